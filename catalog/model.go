@@ -1,0 +1,122 @@
+// Package catalog models a lake's schemas, relations and roles. Every value is
+// immutable once it is in a Catalog: a change makes a copy.
+package catalog
+
+import "github.com/lakegate/lakegate/internal/types"
+
+// OID identifies an object for its whole life. Schemas, relations and roles share one range.
+type OID = types.OID
+
+// Fixed OIDs, as in Postgres.
+const (
+	Everyone     OID = 0  // the grantee PUBLIC
+	AdminRole    OID = 10 // the first superuser, and the owner of what was made outside the gateway
+	SystemSchema OID = 11 // pg_catalog, which is in no Catalog
+	PublicSchema OID = 2200
+	FirstUserOID OID = 16384
+)
+
+// Object is a *Schema, *Relation or *Role.
+type Object interface{ ID() OID }
+
+// Schema is a namespace. The schema "public" is the lake's "main".
+type Schema struct {
+	OID    OID     `json:"oid"`
+	Name   string  `json:"name"`
+	Owner  OID     `json:"owner"`
+	Grants []Grant `json:"grants,omitempty"`
+}
+
+// Kind says what a relation is.
+type Kind string
+
+// The kinds of relation.
+const (
+	KindTable  Kind = "table"
+	KindView   Kind = "view"
+	KindSystem Kind = "system" // a relation of pg_catalog
+)
+
+// Relation is a table or a view.
+type Relation struct {
+	OID     OID      `json:"oid"`
+	Schema  OID      `json:"schema"`
+	Name    string   `json:"name"`
+	Kind    Kind     `json:"kind"`
+	Owner   OID      `json:"owner"`
+	Grants  []Grant  `json:"grants,omitempty"`
+	Columns []Column `json:"columns"`
+	// TenantColumn names the column that scopes a table, exactly as Columns spells it, or is empty.
+	TenantColumn string `json:"tenant_column,omitempty"`
+	// Shared marks a table that every tenant may read whole.
+	Shared bool  `json:"shared,omitempty"`
+	View   *View `json:"view,omitempty"`
+}
+
+// Column is a column of a relation.
+type Column struct {
+	Name    string     `json:"name"`
+	Type    types.Type `json:"type"`
+	NotNull bool       `json:"not_null,omitempty"`
+	// Default is an expression in Postgres's SQL, or empty.
+	Default string `json:"default,omitempty"`
+}
+
+// View is a stored query in Postgres's SQL.
+type View struct {
+	SQL string `json:"sql"`
+	// Reads gives the relation named at each byte offset of SQL, so that a view
+	// depends on neither the reader's search path nor later names.
+	Reads map[int32]OID `json:"reads,omitempty"`
+}
+
+// Role is a login or a group.
+type Role struct {
+	OID       OID    `json:"oid"`
+	Name      string `json:"name"`
+	Login     bool   `json:"login,omitempty"`
+	Superuser bool   `json:"superuser,omitempty"`
+	BypassRLS bool   `json:"bypass_rls,omitempty"`
+	// Verifier is the SCRAM-SHA-256 secret in Postgres's format, or empty.
+	Verifier string `json:"verifier,omitempty"`
+	// Settings are those of ALTER ROLE SET, by lower-case name.
+	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// Privilege is a set of rights.
+type Privilege uint16
+
+// Rights on relations, and then on schemas. The values are stored.
+const (
+	Insert Privilege = 1 << iota
+	Select
+	Update
+	Delete
+	Truncate
+	References
+	Trigger
+	Maintain
+	Usage
+	Create
+)
+
+// Grant gives privileges to a role, or to Everyone.
+type Grant struct {
+	Role       OID       `json:"role"`
+	Privileges Privilege `json:"privileges"`
+}
+
+// Scope is the part of a table that a statement may touch. The zero Scope holds no row.
+type Scope struct {
+	All    bool
+	Tenant string
+}
+
+// ID implements Object.
+func (s *Schema) ID() OID { return s.OID }
+
+// ID implements Object.
+func (r *Relation) ID() OID { return r.OID }
+
+// ID implements Object.
+func (r *Role) ID() OID { return r.OID }

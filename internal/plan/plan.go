@@ -1,0 +1,96 @@
+// Package plan is what the rewriter hands to the lake: DuckDB SQL with a hole for each source.
+package plan
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// Query is one SELECT. Its result columns are c0, c1, …, each of the engine type that ducksql.Type gives.
+type Query struct {
+	SQL Text
+	// WideSQL, if set, is a slower form to run when SQL overflows a decimal. That can happen only before the first row.
+	WideSQL Text
+	Columns []types.Type
+	Reads   []Read
+}
+
+// Write adds rows to a table. The query yields all the table's columns, with defaults
+// and casts applied. The lake fills in and checks the tenant, and checks NOT NULL.
+type Write struct {
+	Table *catalog.Relation
+	Scope catalog.Scope
+	Query *Query
+	// Numbered says that the query has one more column, the line of a COPY, for errors to name.
+	Numbered bool
+}
+
+// Read is a *TableRead, *RowsRead or *FileRead. The source that stands for it
+// is a FROM item with no alias, in which column i is named ColumnName(i).
+type Read interface{ read() }
+
+// TableRead reads one table in one scope.
+type TableRead struct {
+	Table *catalog.Relation
+	Scope catalog.Scope
+	// Columns are the positions that the query uses, in order. RowID may come first.
+	Columns []int
+	// Filters hold for every row that the query needs. The query applies them too.
+	Filters []Filter
+}
+
+// RowID is the position of a lake table's hidden rowid column.
+const RowID = -1
+
+// Filter compares a column with a constant that is not NULL.
+type Filter struct {
+	Column   int
+	Operator string // =, <, <=, > or >=
+	Value    types.Value
+	Type     types.Type
+}
+
+// RowsRead reads rows that Go supplies.
+type RowsRead struct {
+	Columns []types.Type
+	Open    func() types.RowReader
+}
+
+// FileRead reads files under an import path.
+type FileRead struct {
+	Format string // parquet, csv or json
+	Path   string
+	// Options are the named arguments of the call, unchecked.
+	Options map[string]types.Value
+}
+
+func (*TableRead) read() {}
+func (*RowsRead) read()  {}
+func (*FileRead) read()  {}
+
+// ColumnName names a column of a source or of a query's result.
+func ColumnName(position int) string {
+	if position == RowID {
+		return "rowid"
+	}
+	return "c" + strconv.Itoa(position)
+}
+
+// Text is SQL with holes. They are marked by NULs, which quoting never lets through.
+type Text string
+
+// Hole stands for the source of Reads[read].
+func Hole(read int) string { return "\x00" + strconv.Itoa(read) + "\x00" }
+
+// Fill puts a source into each hole.
+func (t Text) Fill(sources []string) string {
+	parts := strings.Split(string(t), "\x00")
+	for i := 1; i < len(parts); i += 2 {
+		read, _ := strconv.Atoi(parts[i])
+		parts[i] = sources[read]
+	}
+	return strings.Join(parts, "")
+}
