@@ -1,0 +1,155 @@
+package testenv
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// referenceVersion is the PostgreSQL whose behaviour the gateway follows.
+const referenceVersion = 17
+
+// PostgresServer is a running PostgreSQL with the C locale, UTF8 and UTC.
+type PostgresServer struct {
+	process  *process
+	port     int
+	password string
+}
+
+var sharedPostgres = sync.OnceValues(func() (*PostgresServer, error) {
+	dir, err := scratchDir("postgres")
+	if err != nil {
+		return nil, err
+	}
+	return startPostgres(referenceVersion, dir, []string{"fsync=off", "shared_buffers=32MB", "jit=off"})
+})
+
+// Postgres returns a superuser's URL for a new database, on a PostgreSQL 17 that the whole test process shares.
+func Postgres(t T) string {
+	t.Helper()
+	server, err := sharedPostgres()
+	check(t, err)
+	name := "test_" + strings.ToLower(rand.Text())
+	check(t, server.exec("CREATE DATABASE "+name))
+	return server.URL(name)
+}
+
+// Psql returns the path of PostgreSQL 17's psql.
+func Psql(t T) string {
+	t.Helper()
+	bin, err := postgresTool(referenceVersion).binDir()
+	check(t, err)
+	return filepath.Join(bin, "psql")
+}
+
+// StartPostgres runs a server of its own until the test ends. It keeps its data in dir,
+// and takes up what an earlier one left there. A setting is name=value.
+func StartPostgres(t T, major int, dir string, settings ...string) *PostgresServer {
+	t.Helper()
+	server, err := startPostgres(major, dir, settings)
+	check(t, err)
+	t.Cleanup(func() { _ = server.process.stop(syscall.SIGINT) })
+	return server
+}
+
+// URL logs in to a database as the superuser.
+func (s *PostgresServer) URL(database string) string {
+	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/%s?sslmode=disable", s.password, s.port, database)
+}
+
+func (s *PostgresServer) exec(sql string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	conn, err := pgconn.Connect(ctx, s.URL("postgres"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(conn.Exec(ctx, sql).Close(), conn.Close(ctx))
+}
+
+func startPostgres(major int, dir string, settings []string) (*PostgresServer, error) {
+	bin, err := postgresTool(major).binDir()
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = prepareDir(dir); err != nil {
+		return nil, err
+	}
+	owner, err := unprivilegedUser()
+	if err != nil {
+		return nil, err
+	}
+	password, err := initCluster(bin, dir, owner)
+	if err != nil {
+		return nil, err
+	}
+	ports, err := freePorts(1)
+	if err != nil {
+		return nil, err
+	}
+	argv := []string{filepath.Join(bin, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(ports[0]), "-k", ""}
+	for _, setting := range append([]string{"timezone=UTC"}, settings...) {
+		argv = append(argv, "-c", setting)
+	}
+	p, err := launch{argv: argv, env: Environ(), dir: dir, logPath: filepath.Join(dir, "log"), user: owner, orphaned: "QUIT"}.start()
+	if err != nil {
+		return nil, err
+	}
+	server := &PostgresServer{process: p, port: ports[0], password: password}
+	if err := p.await(func() error { return server.exec("SELECT") }); err != nil {
+		return nil, fmt.Errorf("PostgreSQL %d: %w", major, err)
+	}
+	return server, nil
+}
+
+// initCluster creates dir/data unless it is there, and returns the superuser's password.
+func initCluster(bin, dir string, owner *syscall.Credential) (string, error) {
+	passwordFile := filepath.Join(dir, "password")
+	if _, err := os.Stat(filepath.Join(dir, "data")); err == nil {
+		password, err := os.ReadFile(passwordFile)
+		return string(password), err
+	}
+	password := rand.Text()
+	if err := os.WriteFile(passwordFile, []byte(password), 0o600); err != nil {
+		return "", err
+	}
+	if owner != nil {
+		for _, path := range []string{dir, passwordFile} {
+			if err := os.Chown(path, int(owner.Uid), int(owner.Gid)); err != nil {
+				return "", err
+			}
+		}
+	}
+	initdb := exec.Command(filepath.Join(bin, "initdb"), "-D", "data", "-U", "postgres", "-A", "scram-sha-256",
+		"--pwfile", passwordFile, "-E", "UTF8", "--locale", "C", "--no-sync")
+	initdb.Dir, initdb.Env, initdb.SysProcAttr = dir, Environ(), &syscall.SysProcAttr{Credential: owner}
+	if out, err := initdb.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("initdb in %s, which an ordinary user must be able to reach: %w\n%s", dir, err, out)
+	}
+	return password, nil
+}
+
+// unprivilegedUser is nil unless this process is root, as which PostgreSQL refuses to run.
+func unprivilegedUser() (*syscall.Credential, error) {
+	if os.Geteuid() != 0 {
+		return nil, nil
+	}
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		return nil, err
+	}
+	uid, uidErr := strconv.Atoi(nobody.Uid)
+	gid, gidErr := strconv.Atoi(nobody.Gid)
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
+}
