@@ -1,5 +1,3 @@
-// Package funcs is the table of functions, operators, aggregates and casts: their
-// Postgres signatures, the rules that choose among them, and their DuckDB forms.
 package funcs
 
 import (
