@@ -25,3 +25,6 @@ func Names(access *tenant.Access) types.ObjectNames { panic("todo") }
 
 // GoFunctions lists the catalog functions, such as format_type, for the engine to register.
 func GoFunctions() []vector.Function { panic("todo") }
+
+// RelationName is a relation's quoted name, with its schema if the search path would not find it.
+func RelationName(access *tenant.Access, relation *catalog.Relation) string { panic("todo") }

@@ -1,0 +1,166 @@
+// Package ddl applies definitions, roles and grants to the catalog model.
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+// Env is what a definition needs of its session.
+type Env struct {
+	// Rewriter also gives the catalog and the role, in its Env.Access.
+	Rewriter *rewrite.Rewriter
+	NewOID   func() catalog.OID
+	// TenantColumn is the column name that scopes a table by default.
+	TenantColumn string
+	// CheckSetting checks an ordinary setting for ALTER ROLE SET, and returns the text to store.
+	CheckSetting func(set *pg.VariableSetStmt) (string, error)
+	// Notice sends a NOTICE, or a WARNING for a code of class 01.
+	Notice func(*pgerr.Error)
+}
+
+// editor carries out one statement. Its Access is its own, and holds the changes so far.
+type editor struct {
+	*Env
+	tenant.Access
+}
+
+func newEditor(env *Env) *editor { return &editor{env, *env.Rewriter.Env.Access} }
+
+func (e *editor) put(object catalog.Object) { e.Catalog = e.Catalog.With(object) }
+
+// Tag returns the command tag of a statement that Apply handles, and else "".
+func Tag(statement *pg.Node) string {
+	tag, _ := new(editor).route(statement)
+	return tag
+}
+
+// Apply returns the catalog as it is after the statement.
+func Apply(env *Env, statement *pg.Node) (*catalog.Catalog, error) {
+	e := newEditor(env)
+	_, run := e.route(statement)
+	if err := run(); err != nil {
+		return nil, err
+	}
+	return e.Catalog, nil
+}
+
+func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
+	switch s := statement.GetNode().(type) {
+	case *pg.Node_CreateSchemaStmt:
+		return "CREATE SCHEMA", func() error { return e.createSchema(s.CreateSchemaStmt) }
+	case *pg.Node_CreateStmt:
+		return "CREATE TABLE", func() error { return e.createTable(s.CreateStmt) }
+	case *pg.Node_ViewStmt:
+		return "CREATE VIEW", func() error { return e.createView(s.ViewStmt) }
+	case *pg.Node_AlterTableStmt:
+		if noun, ok := nouns[s.AlterTableStmt.Objtype]; ok {
+			return "ALTER " + strings.ToUpper(noun), func() error { return e.alterRelation(s.AlterTableStmt) }
+		}
+	case *pg.Node_DropStmt:
+		if noun, ok := nouns[s.DropStmt.RemoveType]; ok {
+			return "DROP " + strings.ToUpper(noun), func() error { return e.drop(s.DropStmt) }
+		}
+	case *pg.Node_CreateRoleStmt:
+		return "CREATE ROLE", func() error { return e.createRole(s.CreateRoleStmt) }
+	case *pg.Node_AlterRoleStmt:
+		return "ALTER ROLE", func() error { return e.alterRole(s.AlterRoleStmt) }
+	case *pg.Node_AlterRoleSetStmt:
+		return "ALTER ROLE", func() error { return e.alterRoleSetting(s.AlterRoleSetStmt) }
+	case *pg.Node_DropRoleStmt:
+		return "DROP ROLE", func() error { return e.dropRoles(s.DropRoleStmt) }
+	case *pg.Node_GrantStmt:
+		tag = "REVOKE"
+		if s.GrantStmt.IsGrant {
+			tag = "GRANT"
+		}
+		return tag, func() error { return e.grant(s.GrantStmt) }
+	case *pg.Node_GrantRoleStmt:
+		tag = "REVOKE ROLE"
+		if s.GrantRoleStmt.IsGrant {
+			tag = "GRANT ROLE"
+		}
+		return tag, func() error { return errMembership }
+	case *pg.Node_CreatedbStmt:
+		return "CREATE DATABASE", func() error { return errDatabase("CREATE") }
+	case *pg.Node_DropdbStmt:
+		return "DROP DATABASE", func() error { return errDatabase("DROP") }
+	}
+	return "", func() error { return pgerr.Unsupported("this statement") }
+}
+
+var nouns = map[pg.ObjectType]string{
+	pg.ObjectType_OBJECT_SCHEMA: "schema", pg.ObjectType_OBJECT_TABLE: "table", pg.ObjectType_OBJECT_VIEW: "view",
+}
+
+func errDatabase(verb string) error {
+	return pgerr.Unsupported("%s DATABASE", verb).
+		WithHint("One gateway serves one lake, under any database name. Use schemas to divide it.")
+}
+
+// clauses names, by parse tree field, what users write to set it.
+var clauses = map[protoreflect.Name]string{
+	"inh_relations": "table inheritance", "partbound": "table partitioning", "partspec": "table partitioning",
+	"of_typename": "a typed table", "compression": "column COMPRESSION", "storage_name": "column STORAGE",
+	"fdwoptions": "column OPTIONS", "schema_elts": "CREATE SCHEMA with elements", "concurrent": "CONCURRENTLY",
+	"database": "ALTER ROLE IN DATABASE", "grant_option": "GRANT OPTION", "cols": "a privilege on columns",
+	"options": "WITH (options) here", "conname": "a name for this constraint", "is_no_inherit": "NO INHERIT",
+}
+
+// only refuses a node in which any field but the honoured ones is set, so that no clause can be ignored.
+func only(node protoreflect.ProtoMessage, honoured ...protoreflect.Name) error {
+	message := node.ProtoReflect()
+	fields := message.Descriptor().Fields()
+	for i := range fields.Len() {
+		field := fields.Get(i)
+		if !message.Has(field) || field.Name() == "location" || slices.Contains(honoured, field.Name()) {
+			continue
+		}
+		if clause, ok := clauses[field.Name()]; ok {
+			return pgerr.Unsupported("%s", clause)
+		}
+		return pgerr.Unsupported("%s in %s", field.Name(), message.Descriptor().Name())
+	}
+	return nil
+}
+
+// skip turns the error into a notice if the statement says IF [NOT] EXISTS.
+func (e *editor) skip(allowed bool, problem *pgerr.Error) error {
+	if !allowed {
+		return problem
+	}
+	code := pgerr.SuccessfulCompletion
+	if problem.Code == pgerr.DuplicateTable || problem.Code == pgerr.DuplicateSchema {
+		code = problem.Code
+	}
+	e.Notice(pgerr.New(code, "%s, skipping", problem.Message))
+	return nil
+}
+
+func denied(format string, args ...any) *pgerr.Error {
+	return pgerr.New(pgerr.InsufficientPrivilege, format, args...)
+}
+
+// at gives an error a position, unless it has one.
+func at(err error, location int32) error {
+	if err == nil {
+		return nil
+	}
+	return pgerr.From(err).At(location)
+}
+
+func stringsOf(nodes []*pg.Node) []string {
+	texts := make([]string, len(nodes))
+	for i, node := range nodes {
+		texts[i] = node.GetString_().GetSval()
+	}
+	return texts
+}

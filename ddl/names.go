@@ -1,0 +1,135 @@
+package ddl
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite/system"
+)
+
+const systemSchema = "pg_catalog"
+
+func errNoSchema(name string) *pgerr.Error {
+	return pgerr.New(pgerr.InvalidSchemaName, `schema "%s" does not exist`, name)
+}
+
+func errNoRole(name string) *pgerr.Error {
+	return pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, name)
+}
+
+func errCaseClash(code pgerr.Code, noun, name, existing string) *pgerr.Error {
+	return pgerr.New(code, `%s "%s" differs only by case from "%s"`, noun, name, existing).
+		WithHint("A DuckLake matches names without case. Choose another name.")
+}
+
+func errNotA(relation *catalog.Relation, noun string) *pgerr.Error {
+	return pgerr.New(pgerr.WrongObjectType, `"%s" is not a %s`, relation.Name, noun)
+}
+
+func hasSystemPrefix(name string) bool { return strings.HasPrefix(catalog.FoldName(name), "pg_") }
+
+func (e *editor) checkDatabase(name *pg.RangeVar) error {
+	if name.Catalogname == "" || name.Catalogname == e.Rewriter.Env.Database {
+		return nil
+	}
+	return pgerr.New(pgerr.FeatureNotSupported, `cross-database references are not implemented: "%s.%s.%s"`,
+		name.Catalogname, name.Schemaname, name.Relname)
+}
+
+// findRelation resolves a relation that is to be changed. If there is none, missing says why.
+func (e *editor) findRelation(name *pg.RangeVar) (found *catalog.Relation, missing *pgerr.Error, err error) {
+	if err := e.checkDatabase(name); err != nil {
+		return nil, nil, err
+	}
+	found, err = system.FindRelation(&e.Access, name.Schemaname, name.Relname)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case found != nil && found.Kind == catalog.KindSystem:
+		return nil, nil, denied(`permission denied: "%s" is a system catalog`, found.Name)
+	case found != nil:
+		return found, nil, nil
+	case name.Schemaname == "":
+		return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name.Relname), nil
+	case name.Schemaname != systemSchema && e.FindSchema(name.Schemaname) == nil:
+		return nil, errNoSchema(name.Schemaname), nil
+	}
+	return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname), nil
+}
+
+// requireOwner checks that the session may change an object, as its owner or as one of the others.
+func (e *editor) requireOwner(object catalog.Owned, others ...catalog.OID) error {
+	if !e.Owns(append(others, object.OwnedBy())...) {
+		return denied("must be owner of %s %s", object.Noun(), object.Label())
+	}
+	return e.RequireChange(object)
+}
+
+// creationSchema returns the schema of a new relation, once the session may make it there.
+func (e *editor) creationSchema(name *pg.RangeVar) (*catalog.Schema, error) {
+	if err := e.checkDatabase(name); err != nil {
+		return nil, err
+	}
+	schema := e.FindSchema(name.Schemaname)
+	switch {
+	case name.Relpersistence == "t" || name.Schemaname == "pg_temp":
+		return nil, pgerr.Unsupported("a temporary relation")
+	case name.Schemaname == systemSchema:
+		return nil, denied(`permission denied to create "%s.%s"`, systemSchema, name.Relname).
+			WithDetail("System catalog modifications are currently disallowed.")
+	case name.Schemaname == "":
+		path := e.Path()
+		if len(path) == 0 {
+			return nil, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in")
+		}
+		schema = path[0]
+	case schema == nil:
+		return nil, errNoSchema(name.Schemaname)
+	}
+	return schema, e.RequireCreate(schema)
+}
+
+// newRelation starts the definition of a relation, or returns nil if ifNotExists skips it.
+func (e *editor) newRelation(schema *catalog.Schema, name string, kind catalog.Kind, ifNotExists bool) (*catalog.Relation, error) {
+	existing := e.Catalog.RelationNamed(schema.OID, name)
+	switch {
+	case existing != nil && existing.Name == name:
+		return nil, e.skip(ifNotExists, pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, name))
+	case existing != nil:
+		return nil, errCaseClash(pgerr.DuplicateTable, "relation", name, existing.Name)
+	case hasSystemPrefix(name):
+		return nil, pgerr.New(pgerr.ReservedName, `unacceptable relation name "%s"`, name).
+			WithDetail(`The prefix "pg_" is reserved for system catalogs.`)
+	}
+	if err := catalog.CheckText(name); err != nil {
+		return nil, err
+	}
+	return &catalog.Relation{OID: e.NewOID(), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID}, nil
+}
+
+func (e *editor) findRole(spec *pg.RoleSpec) (*catalog.Role, error) {
+	name := spec.Rolename
+	switch spec.Roletype {
+	case pg.RoleSpecType_ROLESPEC_CURRENT_ROLE, pg.RoleSpecType_ROLESPEC_CURRENT_USER:
+		name = e.Role.Name
+	case pg.RoleSpecType_ROLESPEC_SESSION_USER:
+		name = e.Login.Name
+	case pg.RoleSpecType_ROLESPEC_PUBLIC:
+		name = "public"
+	}
+	if role := e.FindRole(name); role != nil {
+		return role, nil
+	}
+	return nil, errNoRole(name)
+}
+
+// describe names an object in a message, with its schema if the search path would not find it.
+func (e *editor) describe(object catalog.Owned) string {
+	if relation, ok := object.(*catalog.Relation); ok {
+		return relation.Noun() + " " + system.RelationName(&e.Access, relation)
+	}
+	return object.Noun() + " " + object.Label()
+}

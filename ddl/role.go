@@ -1,0 +1,211 @@
+package ddl
+
+import (
+	"regexp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+var errMembership = pgerr.Unsupported("membership in a role").WithHint("Grant privileges to each role, or to PUBLIC.")
+
+// NewAdmin returns the first superuser.
+func NewAdmin(password string) (*catalog.Role, error) {
+	verifier, err := verifierFor(password)
+	if err != nil {
+		return nil, err
+	}
+	return &catalog.Role{OID: catalog.AdminRole, Name: "admin", Login: true, Superuser: true, BypassRLS: true, Verifier: verifier}, nil
+}
+
+func (e *editor) createRole(s *pg.CreateRoleStmt) error {
+	if err := checkRepeats(s.Options); err != nil {
+		return err
+	}
+	if !e.IsAdmin() {
+		return e.explainTenant(denied("permission denied to create role").WithDetail("Only superusers may create roles."))
+	}
+	role := &catalog.Role{OID: e.NewOID(), Name: s.Role, Login: s.StmtType == pg.RoleStmtType_ROLESTMT_USER}
+	switch existing, _ := e.Catalog.Namesake(role).(*catalog.Role); {
+	case hasSystemPrefix(role.Name):
+		return pgerr.New(pgerr.ReservedName, `role name "%s" is reserved`, role.Name).
+			WithDetail(`Role names starting with "pg_" are reserved.`)
+	case existing != nil && existing.Name == role.Name:
+		return pgerr.New(pgerr.DuplicateObject, `role "%s" already exists`, role.Name)
+	case existing != nil:
+		return errCaseClash(pgerr.DuplicateObject, "role", role.Name, existing.Name)
+	}
+	if err := catalog.CheckText(role.Name); err != nil {
+		return err
+	}
+	return e.putRole(role, s.Options)
+}
+
+func (e *editor) alterRole(s *pg.AlterRoleStmt) error {
+	if err := checkRepeats(s.Options); err != nil {
+		return err
+	}
+	role, err := e.findRole(s.Role)
+	if err != nil {
+		return err
+	}
+	onlyPassword := !slices.ContainsFunc(s.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname != "password" })
+	if !e.IsAdmin() && (role.OID != e.Role.OID || !onlyPassword) {
+		return e.explainTenant(errAlterRole)
+	}
+	return e.putRole(new(*role), s.Options)
+}
+
+var errAlterRole = denied("permission denied to alter role").
+	WithDetail("A role that is not a superuser may change only its own password and settings.")
+
+func checkRepeats(options []*pg.Node) error {
+	seen := map[string]bool{}
+	for _, node := range options {
+		option := node.GetDefElem()
+		if seen[option.Defname] {
+			return pgerr.New(pgerr.SyntaxError, "conflicting or redundant options").At(option.Location)
+		}
+		seen[option.Defname] = true
+	}
+	return nil
+}
+
+// putRole stores a role, which is not yet in a catalog, with the options applied.
+func (e *editor) putRole(role *catalog.Role, options []*pg.Node) error {
+	for _, node := range options {
+		if err := e.setAttribute(role, node.GetDefElem()); err != nil {
+			return err
+		}
+	}
+	if role.OID == catalog.AdminRole && !role.Superuser {
+		return pgerr.New(pgerr.FeatureNotSupported, "permission denied to alter role").
+			WithDetail("The bootstrap superuser must have the SUPERUSER attribute.")
+	}
+	old := e.Catalog.Role(role.OID)
+	e.put(role)
+	return e.keepAnAdmin(old)
+}
+
+// keepAnAdmin refuses a change to a role after which nobody could log in to undo it.
+func (e *editor) keepAnAdmin(changed *catalog.Role) error {
+	canAdminister := func(r *catalog.Role) bool {
+		return r != nil && r.Superuser && r.Login && r.Verifier != "" && tenant.Of(r) == ""
+	}
+	if canAdminister(changed) && !slices.ContainsFunc(e.Catalog.Roles(), canAdminister) {
+		return pgerr.New(pgerr.ObjectInUse, `role "%s" is the last superuser that can log in`, changed.Name).
+			WithHint("Create another superuser with LOGIN and a password first.")
+	}
+	return nil
+}
+
+func (e *editor) setAttribute(role *catalog.Role, option *pg.DefElem) error {
+	on := option.Arg.GetBoolean().GetBoolval()
+	requireDefault := func(isDefault bool, clause string) error {
+		if isDefault {
+			return nil
+		}
+		return pgerr.Unsupported("the role attribute %s", clause).At(option.Location)
+	}
+	switch option.Defname {
+	case "canlogin":
+		role.Login = on
+	case "superuser":
+		role.Superuser = on
+	case "bypassrls":
+		role.BypassRLS = on
+	case "password":
+		return e.setPassword(role, option.Arg)
+	case "inherit":
+		return requireDefault(on, "NOINHERIT")
+	case "createdb":
+		return requireDefault(!on, "CREATEDB")
+	case "createrole":
+		return requireDefault(!on, "CREATEROLE")
+	case "isreplication":
+		return requireDefault(!on, "REPLICATION")
+	case "connectionlimit":
+		return requireDefault(optionText(option.Arg) == "-1", "CONNECTION LIMIT")
+	case "validUntil":
+		return requireDefault(catalog.SameName(optionText(option.Arg), "infinity"), "VALID UNTIL")
+	case "addroleto", "rolemembers", "adminmembers":
+		return errMembership.At(option.Location)
+	default:
+		return requireDefault(false, option.Defname)
+	}
+	return nil
+}
+
+func (e *editor) setPassword(role *catalog.Role, value *pg.Node) (err error) {
+	password := value.GetString_().GetSval()
+	if value != nil && password == "" {
+		e.Notice(pgerr.New(pgerr.SuccessfulCompletion, "empty string is not a valid password, clearing password"))
+	}
+	role.Verifier, err = verifierFor(password)
+	return err
+}
+
+var md5Password = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+
+// verifierFor takes a password that is plain or already hashed. An empty one gives no verifier.
+func verifierFor(password string) (string, error) {
+	if _, hashed := tenant.ParseVerifier(password); hashed || password == "" {
+		return password, nil
+	}
+	if md5Password.MatchString(password) {
+		return "", pgerr.Unsupported("an MD5 password").WithHint("Give the password itself, or its SCRAM-SHA-256 secret.")
+	}
+	return tenant.NewVerifier(password)
+}
+
+func (e *editor) dropRoles(s *pg.DropRoleStmt) error {
+	if !e.IsAdmin() {
+		return e.explainTenant(denied("permission denied to drop role").WithDetail("Only superusers may drop roles."))
+	}
+	for _, node := range s.Roles {
+		spec := node.GetRoleSpec()
+		var err error
+		switch role := e.FindRole(spec.Rolename); {
+		case spec.Roletype != pg.RoleSpecType_ROLESPEC_CSTRING:
+			err = badValue("cannot use special role specifier in DROP ROLE")
+		case role == nil:
+			err = e.skip(s.MissingOk, errNoRole(spec.Rolename))
+		default:
+			err = e.dropRole(role)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *editor) dropRole(role *catalog.Role) error {
+	switch role.OID {
+	case e.Role.OID:
+		return pgerr.New(pgerr.ObjectInUse, "current user cannot be dropped")
+	case e.Login.OID:
+		return pgerr.New(pgerr.ObjectInUse, "session user cannot be dropped")
+	case catalog.AdminRole:
+		return errRequired("role " + role.Name)
+	}
+	var lines []string
+	for _, object := range e.Catalog.Objects() {
+		switch owned, ok := object.(catalog.Owned); {
+		case ok && owned.OwnedBy() == role.OID:
+			lines = append(lines, "owner of "+e.describe(owned))
+		case ok && slices.Contains(catalog.Needs(owned), role.OID):
+			lines = append(lines, "privileges for "+e.describe(owned))
+		}
+	}
+	if len(lines) > 0 {
+		return pgerr.New(pgerr.DependentObjectsStillExist, `role "%s" cannot be dropped because some objects depend on it`, role.Name).
+			WithDetail("%s", detailOf(lines))
+	}
+	e.Catalog = e.Catalog.Without(role.OID)
+	return e.keepAnAdmin(role)
+}

@@ -1,0 +1,70 @@
+package ddl
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+func (e *editor) createView(s *pg.ViewStmt) error {
+	if err := only(s, "view", "aliases", "query", "replace", "with_check_option"); err != nil {
+		return err
+	}
+	if s.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
+		return pgerr.Unsupported("WITH CHECK OPTION")
+	}
+	query, results, err := e.Rewriter.View(s.Query)
+	switch {
+	case err != nil:
+		return err
+	case len(s.Aliases) > len(results):
+		return pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
+	case s.View.Relpersistence == "u":
+		return pgerr.New(pgerr.SyntaxError, "views cannot be unlogged because they do not have storage")
+	}
+	schema, err := e.creationSchema(s.View)
+	if err != nil {
+		return err
+	}
+	columns := resultColumns(results, s.Aliases)
+	var view *catalog.Relation
+	if old := e.Catalog.RelationNamed(schema.OID, s.View.Relname); s.Replace && old != nil && old.Name == s.View.Relname {
+		view, err = new(*old), e.checkReplacement(old, columns)
+	} else {
+		view, err = e.newRelation(schema, s.View.Relname, catalog.KindView, false)
+	}
+	if err != nil {
+		return err
+	}
+	view.View, view.Columns = query, columns
+	if err := checkColumns(view); err != nil {
+		return err
+	}
+	e.put(view)
+	return nil
+}
+
+// checkReplacement lets a view gain columns at its end, and change none that other views may read.
+func (e *editor) checkReplacement(old *catalog.Relation, columns []catalog.Column) error {
+	if err := e.requireOwner(old); err != nil {
+		return err
+	}
+	if old.Kind != catalog.KindView {
+		return errNotA(old, "view")
+	}
+	if len(columns) < len(old.Columns) {
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot drop columns from view")
+	}
+	for i, before := range old.Columns {
+		switch after := columns[i]; {
+		case before.Name != after.Name:
+			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, before.Name, after.Name).
+				WithHint("Drop the view and create it again.")
+		case before.Type.OID != after.Type.OID || before.Type.Mod != after.Type.Mod:
+			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
+				before.Name, before.Type, after.Type)
+		}
+	}
+	return nil
+}
