@@ -1,12 +1,7 @@
 // Package vector reads columns in DuckDB's memory layout, without importing DuckDB.
 package vector
 
-import (
-	"context"
-	"unsafe"
-
-	"github.com/lakegate/lakegate/internal/types"
-)
+import "unsafe"
 
 // Kind is an engine type.
 type Kind uint8
@@ -86,26 +81,4 @@ func (v *Vector) Bytes(row int) []byte {
 		return unsafe.Slice((*byte)(unsafe.Add(header, 4)), length)
 	}
 	return unsafe.Slice(*(**byte)(unsafe.Add(header, 8)), length)
-}
-
-// Value copies a row out. A Struct comes as []types.Value.
-func (v *Vector) Value(row int) types.Value { panic("todo") }
-
-// Writer fills an output vector.
-type Writer interface {
-	// Set stores a value of the vector's type; a Decimal is rescaled to fit.
-	Set(row int, value types.Value) error
-	// Vector gives direct access to data of a fixed width.
-	Vector() *Vector
-}
-
-// Function is a vectorised Go function that SQL can call with arguments of any
-// number and type. Run sees NULLs, and may be called from many threads.
-type Function struct {
-	Name   string
-	Result types.Type
-	// Volatile keeps the engine from folding or sharing calls.
-	Volatile bool
-	// Run gets the context of the calling statement, which then fails with exactly the error returned.
-	Run func(ctx context.Context, args *Chunk, out Writer) error
 }

@@ -1,0 +1,182 @@
+// Package engine runs DuckDB. No other package imports it.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/cgo"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/vector"
+)
+
+const (
+	duckLakeFormat = "1.0"
+
+	// Each of these passes returns wrong rows, or evaluates expressions on rows outside a fence, in 1.5.5.
+	disabledOptimizers = "statistics_propagation,join_filter_pushdown,top_n_window_elimination"
+
+	maxExpressionDepth = 5000
+)
+
+// Config describes an instance.
+type Config struct {
+	Extensions Extensions
+	// Load names the extensions to load, installing them if need be.
+	Load        []string
+	SpillDir    string // "" turns spilling off
+	MemoryLimit int64  // bytes; 0 leaves DuckDB's default
+	Functions   []vector.Function
+	Log         *zap.Logger
+}
+
+// Engine is one DuckDB instance with an in-memory main database. Its time zone is always UTC.
+type Engine struct {
+	db      duckdb.Database
+	log     *zap.Logger
+	handles []cgo.Handle // what DuckDB's callbacks refer to
+
+	conns    sync.Map // DuckDB's connection id to *Conn
+	feeds    sync.Map // feed id to *feed
+	lastFeed atomic.Int64
+
+	mu   sync.Mutex
+	idle []*Conn
+}
+
+// Open starts an instance that can still attach databases and create secrets. Call Lock before any client's query.
+func Open(ctx context.Context, config Config) (*Engine, error) {
+	e := &Engine{log: cmp.Or(config.Log, zap.NewNop())}
+	if len(config.Load) > 0 {
+		if err := config.Extensions.Install(ctx, e.log, config.Load...); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.start(config); err != nil {
+		return nil, err
+	}
+	if err := e.setUp(ctx, config); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) start(config Config) error {
+	settings := map[string]string{
+		"autoload_known_extensions":    "false",
+		"autoinstall_known_extensions": "false",
+		"allow_community_extensions":   "false",
+		"allow_persistent_secrets":     "false",
+		"disabled_optimizers":          disabledOptimizers,
+		"max_expression_depth":         strconv.Itoa(maxExpressionDepth),
+		"temp_directory":               config.SpillDir,
+	}
+	if config.MemoryLimit > 0 {
+		settings["memory_limit"] = fmt.Sprintf("%dB", config.MemoryLimit)
+	}
+	var options duckdb.Config
+	duckdb.CreateConfig(&options)
+	defer duckdb.DestroyConfig(&options)
+	for name, value := range settings {
+		if duckdb.SetConfig(options, name, value) != duckdb.StateSuccess {
+			return fmt.Errorf("DuckDB does not accept %q for %s", value, name)
+		}
+	}
+	var reason string
+	if duckdb.OpenExt(":memory:", &e.db, options, &reason) != duckdb.StateSuccess {
+		return fmt.Errorf("DuckDB cannot start: %s", reason)
+	}
+	return nil
+}
+
+func (e *Engine) setUp(ctx context.Context, config Config) error {
+	conn, err := e.Conn()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	for _, name := range config.Load {
+		if err := config.Extensions.load(ctx, conn, name); err != nil {
+			return err
+		}
+	}
+	for _, function := range config.Functions {
+		if err := conn.registerFunction(function); err != nil {
+			return err
+		}
+	}
+	if err := conn.registerFeeds(); err != nil {
+		return err
+	}
+	return e.configure(ctx, "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'")
+}
+
+// Lock ends outside access, except under the given folders or bucket prefixes, and freezes the configuration.
+// A connection can still set ducklake_max_retry_count.
+func (e *Engine) Lock(ctx context.Context, allowed []string) error {
+	quoted := make([]string, len(allowed))
+	for i, prefix := range allowed {
+		quoted[i] = ducksql.String(prefix)
+	}
+	return e.configure(ctx,
+		"SET GLOBAL allowed_directories = ["+strings.Join(quoted, ", ")+"]",
+		"SET GLOBAL enable_external_access = false",
+		"SET GLOBAL allowed_configs = ['ducklake_max_retry_count']",
+		"SET GLOBAL lock_configuration = true")
+}
+
+func (e *Engine) configure(ctx context.Context, statements ...string) error {
+	if err := e.execAll(ctx, statements...); err != nil {
+		return fmt.Errorf("DuckDB cannot be configured: %s", Reason(err))
+	}
+	return nil
+}
+
+func (e *Engine) execAll(ctx context.Context, statements ...string) error {
+	conn, err := e.Conn()
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	for _, sql := range statements {
+		if _, err := conn.Exec(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the instance. All connections must have been released.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, conn := range e.idle {
+		conn.Close()
+	}
+	duckdb.Close(&e.db)
+	for _, handle := range e.handles {
+		handle.Delete()
+	}
+	e.idle, e.handles = nil, nil
+}
+
+// handle names a value to DuckDB's callbacks for as long as the instance lives.
+func (e *Engine) handle(value any) cgo.Handle {
+	handle := cgo.NewHandle(value)
+	e.handles = append(e.handles, handle)
+	return handle
+}
+
+// Versions returns DuckDB's version and the DuckLake format's.
+func Versions() (duckDB, duckLake string) {
+	return strings.TrimPrefix(duckdb.LibraryVersion(), "v"), duckLakeFormat
+}
