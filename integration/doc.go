@@ -1,0 +1,28 @@
+// Package integration tests the lakegate command as its users meet it: over
+// the wire, beside a real PostgreSQL and a real S3 server.
+//
+// # The differential suite
+//
+// Each file in testdata/cases is a SQL script. It runs as the superuser admin
+// on an empty PostgreSQL 17 database and on an empty gateway, once in each
+// mode: simple, text (extended protocol) and binary. Every statement must give
+// the same parameter types, column names and types, rows, tag, SQLSTATE, error
+// position and transaction status on both.
+//
+// Rows compare in order only under a top-level ORDER BY. A numeric with no
+// modifier compares by value, and a quotient to the places that both sides have.
+//
+// A statement ends at a semicolon that ends a line. Data follows COPY FROM STDIN
+// up to a line that holds \. alone. The line \i NAME runs testdata/fixtures/NAME.sql,
+// none of whose statements may fail. These comments apply to the next statement:
+//
+//	-- params: 1 | some text | \N    values for $1, $2, …, in the extended protocol; \N is NULL
+//	-- unordered                     ORDER BY leaves ties, so order does not matter
+//	-- approximate                   floats depend on the order of a sum, so 12 digits must agree
+//	-- refused                       the gateway must answer 0A000; PostgreSQL is not asked
+//
+// To run one file in one mode, and to see what PostgreSQL alone makes of it:
+//
+//	go test ./integration -run Differential/joins/simple
+//	go test ./integration -run Differential/joins/simple -v -reference
+package integration
