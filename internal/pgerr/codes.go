@@ -52,6 +52,7 @@ const (
 	InvalidPassword                   Code = "28P01"
 	DependentObjectsStillExist        Code = "2BP01"
 	InvalidCursorName                 Code = "34000"
+	InvalidCatalogName                Code = "3D000"
 	InvalidSchemaName                 Code = "3F000"
 	SerializationFailure              Code = "40001"
 	InsufficientPrivilege             Code = "42501"

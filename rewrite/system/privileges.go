@@ -1,0 +1,133 @@
+package system
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+// inquiry holds the arguments of has_table_privilege and its kin: an optional role, an object and a list of privileges.
+type inquiry struct {
+	role       catalog.OID // Everyone, if the OID that was given is no role's
+	superuser  bool
+	object     types.Value // a name or an OID
+	privileges string
+}
+
+func (v *viewer) readInquiry(args []types.Value) (q inquiry, err error) {
+	q.role = v.access.Role.OID
+	if len(args) == 3 {
+		if q.role, err = v.roleArg(args[0]); err != nil {
+			return q, err
+		}
+		args = args[1:]
+	}
+	role := v.role(q.role)
+	q.superuser, q.object, q.privileges = role != nil && role.Superuser, args[0], args[1].(string)
+	return q, nil
+}
+
+func (v *viewer) roleArg(arg types.Value) (catalog.OID, error) {
+	switch name, isName := arg.(string); {
+	case isName && name != "public":
+		return v.roleNamed(name)
+	case !isName && v.role(oidOf(arg)) != nil:
+		return oidOf(arg), nil
+	}
+	return catalog.Everyone, nil
+}
+
+// anyHeld reports whether any of the privileges is held. holds gets each in lower case, with
+// whether the right to pass it on is asked for too, and says if there is such a privilege.
+func (q inquiry) anyHeld(holds func(name string, withOption bool) (held, known bool)) (types.Value, error) {
+	result := false
+	for item := range strings.SplitSeq(q.privileges, ",") {
+		item = strings.TrimSpace(item)
+		held, known := holds(strings.CutSuffix(catalog.FoldName(item), " with grant option"))
+		if !known {
+			return nil, pgerr.New(pgerr.InvalidParameterValue, `unrecognized privilege type: "%s"`, item)
+		}
+		result = result || held
+	}
+	return result, nil
+}
+
+func (v *viewer) holdsOn(q inquiry, object catalog.Owned) (types.Value, error) {
+	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
+		privilege := catalog.PrivilegeNamed(name) & object.AllPrivileges()
+		if withOption {
+			return q.superuser || q.role == object.OwnedBy(), privilege != 0
+		}
+		return v.access.Held(q.role, object)&privilege != 0, privilege != 0
+	})
+}
+
+func hasTablePrivilege(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
+	q, err := v.readInquiry(args)
+	if err != nil {
+		return nil, err
+	}
+	relation, err := v.relationArg(q.object)
+	if relation == nil {
+		return nil, err
+	}
+	return v.holdsOn(q, relation)
+}
+
+func hasSchemaPrivilege(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
+	q, err := v.readInquiry(args)
+	if err != nil {
+		return nil, err
+	}
+	var found *catalog.Schema
+	if name, isName := q.object.(string); isName {
+		found, err = v.schemaNamed(name)
+	} else {
+		found = v.schema(oidOf(q.object))
+	}
+	if found == nil {
+		return nil, err
+	}
+	return v.holdsOn(q, found)
+}
+
+// Everyone may connect, superusers may create schemas, and nobody has temporary tables.
+func hasDatabasePrivilege(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
+	q, err := v.readInquiry(args)
+	switch name, isName := q.object.(string); {
+	case err != nil:
+		return nil, err
+	case isName && name != site.Env.Database:
+		return nil, pgerr.New(pgerr.InvalidCatalogName, `database "%s" does not exist`, name)
+	case !isName && oidOf(q.object) != databaseOID:
+		return nil, nil
+	}
+	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
+		held = name == "connect" && !withOption || name == "create" && q.superuser
+		return held, slices.Contains([]string{"connect", "create", "temp", "temporary"}, name)
+	})
+}
+
+// Roles have no members, so a role has only itself, and a superuser all. That holds
+// too for Postgres's predefined roles, such as pg_read_all_stats, which clients ask about.
+func hasRole(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
+	q, err := v.readInquiry(args)
+	if err != nil {
+		return nil, err
+	}
+	target := catalog.Everyone
+	if name, _ := q.object.(string); !strings.HasPrefix(name, "pg_") {
+		if target, err = v.roleArg(q.object); err != nil {
+			return nil, err
+		}
+	}
+	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
+		name, asAdmin := strings.CutSuffix(name, " with admin option")
+		held = q.superuser || target != catalog.Everyone && target == q.role && !withOption && !asAdmin
+		return held, slices.Contains([]string{"member", "usage", "set"}, name)
+	})
+}

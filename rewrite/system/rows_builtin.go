@@ -1,0 +1,66 @@
+package system
+
+import (
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// The OIDs are Postgres's own.
+const (
+	heapMethod        types.OID = 2
+	heapHandler       types.OID = 3
+	databaseOID       types.OID = 5
+	defaultCollation  types.OID = 100
+	cCollation        types.OID = 950
+	posixCollation    types.OID = 951
+	defaultTablespace types.OID = 1663
+	globalTablespace  types.OID = 1664
+)
+
+const (
+	utf8Encoding = 6
+	anyEncoding  = -1
+)
+
+func fillAccessMethods(t *table) {
+	t.add(row{"oid": heapMethod, "amname": "heap", "amhandler": heapHandler, "amtype": "t"})
+}
+
+func fillCollations(t *table) {
+	add := func(oid types.OID, name, provider string, locale types.Value) {
+		t.add(row{
+			"oid": oid, "collname": name, "collnamespace": schema.OID, "collowner": catalog.AdminRole, "collprovider": provider,
+			"collisdeterministic": true, "collencoding": anyEncoding, "collcollate": locale, "collctype": locale,
+		})
+	}
+	add(defaultCollation, "default", "d", nil)
+	add(cCollation, "C", "c", "C")
+	add(posixCollation, "POSIX", "c", "POSIX")
+}
+
+// The lake goes by whatever name the client asked for.
+func fillDatabases(t *table) {
+	t.add(row{
+		"oid": databaseOID, "datname": t.database, "datdba": catalog.AdminRole, "encoding": utf8Encoding, "datlocprovider": "c",
+		"datallowconn": true, "datconnlimit": -1, "dattablespace": defaultTablespace, "datcollate": "C", "datctype": "C",
+	})
+}
+
+func fillTablespaces(t *table) {
+	t.add(row{"oid": defaultTablespace, "spcname": "pg_default", "spcowner": catalog.AdminRole})
+	t.add(row{"oid": globalTablespace, "spcname": "pg_global", "spcowner": catalog.AdminRole})
+}
+
+func fillTypes(t *table) {
+	for _, info := range types.All() {
+		t.add(row{
+			"oid": info.OID, "typname": info.Name, "typnamespace": schema.OID, "typowner": catalog.AdminRole,
+			"typlen": info.Size, "typbyval": info.ByValue, "typtype": info.Kind, "typcategory": info.Category,
+			"typispreferred": info.Preferred, "typisdefined": true, "typdelim": info.Delimiter,
+			"typelem": info.Elem, "typarray": info.Array, "typalign": info.Align, "typstorage": info.Storage,
+			"typtypmod": -1, "typcollation": info.Collation,
+			"typinput": info.Input.OID, "typoutput": info.Output.OID, "typreceive": info.Receive.OID, "typsend": info.Send.OID,
+			"typmodin": info.ModIn.OID, "typmodout": info.ModOut.OID, "typanalyze": info.Analyze.OID, "typsubscript": info.Subscript.OID,
+		})
+	}
+}

@@ -1,0 +1,55 @@
+package system
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+// maskedPassword is what Postgres shows for every role.
+const maskedPassword = "********"
+
+func fillRoles(t *table) {
+	for _, r := range t.roles() {
+		t.add(row{
+			"oid": r.OID, "rolname": r.Name, "rolsuper": r.Superuser, "rolcanlogin": r.Login, "rolbypassrls": r.BypassRLS,
+			"rolinherit": true, "rolconnlimit": -1, "rolpassword": maskedPassword, "rolconfig": t.settings(r),
+		})
+	}
+}
+
+func fillUsers(t *table) {
+	for _, r := range t.roles() {
+		if r.Login {
+			t.add(row{
+				"usesysid": r.OID, "usename": r.Name, "usesuper": r.Superuser, "usebypassrls": r.BypassRLS,
+				"passwd": maskedPassword, "useconfig": t.settings(r),
+			})
+		}
+	}
+}
+
+func fillRoleSettings(t *table) {
+	for _, r := range t.roles() {
+		if settings := t.settings(r); settings != nil {
+			t.add(row{"setrole": r.OID, "setconfig": settings})
+		}
+	}
+}
+
+// settings lists a role's as name=value. A service account's names tenants, so it is only for those who see them all.
+func (v *viewer) settings(role *catalog.Role) types.Value {
+	var items []types.Value
+	for _, name := range slices.Sorted(maps.Keys(role.Settings)) {
+		if name != tenant.TenantsSetting || v.access.SeesAll() {
+			items = append(items, name+"="+role.Settings[name])
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return items
+}
