@@ -63,7 +63,7 @@ func CastType(from Arg, to types.OID) types.Type {
 		return withOID(from.Type, to)
 	}
 	if from.Const && from.Value != nil && to == types.Numeric {
-		if d, err := toNumeric(from.Value, from.Type); err == nil {
+		if d, err := toNumeric(from.Value); err == nil {
 			return types.NumericOf(d.Digits(), d.Scale)
 		}
 	}
@@ -87,7 +87,7 @@ func RenderCast(from Arg, to types.Type, context CastContext, env *Env) (string,
 			return ducksql.Literal(value, to), nil
 		}
 	}
-	template := nativeCast(from.Type, to)
+	template := fastCast(from.Type, to)
 	if template == "" && context == Explicit {
 		template = "CAST(@cast($1) AS $result)"
 	} else if template == "" {
@@ -97,47 +97,58 @@ func RenderCast(from Arg, to types.Type, context CastContext, env *Env) (string,
 	return m.expand(&Call{Args: []Arg{from}, Result: to, Env: env}, template)
 }
 
-// nativeCast returns a template where DuckDB can give Postgres's value and SQLSTATE, and else "".
-func nativeCast(from, to types.Type) string {
-	const same, plain = "$1", "CAST($1 AS $result)"
+const (
+	noCast    = "$1"
+	plainCast = "CAST($1 AS $result)"
+)
+
+// fastCast returns a template that gives Postgres's value and SQLSTATE without Convert, or "" if there is none.
+func fastCast(from, to types.Type) string {
 	source, target := from.OID, to.OID
 	switch {
 	case byElement(source, target):
-		if template := nativeCast(from.Elem(), to.Elem()); template == same || template == plain {
+		if template := fastCast(from.Elem(), to.Elem()); template == noCast || template == plainCast {
 			return template
 		}
 	case source == types.Numeric && target == types.Numeric:
 		if to.Mod < 0 && to.Scale >= from.Scale || fitsNatively(from, to) {
-			return plain
+			return plainCast
 		}
 	case isInteger(source) && target == types.Numeric:
 		if to.Mod < 0 || fitsNatively(types.NumericOf(integerDigits[source], 0), to) {
-			return plain
+			return plainCast
 		}
 	case source == target && (to.Mod < 0 || to.Mod == from.Mod):
-		return same
-	case to.Mod >= 0:
-	case target == types.Text || target == types.Varchar:
-		switch {
-		case isString(source), source == types.JSON, source == types.JSONB, source == types.NodeTree, source == types.Unknown:
-			return same
-		case isInteger(source), source == types.Bool, source == types.UUID, source == types.ObjectID:
-			return plain
-		}
-	case target == types.BPChar && isString(source):
-		return "rtrim($1, ' ')"
-	case source == types.JSONB && target == types.JSON, isObjectID(source) && (isObjectID(target) || target == types.Int8):
-		return same
-	case isInteger(source) && (isInteger(target) || isFloat(target) || target == types.Bool),
+		return noCast
+	case to.Mod < 0:
+		return fastBaseCast(from, target)
+	}
+	return ""
+}
+
+func fastBaseCast(from types.Type, target types.OID) string {
+	source := from.OID
+	toText := target == types.Text || target == types.Varchar
+	switch {
+	case toText && (isString(source) || source == types.JSON || source == types.JSONB || source == types.NodeTree),
+		source == types.JSONB && target == types.JSON,
+		isObjectID(source) && (isObjectID(target) || target == types.Int8):
+		return noCast
+	case toText && (isInteger(source) || source == types.Bool || source == types.UUID || source == types.ObjectID),
+		isInteger(source) && (isInteger(target) || isFloat(target) || target == types.Bool),
 		source == types.Bool && target == types.Int4,
 		source == types.Float4 && target == types.Float8,
 		source == types.Numeric && isInteger(target),
 		// Both the digits and the power of ten are exact doubles, so their quotient is rounded once.
-		source == types.Numeric && target == types.Float8 && from.Digits <= 15,
-		source == types.Timestamp && target == types.Date:
-		return plain
+		source == types.Numeric && target == types.Float8 && from.Digits <= 15:
+		return plainCast
+	case isFloat(source) && isInteger(target):
+		// DuckDB checks the range before it rounds, which is safe only for the widest integer.
+		return "CAST($1::BIGINT AS $result)"
+	case isString(source) && target == types.BPChar:
+		return "rtrim($1, ' ')"
 	}
-	return ""
+	return timeCasts[[2]types.OID{source, target}]
 }
 
 // fitsNatively reports that every value fits the modifier, so that no error needs Postgres's words.
@@ -146,7 +157,7 @@ func fitsNatively(from, to types.Type) bool {
 	if to.Scale < from.Scale {
 		whole++
 	}
-	return to.Mod >= 0 && to.Scale > 0 && whole <= to.Digits-to.Scale
+	return to.Mod >= 0 && to.Digits > to.Scale && whole <= to.Digits-to.Scale
 }
 
 func isObjectID(oid types.OID) bool {

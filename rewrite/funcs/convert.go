@@ -61,7 +61,7 @@ func convertBase(v types.Value, from types.Type, to types.OID, style *types.Styl
 	case from.OID == types.JSONB:
 		return fromJSON(v.(string), to, style)
 	case to == types.Numeric:
-		return toNumeric(v, from)
+		return toNumeric(v)
 	case isFloat(to):
 		return toFloat(v, to)
 	case to == types.Bool:
@@ -92,7 +92,7 @@ func fromJSON(text string, to types.OID, style *types.Style) (types.Value, error
 }
 
 // toNumeric converts a number, or text that spells one, at the scale that the value needs.
-func toNumeric(v types.Value, from types.Type) (types.Decimal, error) {
+func toNumeric(v types.Value) (types.Decimal, error) {
 	var text string
 	switch v := v.(type) {
 	case int64:
@@ -129,24 +129,9 @@ func toFloat(v types.Value, to types.OID) (types.Value, error) {
 	case float32:
 		return float64(v), nil
 	case float64:
-		return float32(v), checkFloat(float64(float32(v)), math.IsInf(v, 0), v == 0)
+		return float32(v), checkFloat(float32(v), isInf(v), v == 0)
 	}
 	return types.Parse(types.Of(to), v.(types.Decimal).String(), nil)
-}
-
-var (
-	errFloatOverflow  = pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
-	errFloatUnderflow = pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: underflow")
-)
-
-func checkFloat(result float64, mayBeInfinite, mayBeZero bool) error {
-	switch {
-	case math.IsInf(result, 0) && !mayBeInfinite:
-		return errFloatOverflow
-	case result == 0 && !mayBeZero:
-		return errFloatUnderflow
-	}
-	return nil
 }
 
 func outOfRange(oid types.OID) error {

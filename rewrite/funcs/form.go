@@ -12,6 +12,8 @@ import (
 
 // form is an entry of the allow-list. The package's documentation gives the format.
 type form struct {
+	// file is the name of the entry's file, without its extension.
+	file                              string
 	head, template, table, resultType string
 }
 
@@ -53,7 +55,7 @@ func parseForms(path string) []*form {
 		text := strings.TrimSpace(line)
 		if line[0] != ' ' && line[0] != '\t' {
 			head, template, _ := strings.Cut(text, ") =>")
-			entries = append(entries, &form{head: head})
+			entries = append(entries, &form{file: strings.TrimSuffix(path[len("forms/"):], ".txt"), head: head})
 			continued, text = &entries[len(entries)-1].template, template
 		} else if rest, found := strings.CutPrefix(text, "table:"); found {
 			continued, text = &entries[len(entries)-1].table, rest

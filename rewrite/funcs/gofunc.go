@@ -18,6 +18,8 @@ type Impl struct {
 	Row func(site *Site, args []types.Value) (types.Value, error)
 	// SeesNulls has Row called also when an argument is NULL. Otherwise the result is then NULL.
 	SeesNulls bool
+	// Volatile keeps the engine from folding calls, even where the Postgres function is not volatile.
+	Volatile bool
 	// Chunk takes Row's place where speed matters. It sees NULLs.
 	Chunk func(site *Site, args *vector.Chunk, out vector.Writer) error
 }
@@ -133,24 +135,13 @@ func dispatch(ctx context.Context, chunk *vector.Chunk, out vector.Writer) error
 		return nil
 	}
 	site := parseSite(ctx, string(chunk.Columns[0].Bytes(0)))
-	impl, columns := impls[site.impl], chunk.Columns[1:]
+	impl, args := impls[site.impl], &vector.Chunk{Len: chunk.Len, Columns: chunk.Columns[1:]}
 	if impl.Chunk != nil {
-		return impl.Chunk(site, &vector.Chunk{Len: chunk.Len, Columns: columns}, out)
+		return impl.Chunk(site, args, out)
 	}
-	args := make([]types.Value, len(columns))
-	for row := range chunk.Len {
-		for i := range columns {
-			args[i] = columns[i].Value(row)
-		}
-		value, err := impl.run(site, args)
-		if err == nil {
-			err = out.Set(row, value)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return vector.PerRow(func(_ context.Context, values []types.Value) (types.Value, error) {
+		return impl.run(site, values)
+	})(ctx, args, out)
 }
 
 func (impl Impl) run(site *Site, args []types.Value) (types.Value, error) {

@@ -79,7 +79,7 @@ func (m *Match) Render(call *Call) (string, error) {
 		return "", err
 	case f.Kind == SetReturning:
 		return "CAST(" + sql + " AS " + m.rowType(call) + "[])", nil
-	case call.Result.OID == types.Bool, call.Narrow && f.Operator:
+	case call.Result.OID == types.Bool, call.Narrow && f.Operator && call.Result.OID == types.Numeric:
 		return "(" + sql + ")", nil
 	}
 	return ducksql.Cast(sql, call.Result), nil
@@ -187,8 +187,10 @@ func (m *Match) alignDigits(args []Arg) {
 			if common.OID == 0 {
 				common = m.polymorphicElement(args)
 			}
-			arg.Type = withOID(common, arg.Type.OID)
-			arg.SQL = ducksql.Cast(arg.SQL, arg.Type)
+			if arg.Type.Digits != common.Digits || arg.Type.Scale != common.Scale {
+				arg.Type = withOID(common, arg.Type.OID)
+				arg.SQL = ducksql.Cast(arg.SQL, arg.Type)
+			}
 		}
 	}
 }

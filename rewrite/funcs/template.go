@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -123,6 +124,9 @@ func (m *Match) expand(call *Call, template string) (string, error) {
 	e.collected = m.Func.Kind == Aggregate
 	holder := "bound"
 	if e.collected {
+		if len(call.Args) > 1 {
+			return "", pgerr.Unsupported("%s with DISTINCT, or with volatile or very long arguments,", m.Func.Name)
+		}
 		holder = "item"
 	}
 	var fields []string
@@ -135,13 +139,17 @@ func (m *Match) expand(call *Call, template string) (string, error) {
 	}
 	value := "struct_pack(" + strings.Join(fields, ", ") + ")"
 	if e.collected {
-		value = "coalesce(" + call.aggregate("list", value) + ", [])"
+		collecting := *call
+		if call.Distinct {
+			collecting.OrderBy = "" // DuckDB would want it among the arguments
+		}
+		value = "coalesce(" + collecting.aggregate("list", value) + ", [])"
 	}
 	e.write(pieces)
 	return "list_transform([" + value + "], lambda bound: " + e.out.String() + ")[1]", e.err
 }
 
-// mustBind reports that the template repeats something which is volatile or long.
+// mustBind reports that the template repeats something which must be evaluated once, or is costly.
 func mustBind(call *Call, pieces []piece) bool {
 	uses := make([]int, len(call.Args))
 	limit := maxRepeatedArg
@@ -152,12 +160,21 @@ func mustBind(call *Call, pieces []piece) bool {
 	if aggregates > 1 && (call.Volatile || len(call.OrderBy)+len(call.Filter)+len(call.Over) > limit) {
 		return true
 	}
+	if aggregates > 1 && call.Distinct && slices.ContainsFunc(pieces, piece.aggregatesExpression) {
+		return true
+	}
 	for i, arg := range call.Args {
-		if uses[i] > 1 && (!arg.Const || !arg.Cheap) && (arg.Volatile || len(arg.SQL) > limit) {
+		costly := len(arg.SQL) > limit || aggregates == 0 && strings.Contains(arg.SQL, "SELECT ")
+		if uses[i] > 1 && (!arg.Const || !arg.Cheap) && (arg.Volatile || costly) {
 			return true
 		}
 	}
 	return false
+}
+
+// aggregatesExpression reports an aggregate of more than bare arguments, which DISTINCT would apply to.
+func (p piece) aggregatesExpression() bool {
+	return slices.ContainsFunc(p.inner, func(inner piece) bool { return strings.Trim(inner.text, ", ") != "" })
 }
 
 func countUses(pieces []piece, uses []int) (aggregates int) {
@@ -211,17 +228,19 @@ func (e *expansion) goCall(p piece) string {
 	} else if e.m.Func.Kind == SetReturning {
 		result = result.Array()
 	}
-	if _, found := impls[p.text]; !found {
+	impl, found := impls[p.text]
+	if !found {
 		e.err = fmt.Errorf("no Go function is registered as %q", p.text)
 	}
 	site := &Site{Name: e.m.Func.Name, Result: result, impl: p.text, spread: e.m.spreads()}
 	for _, arg := range e.call.Args {
 		site.Args = append(site.Args, arg.Type)
 	}
+	opening := site.open(e.m.Func.Volatile || impl.Volatile)
 	if p.closed {
-		return site.open(e.m.Func.Volatile) + ")"
+		return opening + ")"
 	}
-	return site.open(e.m.Func.Volatile) + ", "
+	return opening + ", "
 }
 
 func (e *expansion) aggregate(p piece) string {

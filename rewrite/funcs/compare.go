@@ -1,0 +1,92 @@
+package funcs
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+const infix = "$1 $name $2"
+
+func init() {
+	renderers["compare_instants"] = renderer{render: compareInstants}
+	renderers["compare_numerics"] = renderer{render: compareNumerics}
+	renderers["compare_keys"] = renderer{render: compareKeys}
+	Register("jsonb_key", Fn1(func(_ *Site, text string) (string, error) { return jsonbKey(text), nil }))
+	Register("count_nulls", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		counted := filter(args, func(v types.Value) bool { return (v == nil) == (s.Name == "num_nulls") })
+		return int64(len(counted)), nil
+	}})
+}
+
+func compareInstants(m *Match, call *Call) (string, error) {
+	for i, arg := range call.Args {
+		sql, err := RenderCast(arg, types.Of(types.TimestampTZ), Implicit, call.Env)
+		if err != nil {
+			return "", err
+		}
+		call.Args[i].SQL = sql
+	}
+	return m.expand(call, infix)
+}
+
+// compareNumerics handles an operand that may not fit the other's scale. Where it does not,
+// it is the larger in magnitude, so its sign decides.
+func compareNumerics(m *Match, call *Call) (string, error) {
+	coarse, fine := call.Args[0], call.Args[1]
+	template := "coalesce(TRY_CAST($1 AS %) $name $2, CASE WHEN $2 IS NOT NULL THEN $1 $name 0 END)"
+	if coarse.Type.Scale > fine.Type.Scale {
+		coarse, fine = fine, coarse
+		template = "coalesce($1 $name TRY_CAST($2 AS %), CASE WHEN $1 IS NOT NULL THEN 0 $name $2 END)"
+	}
+	mayJoin := m.Func.Name == "=" && !coarse.Const && !fine.Const
+	if wholeDigits(coarse.Type)+fine.Type.Scale <= types.MaxDigits || mayJoin {
+		return m.expand(call, infix)
+	}
+	return m.expand(call, strings.Replace(template, "%", ducksql.Type(types.NumericOf(types.MaxDigits, fine.Type.Scale)), 1))
+}
+
+func compareKeys(m *Match, call *Call) (string, error) {
+	elem := call.Args[0].Type.OID.Elem()
+	equality := m.Func.Name == "=" || m.Func.Name == "<>"
+	switch {
+	case elem == types.JSON && equality:
+		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify an equality operator for type json")
+	case elem == types.JSON:
+		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
+	case elem == types.JSONB && !equality:
+		return "", pgerr.Unsupported("ordering of jsonb")
+	}
+	return Key(call.Args[0].SQL, call.Args[0].Type) + " " + m.Func.Name + " " + Key(call.Args[1].SQL, call.Args[1].Type), nil
+}
+
+// Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal, and that sorts as
+// they do, unless they are jsonb. It is sql itself for all types but interval, jsonb and their arrays.
+func Key(sql string, t types.Type) string {
+	switch t.OID {
+	case types.Interval:
+		// DuckDB's own order is wrong where months, days and time differ in sign.
+		return "epoch_us(" + sql + ")"
+	case types.JSONB:
+		site := &Site{Name: "key", Result: types.Of(types.Text), impl: "jsonb_key"}
+		return site.open(false) + ", " + sql + ")"
+	case types.Interval.Array(), types.JSONB.Array():
+		return "list_transform(" + sql + ", lambda element: " + Key("element", t.Elem()) + ")"
+	}
+	return sql
+}
+
+var jsonStringOrFraction = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\.\d+`)
+
+// jsonbKey drops the zeros that end a fraction, the only freedom that the normal form leaves.
+func jsonbKey(text string) string {
+	if !strings.Contains(text, ".") {
+		return text
+	}
+	return jsonStringOrFraction.ReplaceAllStringFunc(text, func(token string) string {
+		return strings.TrimSuffix(strings.TrimRight(token, "0"), ".")
+	})
+}

@@ -1,0 +1,63 @@
+# What TestFormsMatchPostgres passes to every form. NULL is always added.
+
+# Values by type. Each modifier makes one more round of every signature that takes the type.
+types:
+  bool: [t, f]
+  int2: [0, 1, -1, 2, 3, -7, 15, 32767, -32768]
+  int4: [0, 1, -1, 2, 3, -2, 5, -7, 12, 31, 33, 65, 2024, 2147483647, -2147483648]
+  int8: [0, 1, -1, 2, 5, -7, 20, 4294967296, 9007199254740993, 9223372036854775807, -9223372036854775808]
+  oid: [0, 23, 2147483648, 4294967295]
+  float4: [0, "-0", 1, -1, 0.1, 2.5, -3.5, 16777216, 32767.6, 3e38, 1e-38, Infinity, -Infinity, NaN]
+  float8: [0, "-0", 1, -1, 0.1, 0.5, 2, 2.5, -3.5, 1000, 2147483647.6, 1234567.123456789, 9223372036854775808, 1e308, 1e-308, Infinity, -Infinity, NaN]
+  numeric: [0, 1, -1, 2, 0.5, -2.5, 3, 10, 0.000000000000000001, 1234.56789, 99999999999999999999.5]
+  numeric(15,2): [0, 1, -0.05, 2.5, -7.25, 9.95, 100, 2147483647.5, 9999999999999.99]
+  numeric(3,3): [0, 0.5, -0.999, 0.005]
+  numeric(18,9): [0, 1, -0.5, 0.000000001, 999999999.999999999, -999999999.999999999]
+  numeric(38,0): [0, 1, -3, 95, 9223372036854775808, 12345678901234567890123456789012345678]
+  text: ["", a, A, b, abc, "a b ", " 12 ", "1.5", "a,b,,c", "héllo wörld", "日本語", "it's", 'a\b"c', "%", "t", "2024-03-10 02:30", "{1,2}"]
+  varchar(5): ["", a, "ab  ", héllo, "12"]
+  bpchar(5): ["", a, " a b", héllo, "12"]
+  name: ["", a, Abc, é]
+  char: ["", a, Z]
+  bytea: ['\x', '\x00', '\x61', '\x616263', '\xff005c27']
+  uuid: [00000000-0000-0000-0000-000000000000, 7fffffff-0000-4000-8000-000000000001, a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11]
+  date: [1970-01-01, 1969-12-31, 2024-02-29, 2024-03-10, 2021-01-03, 2024-12-31, 0044-03-15 BC, 12345-06-07, infinity, -infinity]
+  time: ["00:00", "12:34:56.789", "23:59:59.999999", "24:00"]
+  timestamp: ["1970-01-01 00:00", "1969-12-31 23:59:59.5", "2024-02-29 12:34:56.789", "2024-03-10 02:30", "2024-11-03 01:30",
+    "2024-01-31 00:00", "0044-03-15 10:00 BC", infinity, -infinity]
+  timestamptz: ["1970-01-01 00:00+00", "1969-12-31 23:59:59.5+00", "2024-02-29 12:34:56.789+00", "2024-03-09 07:30+00",
+    "2024-11-03 05:30+00", "2024-11-03 06:30+00", "1800-01-01 00:00+00", infinity, -infinity]
+  interval: ["0", 1 day, 24 hours, 1 mon, 30 days, "-1 mon", "1 day -1 hour", "23:30", "1 year 2 mons 3 days 04:05:06.789", "-00:00:00.000001"]
+  json: ['null', 'true', '1.50', '"a"', '[]', '{}', '[1, "b",null, [2]]', '{"b":1, "a":{"b":[1,2]}, "b":"x"}']
+  jsonb: ['null', 'true', '1.50', '1.5', '10', '"1.50"', '"a"', '[]', '{}', '[1, "b", null, [2]]', '{"b": 1, "a": {"b": [1, 2]}}']
+  aclitem: []
+  int2vector: ["1 2"]
+  oidvector: ["23 25", "23"]
+  bool[]: ["{}", "{t,NULL,f}"]
+  int2[]: ["{}", "{1,2}"]
+  int4[]: ["{}", "{1}", "{1,2}", "{1,NULL}", "{3,1,2,1}", "{NULL}", "{100000}"]
+  int8[]: ["{}", "{1,NULL,4294967296}"]
+  float8[]: ["{}", "{0,0.5,NULL,1}", "{0.25}", "{2}"]
+  numeric[]: ["{}", "{1,2.5}", "{0.000000000000000001,NULL}"]
+  numeric(15,2)[]: ["{}", "{1,2.5}", "{-7.25,NULL}"]
+  text[]: ["{}", "{a}", "{a,b}", "{a,b,1}", "{0}", "{b,NULL}", '{"a b","",é,"NULL"}']
+  interval[]: ["{}", '{"1 day -1 hour"}', '{"23:00"}', '{"23:30",NULL}']
+  timestamptz[]: ["{}", '{"2024-11-03 05:30+00",NULL}']
+  jsonb[]: ["{}", "{1.50}", "{1.5}", "{NULL,true}"]
+
+# What "any" and the polymorphic types stand for.
+polymorphic: [int4, text, numeric, float8, bool, interval, timestamptz, jsonb, "int4[]"]
+
+# Values that replace the type's own, by the names of functions and a parameter: "f g $1", or "f $1 text" for one type.
+parameters:
+  factorial $1: [-1, 0, 1, 5, 20, 33, 34]
+  round trunc $2: [0, 1, 2, 5, -1, -3, 20, 60, -60]
+  percentile_cont percentile_disc $1 float8: [0, 0.1, 0.3, 0.5, 0.7, 1, 1.5, -1, NaN]
+  lag lead nth_value ntile $2 int4: [0, 1, 2, -1, 100]
+  ntile $1: [0, 1, 2, 3, -1, 100]
+
+# Files of forms whose results depend on the server, and so have tests of their own.
+unmatched: [session, catalog]
+
+# Known differences: a regular expression for the report of a mismatch, and the reason.
+differences: {}
