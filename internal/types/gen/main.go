@@ -1,4 +1,4 @@
-// Command gen writes pg_type.json from the PostgreSQL 17 that its argument connects to.
+// Command gen writes pg_type.json and zones.json from the PostgreSQL 17 that its argument connects to.
 package main
 
 import (
@@ -8,6 +8,12 @@ import (
 )
 
 //go:embed pg_type.sql
-var query string
+var typesQuery string
 
-func main() { pggen.Main("pg_type.json", query) }
+//go:embed zones.sql
+var zonesQuery string
+
+func main() {
+	pggen.Main("pg_type.json", typesQuery)
+	pggen.Main("zones.json", zonesQuery)
+}

@@ -1,0 +1,44 @@
+package types
+
+import "fmt"
+
+// AppendText is the type's output function. v is not nil.
+func AppendText(dst []byte, t Type, v Value, style *Style) []byte {
+	switch v := v.(type) {
+	case bool:
+		return AppendBool(dst, v)
+	case int64:
+		if t.OID.IsReg() {
+			return appendObjectName(dst, t.OID, OID(v), style)
+		}
+		return AppendInt(dst, v)
+	case float32:
+		return AppendFloat(dst, float64(v), 32, style.FloatDigits())
+	case float64:
+		return AppendFloat(dst, v, 64, style.FloatDigits())
+	case Decimal:
+		return AppendDecimal(dst, v, t.Trim)
+	case string:
+		return appendString(dst, t, v)
+	case []byte:
+		return AppendBytea(dst, v)
+	case [16]byte:
+		return AppendUUID(dst, v)
+	case Days:
+		return AppendDate(dst, v)
+	case Clock:
+		return AppendClock(dst, v)
+	case Micros:
+		return AppendTimestamp(dst, v)
+	case Instant:
+		return AppendTimestampTZ(dst, v, v.Offset(style.Location()))
+	case Span:
+		return AppendInterval(dst, v)
+	case []Value:
+		if t.OID.isVector() {
+			return appendVector(dst, t.Elem(), v)
+		}
+		return appendArray(dst, t.Elem(), v, style)
+	}
+	panic(fmt.Sprintf("%T is not a SQL value", v))
+}

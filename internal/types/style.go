@@ -1,0 +1,51 @@
+package types
+
+import "time"
+
+// Style holds the session settings that text input and output depend on. A nil
+// Style stands for Postgres's defaults in UTC.
+type Style struct {
+	Zone *time.Location // its String is the TimeZone setting
+	// ExtraFloatDigits is the extra_float_digits setting.
+	ExtraFloatDigits int
+	// Now is the transaction's start, for input such as 'now' and 'today'.
+	Now Instant
+	// Objects gives the reg* types their names.
+	Objects ObjectNames
+}
+
+// ObjectNames translates between the values of a reg* type and their text.
+type ObjectNames interface {
+	ObjectName(regType OID, object OID) string
+	ObjectID(regType OID, name string) (OID, error)
+}
+
+// Location returns the zone, which is UTC if none is set.
+func (s *Style) Location() *time.Location {
+	if s == nil || s.Zone == nil {
+		return time.UTC
+	}
+	return s.Zone
+}
+
+// FloatDigits returns the extra_float_digits setting.
+func (s *Style) FloatDigits() int {
+	if s == nil {
+		return 1
+	}
+	return s.ExtraFloatDigits
+}
+
+func (s *Style) now() Instant {
+	if s == nil || s.Now == 0 {
+		return InstantOf(time.Now())
+	}
+	return s.Now
+}
+
+func (s *Style) objects() ObjectNames {
+	if s == nil {
+		return nil
+	}
+	return s.Objects
+}
