@@ -1,0 +1,73 @@
+\i shop
+\i samples
+
+SELECT count(*), count(total), count(DISTINCT total), sum(total), avg(total), min(total), max(total) FROM orders;
+SELECT count(*), count(id), sum(id), avg(id), min(name), array_agg(id), string_agg(name, ','), bool_and(id > 0) FROM nothing;
+SELECT id, count(*) FROM nothing GROUP BY id;
+SELECT count(*), sum(1), max('a');
+SELECT sum(i2), sum(i4), sum(i8), sum(n), avg(i2), avg(i4), avg(i8), avg(n) FROM numbers;
+SELECT sum(i2), sum(i4), sum(i8) FROM numbers WHERE i2 > 0;
+SELECT sum(f4), sum(f8), avg(f4), avg(f8) FROM numbers WHERE id IN (1, 3, 8);
+SELECT min(f4), max(f4), min(f8), max(f8), min(wide), max(bare) FROM numbers;
+SELECT min(t), max(t), min(v), max(c), count(DISTINCT u) FROM strings;
+SELECT min(d), max(t), min(ts), max(tz), min(span), sum(span) FROM moments;
+SELECT bool_and(rush), bool_or(rush), every(id > 9) FROM orders;
+SELECT array_agg(status ORDER BY id DESC), array_agg(DISTINCT status ORDER BY status), string_agg(status, ', ' ORDER BY total, id) FROM orders;
+SELECT count(*) FILTER (WHERE rush), sum(total) FILTER (WHERE NOT rush), max(id) FILTER (WHERE false) FROM orders;
+SELECT sum(DISTINCT quantity), avg(DISTINCT quantity), sum(quantity * price) FROM items;
+-- approximate
+SELECT stddev(quantity::float8), var_pop(quantity::float8), corr(quantity, price) FROM items;
+
+SELECT status, count(*), sum(total) FROM orders GROUP BY status;
+SELECT customer, rush, count(*) FROM orders GROUP BY 1, 2;
+SELECT customer % 2 AS parity, count(*) FROM orders GROUP BY parity;
+SELECT customer % 2 AS customer, count(*) FROM orders GROUP BY customer;
+SELECT (customer + 1) * 2, count(*) FROM orders o GROUP BY o.customer + 1;
+SELECT count(*) FROM orders GROUP BY placed::date;
+SELECT status FROM orders GROUP BY status, status;
+SELECT * FROM items GROUP BY id, line, sku, quantity, price;
+SELECT 'constant', count(*) FROM nothing GROUP BY 1;
+SELECT count(*) FROM moments GROUP BY span;
+SELECT ints, count(*) FROM documents GROUP BY ints;
+SELECT id, count(*) FROM orders JOIN items USING (id) GROUP BY id;
+SELECT customer FROM orders GROUP BY customer HAVING count(*) > 1 AND customer < 2;
+SELECT 1 FROM orders HAVING true;
+SELECT count(*) FROM orders HAVING min(id) > 10;
+SELECT status FROM orders GROUP BY status ORDER BY count(*) DESC, max(id);
+SELECT DISTINCT count(*) FROM orders GROUP BY customer;
+
+-- Grouping sets, where a NULL key and a rolled-up one look alike.
+SELECT status, rush, count(*), grouping(status, rush) FROM orders GROUP BY ROLLUP (status, rush);
+SELECT status, rush, sum(total), grouping(rush), grouping(status) FROM orders GROUP BY CUBE (status, rush);
+SELECT status, customer, count(*) FROM orders GROUP BY GROUPING SETS (status, customer, ());
+SELECT status, count(*) FROM orders GROUP BY GROUPING SETS (status, status);
+SELECT status, count(*) FROM orders GROUP BY DISTINCT ROLLUP (status), ROLLUP (status);
+SELECT customer, status, rush, count(*) FROM orders GROUP BY customer, ROLLUP ((status, rush));
+SELECT status, rush, count(*) FROM orders GROUP BY GROUPING SETS (ROLLUP (status), CUBE (rush));
+SELECT coalesce(status, 'all'), count(status) FROM orders GROUP BY ROLLUP (status);
+SELECT customer % 2, count(*) FROM orders GROUP BY ROLLUP (customer % 2) ORDER BY grouping(customer % 2), 1;
+SELECT status, count(*) FROM orders GROUP BY ROLLUP (status) HAVING status IS NULL;
+SELECT * FROM (SELECT status, count(*) FROM orders GROUP BY ROLLUP (status)) s WHERE status IS NULL;
+SELECT id, count(*) FROM nothing GROUP BY ROLLUP (id);
+SELECT 1 FROM orders GROUP BY ();
+
+-- Mistakes.
+SELECT id, count(*) FROM orders;
+SELECT id FROM orders GROUP BY customer;
+SELECT * FROM orders GROUP BY id;
+SELECT customer FROM orders GROUP BY customer + 1;
+SELECT customer FROM orders GROUP BY customer HAVING total > 0;
+SELECT customer FROM orders GROUP BY customer ORDER BY total;
+SELECT count(*) AS n FROM orders HAVING n > 1;
+SELECT id FROM orders WHERE count(*) > 1;
+SELECT count(*) FROM orders GROUP BY 1;
+SELECT count(*) FROM orders GROUP BY 2;
+SELECT sum(count(*)) FROM orders;
+SELECT sum(status) FROM orders;
+SELECT sum(*) FROM orders;
+SELECT count() FROM orders;
+SELECT lower(DISTINCT status) FROM orders;
+SELECT count(*) FILTER (WHERE id) FROM orders;
+SELECT array_agg(DISTINCT status ORDER BY id) FROM orders;
+SELECT grouping(id) FROM orders GROUP BY status;
+SELECT count(*) FROM documents GROUP BY j;
