@@ -42,6 +42,7 @@ linters:
               desc: imports point one way; see .golangci.yml
           allow:
             - github.com/lakegate/lakegate/session
+            - github.com/lakegate/lakegate/lake
             - github.com/lakegate/lakegate/tenant
             - github.com/lakegate/lakegate/catalog
             - github.com/lakegate/lakegate/internal

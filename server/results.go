@@ -1,0 +1,108 @@
+package server
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/vector"
+	"github.com/lakegate/lakegate/session"
+)
+
+// Columns implements session.Client.
+func (c *conn) Columns(shape session.Shape) {
+	if !shape.HasRows {
+		c.out.send(&pgproto3.NoData{})
+		return
+	}
+	fields := make([]pgproto3.FieldDescription, len(shape.Columns))
+	for i, column := range shape.Columns {
+		fields[i] = pgproto3.FieldDescription{
+			Name:                 []byte(column.Name),
+			TableOID:             uint32(column.Table),
+			TableAttributeNumber: uint16(column.Number),
+			DataTypeOID:          uint32(column.Type.OID),
+			DataTypeSize:         column.Type.OID.Info().Size,
+			TypeModifier:         column.Type.Mod,
+		}
+		if shape.Binary != nil && shape.Binary[i] {
+			fields[i].Format = pgproto3.BinaryFormat
+		}
+	}
+	c.out.send(&pgproto3.RowDescription{Fields: fields})
+}
+
+// Rows implements session.Client.
+func (c *conn) Rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int) error {
+	c.server.metrics.rows.Add(float64(to - from))
+	return c.out.rows(encoder, chunk, from, to)
+}
+
+// TextRow implements session.Client. Text is the same in both formats.
+func (c *conn) TextRow(row []string) {
+	values := make([][]byte, len(row))
+	for i, text := range row {
+		values[i] = append([]byte{}, text...)
+	}
+	c.out.send(&pgproto3.DataRow{Values: values})
+}
+
+// Complete implements session.Client.
+func (c *conn) Complete(tag string) { c.out.send(&pgproto3.CommandComplete{CommandTag: []byte(tag)}) }
+
+// Suspended implements session.Client.
+func (c *conn) Suspended() { c.out.send(&pgproto3.PortalSuspended{}) }
+
+// Empty implements session.Client.
+func (c *conn) Empty() { c.out.send(&pgproto3.EmptyQueryResponse{}) }
+
+// Notice implements session.Client.
+func (c *conn) Notice(severity string, notice *pgerr.Error) {
+	c.out.send((*pgproto3.NoticeResponse)(c.response(severity, notice)))
+}
+
+// sendError flushes too, since a client that is waiting on Flush would otherwise never hear of the error.
+func (c *conn) sendError(severity string, err error) {
+	if !errors.Is(err, errClientGone) {
+		e := pgerr.From(err)
+		c.logError(e)
+		c.server.metrics.errors.WithLabelValues(string(e.Code)).Inc()
+		c.out.send(c.response(severity, e))
+		_ = c.out.flush()
+	}
+}
+
+func (c *conn) response(severity string, e *pgerr.Error) *pgproto3.ErrorResponse {
+	response := &pgproto3.ErrorResponse{
+		Severity:            severity,
+		SeverityUnlocalized: severity,
+		Code:                string(e.Code),
+		Message:             fieldText(e.Message),
+		Detail:              fieldText(e.Detail),
+		Hint:                fieldText(e.Hint),
+		Where:               fieldText(e.Where),
+		SchemaName:          e.Schema,
+		TableName:           e.Table,
+		ColumnName:          e.Column,
+		ConstraintName:      e.Constraint,
+		Routine:             e.Routine,
+	}
+	if e.Position > 0 && c.session != nil {
+		response.Position = characterPosition(c.session.Text(), e.Position)
+	}
+	return response
+}
+
+// fieldText keeps quoted input from ending a field early, or from breaking the client's decoding.
+func fieldText(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// characterPosition converts a 1-based byte offset into a 1-based count of characters.
+func characterPosition(text string, offset int) int32 {
+	return int32(utf8.RuneCountInString(text[:min(offset-1, len(text))]) + 1)
+}

@@ -1,0 +1,158 @@
+// Package server speaks the PostgreSQL protocol: TLS, login, messages, COPY framing and cancel. It knows no SQL.
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	mathrand "math/rand/v2"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake"
+)
+
+// DefaultLoginTimeout is how long a client has, from connecting, to finish logging in.
+const DefaultLoginTimeout = 30 * time.Second
+
+// acceptPause is the wait after a failure to accept, such as for want of file descriptors.
+const acceptPause = 100 * time.Millisecond
+
+var errShutdown = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
+
+// Config describes a server.
+type Config struct {
+	Lake *lake.Lake
+	// TLS holds one certificate, as LoadTLS gives it. Without it, only clients on loopback can log in.
+	TLS     *tls.Config
+	Log     *zap.Logger           // may be nil
+	Metrics prometheus.Registerer // may be nil
+	// LoginTimeout is DefaultLoginTimeout if it is 0.
+	LoginTimeout time.Duration
+}
+
+// Server serves one lake on any number of listeners.
+type Server struct {
+	config   Config
+	identity identity
+	metrics  *metrics
+	running  sync.WaitGroup
+	// draining is set under mu, so that no listener or connection is added afterwards.
+	draining atomic.Bool
+
+	mu        sync.Mutex
+	listeners []net.Listener
+	conns     map[int32]*conn // by process id
+}
+
+// New returns a server that is not yet listening.
+func New(config Config) *Server {
+	if config.Log == nil {
+		config.Log = zap.NewNop()
+	}
+	if config.LoginTimeout == 0 {
+		config.LoginTimeout = DefaultLoginTimeout
+	}
+	if config.TLS != nil {
+		config.TLS = config.TLS.Clone()
+		config.TLS.NextProtos = []string{alpnProtocol}
+	}
+	return &Server{config: config, identity: identityOf(config.TLS), metrics: newMetrics(config.Metrics), conns: map[int32]*conn{}}
+}
+
+// Serve accepts connections until the listener is closed. After Shutdown it returns nil.
+func (s *Server) Serve(listener net.Listener) error {
+	s.mu.Lock()
+	s.listeners = append(s.listeners, listener)
+	if s.draining.Load() {
+		_ = listener.Close()
+	}
+	s.mu.Unlock()
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil:
+			s.start(socket)
+		case s.draining.Load():
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default:
+			s.config.Log.Warn("cannot accept a connection", zap.Error(err))
+			time.Sleep(acceptPause)
+		}
+	}
+}
+
+// Shutdown stops listening, and ends each connection with 57P01 once it is outside a transaction. When ctx
+// ends it interrupts the rest, and returns ctx's error. Either way, no session is left when it returns.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.mu.Lock()
+	s.draining.Store(true)
+	for _, listener := range s.listeners {
+		_ = listener.Close()
+	}
+	s.mu.Unlock()
+	s.terminate(func(c *conn) bool { return c.idle.Load() })
+
+	stop := context.AfterFunc(ctx, func() { s.terminate(func(*conn) bool { return true }) })
+	s.running.Wait()
+	if !stop() {
+		return ctx.Err()
+	}
+	return nil
+}
+
+func (s *Server) terminate(chosen func(*conn) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.conns {
+		if chosen(c) {
+			c.terminate(errShutdown)
+		}
+	}
+}
+
+// start gives a connection its cancel key and its goroutine.
+func (s *Server) start(socket net.Conn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.draining.Load() {
+		_ = socket.Close()
+		return
+	}
+	c := newConn(s, socket)
+	// Consecutive ids would tell a tenant how often others connect.
+	for c.pid == 0 || s.conns[c.pid] != nil {
+		c.pid = mathrand.Int32()
+	}
+	_, _ = rand.Read(c.secret[:])
+	s.conns[c.pid] = c
+	s.metrics.connections.Inc()
+	s.running.Go(func() {
+		c.run()
+		s.metrics.connections.Dec()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.conns, c.pid)
+	})
+}
+
+// cancel stops the statement of the connection that the key belongs to, if there is one.
+func (s *Server) cancel(request *pgproto3.CancelRequest) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.conns[int32(request.ProcessID)]
+	if c != nil && c.loggedIn.Load() && subtle.ConstantTimeCompare(c.secret[:], request.SecretKey) == 1 {
+		c.session.Cancel()
+	}
+}

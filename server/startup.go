@@ -1,0 +1,197 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"encoding/binary"
+	"errors"
+	"io"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/session"
+)
+
+// The codes that stand in a start-up packet in place of a protocol version.
+const (
+	cancelCode = 80877102
+	sslCode    = 80877103
+	gssCode    = 80877104
+)
+
+const (
+	// tlsRecord is the first byte from a client that starts TLS without asking.
+	tlsRecord    = 0x16
+	alpnProtocol = "postgresql"
+	// extensionPrefix marks a start-up parameter that asks for an extension of the protocol.
+	extensionPrefix = "_pq_."
+)
+
+var errLoginTimeout = pgerr.New(pgerr.QueryCanceled, "canceling authentication due to timeout")
+
+// login takes a connection from its first byte to its first ReadyForQuery.
+func (c *conn) login() error {
+	defer time.AfterFunc(c.server.config.LoginTimeout, func() { c.terminate(errLoginTimeout) }).Stop()
+	parameters, err := c.startup()
+	if err != nil {
+		return err
+	}
+	user := parameters["user"]
+	if err := c.openSession(parameters); err != nil {
+		if !errors.Is(err, errClientGone) {
+			c.server.metrics.logins.WithLabelValues("refused").Inc()
+			c.log().Info("login refused", zap.String("role", user), zap.String("sqlstate", string(pgerr.From(err).Code)))
+		}
+		return err
+	}
+	c.server.metrics.logins.WithLabelValues("accepted").Inc()
+	c.loggedIn.Store(true)
+	c.reportSettings()
+	c.out.send(&pgproto3.BackendKeyData{ProcessID: uint32(c.pid), SecretKey: c.secret[:]})
+	return c.ready()
+}
+
+func (c *conn) openSession(parameters map[string]string) error {
+	user := parameters["user"]
+	database := cmp.Or(parameters["database"], user)
+	switch {
+	case user == "":
+		return pgerr.New(pgerr.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
+	case !c.encrypted() && !isLoopback(c.socket.RemoteAddr()):
+		return pgerr.New(pgerr.InvalidAuthorizationSpecification, "connections from other hosts must use TLS").
+			WithHint("Connect with sslmode=require.")
+	case !slices.Contains([]string{"", "false", "off", "no", "0"}, parameters["replication"]):
+		return pgerr.Unsupported("replication")
+	}
+	role, err := c.authenticate(user)
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{"user", "database", "replication"} {
+		delete(parameters, name)
+	}
+	c.session, err = session.Open(c.ctx, session.Config{
+		Lake:       c.server.config.Lake,
+		Client:     c,
+		Role:       role,
+		Database:   fieldText(database),
+		BackendPID: c.pid,
+		Parameters: parameters,
+	})
+	return err
+}
+
+func isLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}
+
+func (c *conn) encrypted() bool {
+	_, ok := c.out.writer.(*tls.Conn)
+	return ok
+}
+
+// startup answers requests for encryption, and returns the parameters of the start-up message.
+func (c *conn) startup() (map[string]string, error) {
+	if first, err := c.in.buffer.Peek(1); err == nil && first[0] == tlsRecord && c.server.config.TLS != nil {
+		if err := c.startTLS(true); err != nil {
+			return nil, err
+		}
+	}
+	asked := map[uint32]bool{}
+	for {
+		packet, err := c.in.startupPacket()
+		if err != nil {
+			return nil, err
+		}
+		switch code := binary.BigEndian.Uint32(packet); {
+		case code == cancelCode:
+			var request pgproto3.CancelRequest
+			if request.Decode(packet) == nil {
+				c.server.cancel(&request)
+			}
+			return nil, errClientGone
+		case (code == sslCode || code == gssCode) && !asked[code] && !c.encrypted():
+			asked[code] = true
+			if err := c.answerEncryption(code == sslCode && c.server.config.TLS != nil); err != nil {
+				return nil, err
+			}
+		default:
+			return c.negotiate(code, packet)
+		}
+	}
+}
+
+func (c *conn) answerEncryption(accept bool) error {
+	// Anyone on the way could have added these bytes.
+	if c.in.buffer.Buffered() > 0 {
+		return pgerr.New(pgerr.ProtocolViolation, "received unencrypted data after an encryption request")
+	}
+	answer := "N"
+	if accept {
+		answer = "S"
+	}
+	if _, err := io.WriteString(c.socket, answer); err != nil {
+		return errClientGone
+	}
+	if accept {
+		return c.startTLS(false)
+	}
+	return nil
+}
+
+// startTLS puts TLS under the input and the output. What is buffered can only be part of the handshake.
+func (c *conn) startTLS(direct bool) error {
+	buffered, _ := c.in.buffer.Peek(c.in.buffer.Buffered())
+	secure := tls.Server(replayConn{c.socket, io.MultiReader(bytes.NewReader(buffered), c.socket)}, c.server.config.TLS)
+	c.in, c.out.writer = newInput(secure), secure
+	if err := secure.Handshake(); err != nil {
+		c.log().Debug("TLS handshake failed", zap.Error(err))
+		return errClientGone
+	}
+	if direct && secure.ConnectionState().NegotiatedProtocol != alpnProtocol {
+		return pgerr.New(pgerr.ProtocolViolation, "received direct SSL connection request without ALPN protocol negotiation extension")
+	}
+	return nil
+}
+
+// replayConn is a connection of which some bytes were read already.
+type replayConn struct {
+	net.Conn
+	reader io.Reader
+}
+
+func (c replayConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
+
+// negotiate decodes a start-up message, and tells a client that asks for more that it gets plain protocol 3.0.
+func (c *conn) negotiate(version uint32, packet []byte) (map[string]string, error) {
+	if version>>16 != 3 {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", version>>16, version&0xffff)
+	}
+	// The layout is the same in every minor version, but pgproto3 decodes only those that it knows.
+	binary.BigEndian.PutUint32(packet, pgproto3.ProtocolVersion30)
+	var message pgproto3.StartupMessage
+	if message.Decode(packet) != nil {
+		return nil, pgerr.New(pgerr.ProtocolViolation, "invalid startup packet layout: expected terminator as last byte")
+	}
+	var extensions []string
+	for _, name := range slices.Sorted(maps.Keys(message.Parameters)) {
+		if strings.HasPrefix(name, extensionPrefix) {
+			extensions = append(extensions, name)
+			delete(message.Parameters, name)
+		}
+	}
+	if version != pgproto3.ProtocolVersion30 || extensions != nil {
+		// Despite the field's name, Postgres sends the whole version, and libpq expects it.
+		c.out.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions})
+	}
+	return message.Parameters, nil
+}

@@ -1,0 +1,48 @@
+package session
+
+import (
+	"context"
+	"io"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/vector"
+	"github.com/lakegate/lakegate/rewrite"
+)
+
+// Client receives what statements produce. It is called only by the goroutine that calls the Session.
+type Client interface {
+	// Columns announces the rows of a simple query.
+	Columns(Shape)
+	// Rows takes the rows from, up to but not including to. An error means that the client is gone.
+	Rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int) error
+	// TextRow takes a row whose columns are all text.
+	TextRow([]string)
+
+	// Complete, Suspended and Empty are the ways in which a statement ends without an error.
+	Complete(tag string)
+	Suspended()
+	Empty()
+
+	// Notice takes a message of the severity NOTICE or WARNING.
+	Notice(severity string, notice *pgerr.Error)
+
+	// CopyIn asks for COPY data, which ends with io.EOF. Any goroutine may read it. A read fails
+	// once ctx is done, and after Close returns none is under way or touches the connection.
+	CopyIn(ctx context.Context, columns int) io.ReadCloser
+	// CopyOut starts COPY data, with a header line unless that is empty. Rows and CopyDone follow.
+	CopyOut(columns int, header []byte)
+	CopyDone()
+}
+
+// Column is a result column.
+type Column = rewrite.Column
+
+// Shape describes a statement's rows.
+type Shape struct {
+	// HasRows is false for a statement with no result; a result may have no columns.
+	HasRows bool
+	Columns []Column
+	// Binary has an entry for each column, or is nil if all are text.
+	Binary []bool
+}

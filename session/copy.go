@@ -1,0 +1,178 @@
+package session
+
+import (
+	"context"
+	"io"
+	"math"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/internal/copyfmt"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/system"
+)
+
+func (s *Session) copy(statement *pg.CopyStmt) (*command, error) {
+	switch query := statement.Query; {
+	case statement.IsProgram:
+		return nil, pgerr.Unsupported("COPY with PROGRAM")
+	case statement.Filename != "":
+		return nil, pgerr.Unsupported("COPY with a file on the server").
+			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`)
+	case statement.WhereClause != nil:
+		return nil, pgerr.Unsupported("COPY FROM with WHERE")
+	case query != nil && query.GetSelectStmt() == nil:
+		return nil, pgerr.Unsupported("COPY (%s)", statementName(query))
+	case query != nil && leftmost(query).IntoClause != nil:
+		return nil, pgerr.Unsupported("COPY (SELECT INTO)")
+	case statement.IsFrom:
+		return &command{writes: "COPY FROM", run: func(ctx context.Context, _ *portal) (string, error) { return s.copyIn(ctx, statement) }}, nil
+	}
+	return &command{run: func(ctx context.Context, _ *portal) (string, error) { return s.copyOut(ctx, statement) }}, nil
+}
+
+func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, error) {
+	rewriter, err := s.rewriter(ctx)
+	if err != nil {
+		return "", err
+	}
+	table, positions, err := rewriter.Target(statement.Relation, stringsOf(statement.Attlist))
+	if err != nil {
+		return "", err
+	}
+	names, columns := make([]string, len(positions)), make([]types.Type, len(positions))
+	for i, position := range positions {
+		names[i], columns[i] = table.Columns[position].Name, table.Columns[position].Type
+	}
+	options, err := copyfmt.NewOptions(copyOptions(statement.Options), names, true)
+	if err != nil {
+		return "", err
+	}
+	// The client is asked for data only once the plan has passed every check.
+	var input struct{ io.ReadCloser }
+	write, err := rewriter.Load(table, positions, copyfmt.NewReader(&input, table.Name, columns, options, rewriter.Env.Style))
+	if err != nil {
+		return "", err
+	}
+	input.ReadCloser = s.client.CopyIn(ctx, len(columns))
+	defer func() { _ = input.Close() }()
+	count, err := s.stageRows(ctx, rewriter, write)
+	if err != nil {
+		return "", err
+	}
+	// The rows may end at a marker, after which the client can still send data or give up.
+	_, err = io.Copy(io.Discard, input)
+	return countTag("COPY", count), err
+}
+
+func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, error) {
+	rewriter, err := s.rewriter(ctx)
+	if err != nil {
+		return "", err
+	}
+	tree := statement.Query
+	if tree == nil {
+		if tree, err = selectTable(rewriter, statement.Relation, stringsOf(statement.Attlist)); err != nil {
+			return "", err
+		}
+	}
+	query, columns, err := rewriter.Select(tree)
+	if err != nil {
+		return "", err
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	options, err := copyfmt.NewOptions(copyOptions(statement.Options), names, false)
+	if err != nil {
+		return "", err
+	}
+	result, err := s.startQuery(ctx, rewriter, query)
+	if err != nil {
+		return "", err
+	}
+	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(query.Columns, options, rewriter.Env.Style), result: result}
+	defer rows.close()
+	s.client.CopyOut(len(columns), options.AppendHeader(nil))
+	count, err := rows.send(ctx, s.client, math.MaxInt64)
+	if err != nil {
+		return "", err
+	}
+	s.client.CopyDone()
+	return rows.tag(count), nil
+}
+
+// selectTable builds the query for COPY of a table's columns; no names means all.
+func selectTable(rewriter *rewrite.Rewriter, table *pg.RangeVar, names []string) (*pg.Node, error) {
+	relation, err := system.FindRelation(rewriter.Env.Access, table.Schemaname, table.Relname)
+	if err != nil {
+		return nil, err
+	}
+	query := &pg.SelectStmt{
+		FromClause:  []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: table}}},
+		Op:          pg.SetOperation_SETOP_NONE,
+		LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
+	}
+	tree := &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
+	add := func(field *pg.Node) {
+		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{field}, -1), -1))
+	}
+	switch {
+	case relation != nil && relation.View != nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, relation.Name).
+			WithHint("Try the COPY (SELECT ...) TO variant.")
+	case relation == nil || len(names) == 0: // the binder reports a missing table
+		add(pg.MakeAStarNode())
+		return tree, nil
+	}
+	listed := map[int]bool{}
+	for _, name := range names {
+		position := relation.ColumnIndex(name)
+		if position < 0 {
+			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, relation.Name)
+		}
+		if listed[position] {
+			return nil, pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+		}
+		listed[position] = true
+		add(pg.MakeStrNode(name))
+	}
+	return tree, nil
+}
+
+func copyOptions(list []*pg.Node) []copyfmt.Option {
+	options := make([]copyfmt.Option, len(list))
+	for i, node := range list {
+		element := node.GetDefElem()
+		option := copyfmt.Option{Name: element.Defname, HasValue: element.Arg != nil, Location: element.Location}
+		switch value := element.Arg.GetNode().(type) {
+		case *pg.Node_String_:
+			option.Value = value.String_.Sval
+		case *pg.Node_Integer:
+			option.Value = strconv.Itoa(int(value.Integer.Ival))
+		case *pg.Node_Float:
+			option.Value = value.Float.Fval
+		case *pg.Node_Boolean:
+			option.Value = strconv.FormatBool(value.Boolean.Boolval)
+		case *pg.Node_AStar:
+			option.Value = "*"
+		case *pg.Node_List:
+			option.Columns = stringsOf(value.List.Items)
+		}
+		options[i] = option
+	}
+	return options
+}
+
+func stringsOf(nodes []*pg.Node) []string {
+	var list []string
+	for _, node := range nodes {
+		list = append(list, node.GetString_().GetSval())
+	}
+	return list
+}

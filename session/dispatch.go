@@ -1,0 +1,120 @@
+package session
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/ddl"
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+// command is what one statement does.
+type command struct {
+	// run returns the command tag. If hasRows is set, it sets the portal's rows instead.
+	// ctx lasts as long as the portal.
+	run     func(ctx context.Context, p *portal) (tag string, err error)
+	hasRows bool
+	// bound is the tree from which the binder gives parameter and result types, if there is one.
+	bound *pg.Node
+	// columns gives the result types of a statement that has no such tree.
+	columns func() ([]Column, error)
+	// writes names a statement that a read-only transaction refuses.
+	writes string
+	// repeatable marks a write that takes nothing from the client and gives it only a tag.
+	repeatable bool
+	// endsBlock marks the statements that a failed transaction admits.
+	endsBlock bool
+}
+
+// dispatch is the one place where a statement's kind is decided.
+func (s *Session) dispatch(tree *pg.Node) (*command, error) {
+	switch node := tree.Node.(type) {
+	case *pg.Node_SelectStmt:
+		if query, into := splitInto(tree); into != nil {
+			return s.createTableAs("SELECT INTO", query, into, false), nil
+		}
+		return s.selectRows(tree), nil
+	case *pg.Node_InsertStmt:
+		return s.insert(tree), nil
+	case *pg.Node_CreateTableAsStmt:
+		create := node.CreateTableAsStmt
+		if create.Objtype != pg.ObjectType_OBJECT_TABLE {
+			return nil, pgerr.Unsupported("CREATE MATERIALIZED VIEW")
+		}
+		if create.Query.GetSelectStmt() == nil {
+			return nil, pgerr.Unsupported("CREATE TABLE AS %s", statementName(create.Query))
+		}
+		return s.createTableAs("CREATE TABLE AS", create.Query, create.Into, create.IfNotExists), nil
+	case *pg.Node_CopyStmt:
+		return s.copy(node.CopyStmt)
+	case *pg.Node_TransactionStmt:
+		return s.transactionControl(node.TransactionStmt)
+	case *pg.Node_VariableSetStmt:
+		return s.set(node.VariableSetStmt), nil
+	case *pg.Node_VariableShowStmt:
+		return s.show(node.VariableShowStmt.Name), nil
+	case *pg.Node_DiscardStmt:
+		return s.discard(node.DiscardStmt.Target), nil
+	case *pg.Node_DeallocateStmt:
+		return s.deallocate(node.DeallocateStmt), nil
+	case *pg.Node_ClosePortalStmt:
+		return s.closeCursor(node.ClosePortalStmt.Portalname), nil
+	case *pg.Node_UnlistenStmt:
+		// LISTEN is refused, so there is never a channel to leave.
+		return utility("UNLISTEN", func() error { return nil }), nil
+	}
+	if tag := ddl.Tag(tree); tag != "" {
+		return s.define(tag, tree), nil
+	}
+	return nil, pgerr.Unsupported("%s", statementName(tree))
+}
+
+// utility is a command that touches only the session.
+func utility(tag string, run func() error) *command {
+	return &command{run: func(context.Context, *portal) (string, error) { return tag, run() }}
+}
+
+// irregularNames has the statements whose parse node is not named after their keywords.
+var irregularNames = map[string]string{
+	"AlterEnum":         "ALTER TYPE",
+	"AlterObjectSchema": "ALTER ... SET SCHEMA",
+	"AlterOwner":        "ALTER ... OWNER TO",
+	"AlterSeq":          "ALTER SEQUENCE",
+	"CheckPoint":        "CHECKPOINT",
+	"CompositeType":     "CREATE TYPE",
+	"ConstraintsSet":    "SET CONSTRAINTS",
+	"CreateEnum":        "CREATE TYPE",
+	"CreateEventTrig":   "CREATE EVENT TRIGGER",
+	"CreateFdw":         "CREATE FOREIGN DATA WRAPPER",
+	"CreateRange":       "CREATE TYPE",
+	"CreateSeq":         "CREATE SEQUENCE",
+	"CreateStats":       "CREATE STATISTICS",
+	"CreateTableSpace":  "CREATE TABLESPACE",
+	"CreateTrig":        "CREATE TRIGGER",
+	"Createdb":          "CREATE DATABASE",
+	"Define":            "CREATE AGGREGATE, COLLATION, OPERATOR, TEXT SEARCH or TYPE",
+	"Dropdb":            "DROP DATABASE",
+	"GrantRole":         "role membership",
+	"Index":             "CREATE INDEX",
+	"RefreshMatView":    "REFRESH MATERIALIZED VIEW",
+	"Rename":            "ALTER ... RENAME",
+	"Rule":              "CREATE RULE",
+	"SecLabel":          "SECURITY LABEL",
+	"Vacuum":            "VACUUM or ANALYZE",
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// statementName gives a statement's leading keywords, such as "CREATE FUNCTION".
+func statementName(tree *pg.Node) string {
+	message := tree.ProtoReflect()
+	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
+	name := strings.TrimSuffix(string(field.Message().Name()), "Stmt")
+	if irregular, ok := irregularNames[name]; ok {
+		return irregular
+	}
+	return strings.ToUpper(wordStart.ReplaceAllString(name, "$1 $2"))
+}

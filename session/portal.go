@@ -1,0 +1,161 @@
+package session
+
+import (
+	"context"
+	"math"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// portal is one execution of a statement. It is planned when it is first executed.
+type portal struct {
+	name      string
+	statement *statement
+	params    []types.Value
+	// simple marks a portal of a simple query, whose shape is not known until it is planned.
+	simple bool
+	shape  Shape
+
+	// stop ends the context that the statement runs under. It is nil until the portal starts.
+	stop context.CancelCauseFunc
+	// rows is what a statement with a result has left to send.
+	rows rowSource
+	// tenant is the one whose rows are being read, if scoped is set.
+	tenant string
+	scoped bool
+}
+
+// DescribePortal returns the shape of a portal's rows.
+func (s *Session) DescribePortal(name string) (Shape, error) {
+	p, err := s.findPortal(name)
+	if err != nil {
+		return Shape{}, err
+	}
+	if p.shape.HasRows && s.txn.state == failedBlock {
+		return Shape{}, errTransactionFailed
+	}
+	return p.shape, nil
+}
+
+// Execute runs a portal until it ends or, if maxRows is positive, has sent that many rows.
+func (s *Session) Execute(name string, maxRows int64) error {
+	p, err := s.findPortal(name)
+	if err != nil {
+		return err
+	}
+	if p.statement.command == nil {
+		s.client.Empty()
+		return nil
+	}
+	return s.requestStep(func(ctx context.Context) error {
+		tag, err := s.execute(ctx, p, maxRows)
+		switch {
+		case err != nil:
+			return err
+		case tag == "" && ctx.Err() != nil: // too late for these rows, but it may have stopped the rest
+			return context.Cause(ctx)
+		case tag == "":
+			s.client.Suspended()
+		default:
+			s.client.Complete(tag)
+			s.txn.several = s.txn.state != noTransaction
+		}
+		return nil
+	})
+}
+
+// ClosePortal abandons a portal, if it exists.
+func (s *Session) ClosePortal(name string) {
+	if p := s.portals[name]; p != nil {
+		p.close()
+		delete(s.portals, name)
+	}
+}
+
+func (s *Session) closePortals() {
+	for name := range s.portals {
+		s.ClosePortal(name)
+	}
+}
+
+func (s *Session) findPortal(name string) (*portal, error) {
+	p := s.portals[name]
+	if p == nil {
+		return nil, pgerr.New(pgerr.InvalidCursorName, `portal "%s" does not exist`, name)
+	}
+	s.text = p.statement.text
+	return p, nil
+}
+
+// execute starts or resumes a portal. It returns the command tag, or "" if maxRows suspended the portal.
+func (s *Session) execute(ctx context.Context, p *portal, maxRows int64) (tag string, err error) {
+	command := p.statement.command
+	switch {
+	case !s.txn.admits(command):
+		return "", errTransactionFailed
+	case command.writes != "" && s.settings.mode(readOnlySetting) == "on":
+		return "", pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command.writes)
+	case p.stop != nil && p.rows == nil:
+		return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
+	}
+	defer func() { s.view = nil }()
+
+	// The statement outlives a request that suspends it, so it has a context of its own, which each request can end.
+	var running context.Context
+	if p.stop == nil {
+		running, p.stop = context.WithCancelCause(s.ctx)
+	}
+	defer context.AfterFunc(ctx, func() { p.stop(context.Cause(ctx)) })()
+
+	if running == nil {
+		err = s.checkResume(ctx, p)
+	} else {
+		s.txn.started++
+		tag, err = command.run(running, p)
+		if command.repeatable && s.txn.started == 1 {
+			s.txn.first = &outcome{p, tag}
+		}
+	}
+	if err != nil || !command.hasRows {
+		return tag, err
+	}
+	if running != nil && p.simple {
+		s.client.Columns(p.shape)
+	}
+	return s.sendRows(ctx, p, maxRows)
+}
+
+func (s *Session) sendRows(ctx context.Context, p *portal, maxRows int64) (tag string, err error) {
+	if maxRows <= 0 {
+		maxRows = math.MaxInt64
+	}
+	sent, err := p.rows.send(ctx, s.client, maxRows)
+	if err != nil || sent == maxRows {
+		return "", err
+	}
+	return p.rows.tag(sent), nil
+}
+
+// checkResume refuses to go on with rows that the session may no longer be reading.
+func (s *Session) checkResume(ctx context.Context, p *portal) error {
+	if !p.scoped {
+		return nil
+	}
+	view, err := s.currentView(ctx)
+	if err == nil && view.Access.Acting() != p.tenant {
+		return pgerr.New(pgerr.InsufficientPrivilege, `portal "%s" was opened for another tenant`, p.name)
+	}
+	return err
+}
+
+// close frees what the portal holds in the engine.
+func (p *portal) close() {
+	if p.stop != nil {
+		p.stop(nil)
+	}
+	if p.rows != nil {
+		p.rows.close()
+		p.rows = nil
+	}
+}

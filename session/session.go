@@ -1,0 +1,148 @@
+// Package session is the one path from SQL text to rows: statements, portals, transactions and settings.
+package session
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+var (
+	errCanceled          = pgerr.New(pgerr.QueryCanceled, "canceling statement due to user request")
+	errStatementTimeout  = pgerr.New(pgerr.QueryCanceled, "canceling statement due to statement timeout")
+	errIdleInTransaction = pgerr.New(pgerr.IdleInTransactionSessionTimeout, "terminating connection due to idle-in-transaction timeout")
+	errIdleSession       = pgerr.New(pgerr.IdleSessionTimeout, "terminating connection due to idle-session timeout")
+)
+
+// Config describes a login.
+type Config struct {
+	Lake   *lake.Lake
+	Client Client
+	// Role is the role that was authenticated.
+	Role       *catalog.Role
+	Database   string
+	BackendPID int32
+	// Parameters are the settings of the start-up packet, "options" among them.
+	Parameters map[string]string
+}
+
+// Session is one login. One goroutine uses it, but any may call Cancel.
+// After a method returns an error, the caller reports it and calls Fail.
+type Session struct {
+	// ctx ends with the connection. Portals and commits run under it, as they outlast a request or ignore a cancel.
+	ctx    context.Context
+	config Config
+	client Client
+
+	settings   *settings
+	statements map[string]*statement
+	portals    map[string]*portal
+	txn        transaction
+	// view is the catalog and role that statements are planned against, or nil if they must be read again.
+	view *funcs.Env
+	text string
+
+	requestStart  types.Instant
+	cancelRequest atomic.Pointer[context.CancelCauseFunc]
+}
+
+// Open starts a session. Ending ctx stops whatever it is running, with ctx's cause.
+func Open(ctx context.Context, config Config) (*Session, error) {
+	settings, err := loginSettings(config.Role, config.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{
+		ctx:        ctx,
+		config:     config,
+		client:     config.Client,
+		settings:   settings,
+		statements: map[string]*statement{},
+		portals:    map[string]*portal{},
+	}, nil
+}
+
+// Close rolls back what is open.
+func (s *Session) Close() { s.rollback() }
+
+// Cancel stops the request that is running, if there is one.
+func (s *Session) Cancel() {
+	if cancel := s.cancelRequest.Load(); cancel != nil {
+		(*cancel)(errCanceled)
+	}
+}
+
+// InputArrived must be called before a request that was received after the previous one began. It must see
+// every commit acknowledged so far, whereas requests that arrived together can share one look at the lake.
+func (s *Session) InputArrived() { s.view = nil }
+
+// Text is the SQL that the position in the latest error or notice refers to.
+func (s *Session) Text() string { return s.text }
+
+// ReportSettings calls report for each setting that clients track and that has changed since the last call.
+func (s *Session) ReportSettings(report func(name, value string)) { s.settings.reportChanges(report) }
+
+// IdleLimit says how long the client may now stay silent, or 0, and the error that then ends the connection.
+func (s *Session) IdleLimit() (time.Duration, error) {
+	if s.txn.state == noTransaction {
+		return s.settings.now().duration("idle_session_timeout"), errIdleSession
+	}
+	return s.settings.now().duration("idle_in_transaction_session_timeout"), errIdleInTransaction
+}
+
+// request runs work under a context that Cancel ends.
+func (s *Session) request(work func(context.Context) error) error {
+	s.requestStart = types.Instant(time.Now().UnixMicro())
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	s.cancelRequest.Store(&cancel)
+	defer func() {
+		s.cancelRequest.Store(nil)
+		cancel(nil)
+	}()
+	return work(ctx)
+}
+
+// step runs work inside a transaction and under statement_timeout.
+func (s *Session) step(ctx context.Context, work func(context.Context) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if limit := s.settings.now().duration("statement_timeout"); limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, errStatementTimeout)
+		defer cancel()
+	}
+	s.ensureTransaction()
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// requestStep is a request of one step, as each message of the extended protocol is.
+func (s *Session) requestStep(work func(context.Context) error) error {
+	return s.request(func(ctx context.Context) error { return s.step(ctx, work) })
+}
+
+// notice sends a NOTICE, or a WARNING for a code of class 01.
+func (s *Session) notice(notice *pgerr.Error) {
+	if strings.HasPrefix(string(notice.Code), "01") {
+		s.warn(notice)
+	} else if level := s.settings.now().text("client_min_messages"); level != "warning" && level != "error" {
+		s.client.Notice("NOTICE", notice)
+	}
+}
+
+func (s *Session) warn(warning *pgerr.Error) {
+	if s.settings.now().text("client_min_messages") != "error" {
+		s.client.Notice("WARNING", warning)
+	}
+}

@@ -1,0 +1,284 @@
+package session
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+const (
+	maxCustomSettings = 1000
+	reservedPrefix    = "lakegate."
+)
+
+var customName = regexp.MustCompile(`^[a-z_[:^ascii:]][\w$[:^ascii:]]*(\.[a-z_[:^ascii:]][\w$[:^ascii:]]*)+$`)
+
+// settings holds a session's settings, which commit and roll back with its transactions.
+type settings struct {
+	// login is what RESET returns to. A tenant in it is final.
+	login *values
+
+	// mu guards the rest, which the engine's threads reach through set_config.
+	mu sync.Mutex
+	// committed is what a rollback returns to, pending what a commit keeps, and current adds SET LOCAL to that.
+	committed, pending, current *values
+	// reported is what the client was last told.
+	reported *values
+	// custom has the custom settings that were ever set. They stay known, and empty, after a reset or a rollback.
+	custom map[string]bool
+	// hasSnapshot says that the transaction has begun to read, which fixes its modes.
+	hasSnapshot bool
+}
+
+// change asks for one setting to be set.
+type change struct {
+	name, text string
+	// reset asks for the login's value rather than text.
+	reset bool
+	local bool
+	// role is the session's role as it is today. Without one, the tenant cannot be changed.
+	role *catalog.Role
+}
+
+// modes are a transaction's own settings, in the order of modeKeys.
+type modes [3]string
+
+var modeKeys = modes{isolationSetting, readOnlySetting, deferrableSetting}
+
+func (s *settings) now() *values {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
+}
+
+// show returns a setting's value, and its name as Postgres spells it.
+func (s *settings) show(name string) (spelled, text string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := lowerASCII(name)
+	switch d := definitions[key]; {
+	case d != nil && d.flags&mode != 0:
+		return d.name, s.modeLocked(key), nil
+	case d != nil:
+		return d.name, s.current.text(key), nil
+	case s.custom[key]:
+		return key, s.current.text(key), nil
+	}
+	return "", "", errUnknownSetting(name)
+}
+
+func (s *settings) set(c change) error {
+	d, err := findChangeable(c.name)
+	if err != nil {
+		return err
+	}
+	key := lowerASCII(d.name)
+	v := s.login.byKey[key]
+	if !c.reset {
+		if v, err = d.check(c.text); err != nil {
+			return err
+		}
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case d.flags&mode != 0:
+		c.local = true
+		err = s.checkModeLocked(key, v.text, c.reset)
+	case key == tenant.TenantSetting:
+		err = s.checkTenantLocked(v.text, c.role)
+	case key == "session_authorization" && v.text != s.login.text(key):
+		err = pgerr.Unsupported("SET SESSION AUTHORIZATION to another role")
+	case definitions[key] == nil:
+		err = s.addCustomLocked(key)
+	}
+	if err != nil {
+		return err
+	}
+	s.current = s.current.with(key, v)
+	if !c.local {
+		s.pending = s.pending.with(key, v)
+	}
+	return nil
+}
+
+// findChangeable returns the definition of a setting that a session may set, making one up for a custom name.
+func findChangeable(name string) (*definition, error) {
+	key := lowerASCII(name)
+	switch d := definitions[key]; {
+	case key == tenant.TenantsSetting:
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set parameter "%s"`, key).
+			WithHint("A superuser sets it with ALTER ROLE.")
+	case d != nil && d.parse == nil:
+		return nil, pgerr.New(pgerr.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, d.name)
+	case d != nil:
+		return d, nil
+	case !strings.Contains(key, "."), slices.Contains(plannedSettings, key):
+		return nil, errUnknownSetting(name)
+	case strings.HasPrefix(key, reservedPrefix):
+		return nil, errSettingName(name).WithDetail(`"lakegate" is a reserved prefix.`)
+	case !customName.MatchString(key):
+		return nil, errSettingName(name).WithDetail("Custom parameter names must be two or more simple identifiers separated by dots.")
+	}
+	return &definition{name: key, parse: anyText}, nil
+}
+
+// check parses a value, and refuses one that would not be honoured.
+func (d *definition) check(text string) (value, error) {
+	v, err := d.parse(d.name, text)
+	if err == nil && d.only != nil && !slices.Contains(d.only, v.text) {
+		err = pgerr.Unsupported(`setting "%s" to "%s"`, d.name, text).
+			WithHint(`Supported values: "%s".`, strings.Join(d.only, `", "`))
+	}
+	return v, err
+}
+
+func errUnknownSetting(name string) error {
+	if isUnsupportedSetting(lowerASCII(name)) {
+		return pgerr.Unsupported(`configuration parameter "%s"`, name)
+	}
+	return pgerr.New(pgerr.UndefinedObject, `unrecognized configuration parameter "%s"`, name)
+}
+
+func errSettingName(name string) *pgerr.Error {
+	return pgerr.New(pgerr.InvalidName, `invalid configuration parameter name "%s"`, name)
+}
+
+func (s *settings) addCustomLocked(key string) error {
+	if !s.custom[key] && len(s.custom) == maxCustomSettings {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "a session can have at most %d custom parameters", maxCustomSettings)
+	}
+	s.custom[key] = true
+	return nil
+}
+
+func (s *settings) checkTenantLocked(chosen string, role *catalog.Role) error {
+	switch fixed := s.login.tenant(); {
+	case fixed != "" && chosen != fixed:
+		return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set parameter "%s"`, tenant.TenantSetting).
+			WithDetail("The tenant was fixed at login.")
+	case chosen == s.current.tenant():
+		return nil
+	case role == nil:
+		return pgerr.New(pgerr.InsufficientPrivilege, "the tenant cannot change within a statement that reads or writes a table").
+			WithHint("Choose the tenant in a statement of its own.")
+	case chosen == "":
+		return nil
+	}
+	return tenant.CheckChoice(role, chosen)
+}
+
+func (s *settings) checkModeLocked(key, text string, reset bool) error {
+	switch changed := text != s.modeLocked(key); {
+	case reset:
+		return pgerr.New(pgerr.FeatureNotSupported, `parameter "%s" cannot be reset`, key)
+	case !s.hasSnapshot:
+		return nil
+	case key == isolationSetting && changed:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+	case key == readOnlySetting && changed && text == "off":
+		return pgerr.New(pgerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
+	case key == deferrableSetting:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION [NOT] DEFERRABLE must be called before any query")
+	}
+	return nil
+}
+
+func (s *settings) mode(key string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.modeLocked(key)
+}
+
+// modeLocked falls back on the default as it was when the transaction began.
+func (s *settings) modeLocked(key string) string {
+	if v, ok := s.current.byKey[key]; ok {
+		return v.text
+	}
+	return s.committed.text(defaultPrefix + key)
+}
+
+func (s *settings) modes() (m modes) {
+	for i, key := range modeKeys {
+		m[i] = s.mode(key)
+	}
+	return m
+}
+
+func (s *settings) restoreModes(m modes) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, key := range modeKeys {
+		s.current = s.current.with(key, value{text: m[i]})
+	}
+}
+
+func (s *settings) snapshotTaken() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasSnapshot = true
+}
+
+// resetAll leaves the transaction's modes as they are.
+func (s *settings) resetAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.current
+	s.pending, s.current = s.login, s.login
+	for _, key := range modeKeys {
+		if v, ok := before.byKey[key]; ok {
+			s.current = s.current.with(key, v)
+		}
+	}
+}
+
+func (s *settings) commit() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.committed, s.current, s.hasSnapshot = s.pending, s.pending, false
+}
+
+func (s *settings) rollback() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending, s.current, s.hasSnapshot = s.committed, s.committed, false
+}
+
+func (s *settings) reportChanges(report func(name, value string)) {
+	s.mu.Lock()
+	before, now := s.reported, s.current
+	s.reported = now
+	s.mu.Unlock()
+	if before == now {
+		return
+	}
+	for i := range settingTable {
+		if d := &settingTable[i]; d.flags&reported != 0 {
+			if key := lowerASCII(d.name); before == nil || before.text(key) != now.text(key) {
+				report(d.name, now.text(key))
+			}
+		}
+	}
+}
+
+// statementSettings is the funcs.Settings of one statement.
+type statementSettings struct {
+	settings *settings
+	// role is nil unless the statement may change the tenant.
+	role *catalog.Role
+}
+
+func (s statementSettings) Show(name string) (string, error) {
+	_, text, err := s.settings.show(name)
+	return text, err
+}
+
+func (s statementSettings) Set(name, text string, local bool) error {
+	return s.settings.set(change{name: name, text: text, local: local, role: s.role})
+}

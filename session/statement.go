@@ -1,0 +1,168 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite"
+)
+
+// statement is a parsed statement. It holds no plan: each execution makes its own.
+type statement struct {
+	text string
+	// command is nil for an empty statement.
+	command *command
+	params  []types.OID
+	columns []Column
+	// describedBy is what params and columns were derived from.
+	describedBy description
+}
+
+// description is all that can change the types in a statement.
+type description struct {
+	catalog            *catalog.Catalog
+	tenant, searchPath string
+}
+
+var errResultChanged = &pgerr.Error{
+	Code:    pgerr.FeatureNotSupported,
+	Message: "cached plan must not change result type",
+	// Drivers prepare the statement again on seeing this name.
+	Routine: "RevalidateCachedQuery",
+}
+
+// Parse prepares a statement. A parameter type that is 0 or missing is inferred.
+func (s *Session) Parse(name, text string, declared []types.OID) error {
+	if name == "" {
+		s.CloseStatement("")
+	}
+	return s.requestStep(func(ctx context.Context) error {
+		trees, err := s.parse(text)
+		if err != nil {
+			return err
+		}
+		if len(trees) > 1 {
+			return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+		}
+		prepared := &statement{text: text}
+		if len(trees) == 1 {
+			if prepared, err = s.newStatement(text, trees[0]); err != nil {
+				return err
+			}
+		}
+		prepared.params = declared
+		if err := s.describe(ctx, prepared); err != nil {
+			return err
+		}
+		if i := slices.Index(prepared.params, 0); i >= 0 && prepared.command != nil {
+			return pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+		}
+		if s.statements[name] != nil {
+			return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+		}
+		s.statements[name] = prepared
+		return nil
+	})
+}
+
+// DescribeStatement returns the types of a prepared statement's parameters and rows.
+func (s *Session) DescribeStatement(name string) (params []types.OID, shape Shape, err error) {
+	err = s.requestStep(func(ctx context.Context) error {
+		prepared, err := s.findStatement(name)
+		if err != nil {
+			return err
+		}
+		if prepared.hasRows() {
+			if s.txn.state == failedBlock {
+				return errTransactionFailed
+			}
+			if err := s.describe(ctx, prepared); err != nil {
+				return err
+			}
+		}
+		params, shape = prepared.params, Shape{HasRows: prepared.hasRows(), Columns: prepared.columns}
+		return nil
+	})
+	return params, shape, err
+}
+
+// CloseStatement forgets a prepared statement, if it exists. Its portals live on.
+func (s *Session) CloseStatement(name string) { delete(s.statements, name) }
+
+func (s *Session) findStatement(name string) (*statement, error) {
+	prepared := s.statements[name]
+	switch {
+	case prepared != nil:
+		s.text = prepared.text
+		return prepared, nil
+	case name == "":
+		return nil, pgerr.New(pgerr.InvalidSQLStatementName, "unnamed prepared statement does not exist")
+	}
+	return nil, pgerr.New(pgerr.InvalidSQLStatementName, `prepared statement "%s" does not exist`, name)
+}
+
+func (s *Session) parse(text string) ([]*pg.Node, error) {
+	s.text = text
+	if err := types.CheckText(text); err != nil {
+		return nil, err
+	}
+	return rewrite.Parse(text)
+}
+
+func (s *Session) newStatement(text string, tree *pg.Node) (*statement, error) {
+	command, err := s.dispatch(tree)
+	if !s.txn.admits(command) {
+		return nil, errTransactionFailed
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &statement{text: text, command: command}, nil
+}
+
+func (st *statement) hasRows() bool { return st.command != nil && st.command.hasRows }
+
+// describe sets a statement's types, or checks that those it has still hold.
+func (s *Session) describe(ctx context.Context, prepared *statement) error {
+	command := prepared.command
+	if command == nil {
+		return nil
+	}
+	if command.bound == nil {
+		var err error
+		if command.columns != nil {
+			prepared.columns, err = command.columns()
+		}
+		return err
+	}
+	rewriter, err := s.rewriter(ctx)
+	if err != nil {
+		return err
+	}
+	access := rewriter.Env.Access
+	by := description{access.Catalog, access.Tenant, s.settings.now().text("search_path")}
+	if by == prepared.describedBy {
+		return nil
+	}
+	params, columns, err := rewriter.Describe(command.bound, prepared.params)
+	if err != nil {
+		return err
+	}
+	if !command.hasRows {
+		columns = nil
+	}
+	if prepared.describedBy.catalog != nil && !sameTypes(columns, prepared.columns) {
+		return errResultChanged
+	}
+	prepared.params, prepared.columns, prepared.describedBy = params, columns, by
+	return nil
+}
+
+func sameTypes(a, b []Column) bool {
+	return slices.EqualFunc(a, b, func(a, b Column) bool { return a.Type.OID == b.Type.OID })
+}

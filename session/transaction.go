@@ -1,0 +1,216 @@
+package session
+
+import (
+	"context"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake"
+)
+
+// maxRepeats bounds how often a lone statement runs again after losing a race to commit.
+const maxRepeats = 5
+
+var errTransactionFailed = pgerr.New(pgerr.InFailedSQLTransaction,
+	"current transaction is aborted, commands ignored until end of transaction block")
+
+type transactionState uint8
+
+const (
+	noTransaction transactionState = iota
+	implicit                       // commits at the end of the simple query, or at Sync
+	inBlock                        // after BEGIN
+	failedBlock                    // rolled back already, and waiting for the client to say so
+)
+
+// transaction is the state of the current transaction; the zero value is none.
+type transaction struct {
+	state transactionState
+	start types.Instant
+	// several marks a transaction of more than one statement, which counts as a block even without BEGIN.
+	several bool
+
+	// lake is nil, and so is firstCatalog, until a statement needs a snapshot.
+	lake         *lake.Txn
+	firstCatalog *catalog.Catalog
+
+	// started counts the statements so far, and first is the first of them if it can be repeated.
+	started int
+	first   *outcome
+	// failedModes are the modes that a failed block had, for AND CHAIN.
+	failedModes modes
+}
+
+// outcome is a statement that ran, and the tag that it gave.
+type outcome struct {
+	portal *portal
+	tag    string
+}
+
+func (t *transaction) admits(c *command) bool {
+	return t.state != failedBlock || c != nil && c.endsBlock
+}
+
+func (t *transaction) isBlock() bool { return t.state != implicit || t.several }
+
+// Status is the transaction status of ReadyForQuery: 'I', 'T' or 'E'.
+func (s *Session) Status() byte {
+	switch s.txn.state {
+	case inBlock:
+		return 'T'
+	case failedBlock:
+		return 'E'
+	}
+	return 'I'
+}
+
+// InTransaction reports whether ending the session now would abandon work.
+func (s *Session) InTransaction() bool { return s.txn.state == implicit || s.txn.state == inBlock }
+
+// Sync commits what has run outside a transaction block.
+func (s *Session) Sync() error { return s.request(s.commitImplicit) }
+
+// Fail rolls back after an error. A transaction block then refuses statements until the client ends it.
+func (s *Session) Fail() {
+	switch s.txn.state {
+	case noTransaction, implicit:
+		s.rollback()
+	case inBlock:
+		failed := transaction{state: failedBlock, failedModes: s.settings.modes()}
+		s.discardWork()
+		s.txn = failed
+	}
+}
+
+func (s *Session) ensureTransaction() {
+	if s.txn.state == noTransaction {
+		s.txn = transaction{state: implicit, start: s.requestStart}
+	}
+}
+
+// discardWork undoes the transaction's effects. Its portals keep their names.
+func (s *Session) discardWork() {
+	for _, p := range s.portals {
+		p.close()
+	}
+	if s.txn.lake != nil {
+		s.txn.lake.Rollback()
+	}
+	s.settings.rollback()
+	s.view = nil
+}
+
+func (s *Session) rollback() {
+	s.discardWork()
+	clear(s.portals)
+	s.txn = transaction{}
+}
+
+// commit ends the transaction, whatever the result. Neither a cancel nor a timeout
+// interrupts it, since the client must learn what happened.
+func (s *Session) commit() error {
+	s.closePortals()
+	if s.txn.lake != nil {
+		if err := s.txn.lake.Commit(s.ctx); err != nil {
+			s.rollback()
+			return err
+		}
+	}
+	s.settings.commit()
+	s.txn, s.view = transaction{}, nil
+	return nil
+}
+
+// commitImplicit commits a transaction that had no BEGIN. If its only statement loses a race to
+// commit, it runs again, provided that the tag which the client may have seen stays true.
+func (s *Session) commitImplicit(ctx context.Context) error {
+	if s.txn.state != implicit {
+		return nil
+	}
+	first, alone := s.txn.first, s.txn.started == 1
+	err := s.commit()
+	for repeats := 0; alone && first != nil && repeats < maxRepeats && pgerr.Is(err, pgerr.SerializationFailure); repeats++ {
+		if err := s.repeat(ctx, first, err); err != nil {
+			return err
+		}
+		err = s.commit()
+	}
+	return err
+}
+
+func (s *Session) repeat(ctx context.Context, earlier *outcome, conflict error) error {
+	p := &portal{statement: earlier.portal.statement, params: earlier.portal.params}
+	defer p.close()
+	s.text = p.statement.text
+	return s.step(ctx, func(ctx context.Context) error {
+		tag, err := s.execute(ctx, p, 0)
+		if err == nil && tag != earlier.tag {
+			return conflict
+		}
+		return err
+	})
+}
+
+func (s *Session) transactionControl(control *pg.TransactionStmt) (*command, error) {
+	switch control.Kind {
+	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
+		return utility("BEGIN", func() error { return s.begin(control.Options) }), nil
+	case pg.TransactionStmtKind_TRANS_STMT_START:
+		return utility("START TRANSACTION", func() error { return s.begin(control.Options) }), nil
+	case pg.TransactionStmtKind_TRANS_STMT_COMMIT:
+		return s.end("COMMIT", control.Chain), nil
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+		return s.end("ROLLBACK", control.Chain), nil
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
+		return nil, pgerr.Unsupported("SAVEPOINT")
+	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
+		return nil, pgerr.Unsupported("RELEASE SAVEPOINT")
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return nil, pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
+	}
+	return nil, pgerr.Unsupported("two-phase commit")
+}
+
+func (s *Session) begin(options []*pg.Node) error {
+	if s.txn.state == inBlock {
+		s.warn(pgerr.New(pgerr.ActiveSQLTransaction, "there is already a transaction in progress"))
+	}
+	if err := s.setModes("", options, true); err != nil {
+		return err
+	}
+	s.txn.state = inBlock
+	return nil
+}
+
+// end is COMMIT or ROLLBACK, as verb says.
+func (s *Session) end(verb string, chain bool) *command {
+	return &command{endsBlock: true, run: func(context.Context, *portal) (string, error) {
+		tag, modes := verb, s.settings.modes()
+		switch {
+		case s.txn.state == failedBlock:
+			tag, modes = "ROLLBACK", s.txn.failedModes
+		case s.txn.state == implicit && chain:
+			return "", errOutsideBlock(verb + " AND CHAIN")
+		case s.txn.state == implicit:
+			s.warn(pgerr.New(pgerr.NoActiveSQLTransaction, "there is no transaction in progress"))
+		}
+		if tag == "ROLLBACK" {
+			s.rollback()
+		} else if err := s.commit(); err != nil {
+			return "", err
+		}
+		if chain {
+			s.ensureTransaction()
+			s.txn.state, s.txn.several = inBlock, true
+			s.settings.restoreModes(modes)
+		}
+		return tag, nil
+	}}
+}
+
+func errOutsideBlock(statement string) *pgerr.Error {
+	return pgerr.New(pgerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", statement)
+}

@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+	"github.com/lakegate/lakegate/rewrite/system"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+// planner returns a rewriter that has a portal's parameters.
+func (s *Session) planner(ctx context.Context, p *portal) (*rewrite.Rewriter, error) {
+	rewriter, err := s.rewriter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rewriter.ParamTypes, rewriter.ParamValues = p.statement.params, p.params
+	return rewriter, nil
+}
+
+func (s *Session) rewriter(ctx context.Context) (*rewrite.Rewriter, error) {
+	view, err := s.currentView(ctx)
+	if err != nil {
+		return nil, err
+	}
+	fileColumns := func(file *plan.FileRead) ([]catalog.Column, error) { return s.txn.lake.FileColumns(ctx, file) }
+	return &rewrite.Rewriter{Env: view, FileColumns: fileColumns}, nil
+}
+
+// currentView takes the next statement's snapshot, and checks the session's role and tenant against today's catalog.
+func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
+	if s.view != nil {
+		return s.view, nil
+	}
+	values := s.settings.now()
+	chosen := values.tenant()
+	seen, err := s.statementCatalog(ctx, chosen)
+	if err != nil {
+		return nil, err
+	}
+	role, err := s.loginRole(seen)
+	if err != nil {
+		return nil, err
+	}
+	if chosen != "" {
+		if err := tenant.CheckChoice(role, chosen); err != nil {
+			return nil, err
+		}
+	}
+	s.view = s.newView(&tenant.Access{Catalog: seen, Role: role, Login: role, Tenant: chosen, SearchPath: values.searchPath()})
+	return s.view, nil
+}
+
+func (s *Session) newView(access *tenant.Access) *funcs.Env {
+	values := s.settings.now()
+	return &funcs.Env{
+		Access: access,
+		Style: &types.Style{
+			Zone:             values.zone(),
+			ExtraFloatDigits: int(values.integer("extra_float_digits")),
+			Now:              s.txn.start,
+			Objects:          system.Names(access),
+		},
+		Settings:       statementSettings{settings: s.settings},
+		Database:       s.config.Database,
+		BackendPID:     s.config.BackendPID,
+		StatementStart: s.requestStart,
+		Snapshot:       s.txn.lake.Snapshot(),
+	}
+}
+
+// statementCatalog moves to the snapshot that the isolation level calls for, and returns the catalog to plan against.
+func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog.Catalog, error) {
+	txn := &s.txn
+	if txn.firstCatalog != nil && s.settings.mode(isolationSetting) == repeatableRead {
+		today, err := s.config.Lake.Catalog(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return withRightsOf(today, txn.firstCatalog, txn.lake.Catalog()), nil
+	}
+	if txn.lake == nil {
+		txn.lake = s.config.Lake.Begin(s.config.Role.Name, chosen)
+	}
+	if err := txn.lake.Advance(ctx); err != nil {
+		return nil, err
+	}
+	if txn.firstCatalog == nil {
+		txn.firstCatalog = txn.lake.Catalog()
+		s.settings.snapshotTaken()
+	}
+	return txn.lake.Catalog(), nil
+}
+
+// withRightsOf brings into own the changes of roles and rights that lead from base to today,
+// so that holding on to a snapshot keeps no privilege alive.
+func withRightsOf(today, base, own *catalog.Catalog) *catalog.Catalog {
+	if today == base {
+		return own
+	}
+	var changed []catalog.Object
+	var dropped []catalog.OID
+	for _, change := range today.Diff(base) {
+		switch after := change.After.(type) {
+		case nil:
+			dropped = append(dropped, change.Before.ID())
+		case *catalog.Role:
+			changed = append(changed, after)
+		case *catalog.Schema:
+			if old := own.Schema(after.OID); old != nil {
+				schema := *old
+				schema.Owner, schema.Grants = after.Owner, after.Grants
+				changed = append(changed, &schema)
+			}
+		case *catalog.Relation:
+			if old := own.Relation(after.OID); old != nil {
+				relation := *old
+				relation.Owner, relation.Grants, relation.Shared = after.Owner, after.Grants, old.Shared && after.Shared
+				changed = append(changed, &relation)
+			}
+		}
+	}
+	return own.Without(dropped...).With(changed...)
+}
+
+// loginRole finds the session's role as it is in a catalog.
+func (s *Session) loginRole(c *catalog.Catalog) (*catalog.Role, error) {
+	role := c.Role(s.config.Role.OID)
+	if role == nil {
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, `role "%s" was dropped`, s.config.Role.Name)
+	}
+	return role, nil
+}
