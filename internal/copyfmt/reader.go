@@ -1,0 +1,158 @@
+package copyfmt
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+type reader struct {
+	*Options
+	lines  lineReader
+	table  string
+	types  []types.Type
+	style  *types.Style
+	line   string
+	fields []field
+	row    []types.Value
+}
+
+// NewReader parses COPY data. Each row holds a value for each column, fitted
+// to its type, and then the line number as int64. Errors name the table, line
+// and column in Where; an error of r comes back as it is.
+func NewReader(r io.Reader, table string, columns []types.Type, options *Options, style *types.Style) types.RowReader {
+	return &reader{
+		Options: options, lines: lineReader{Options: options, source: r},
+		table: table, types: columns, style: style, row: make([]types.Value, len(columns)+1),
+	}
+}
+
+func (r *reader) Next() ([]types.Value, error) {
+	if r.header && r.lines.number == 0 {
+		if err := r.readHeader(); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.readLine(); err != nil {
+		return nil, err
+	}
+	if err := r.splitLine(len(r.types) + 1); err != nil {
+		return nil, err
+	}
+	if len(r.fields) > len(r.types) && (len(r.types) > 0 || r.line != "") {
+		return nil, r.inLine(badFormat("extra data after last expected column"))
+	}
+	for i, t := range r.types {
+		if i == len(r.fields) {
+			return nil, r.inLine(badFormat(`missing data for column "%s"`, r.columns[i]))
+		}
+		f := r.fields[i]
+		if f.null && !r.forceNotNull[i] || !f.null && r.forceNull[i] && f.text == r.null {
+			r.row[i] = nil
+			continue
+		}
+		var err error
+		if r.row[i], err = types.ParseColumn(t, f.text, r.style); err != nil {
+			return nil, r.locate(err, fmt.Sprintf(`, column %s: "%s"`, r.columns[i], abridge(f.text)))
+		}
+	}
+	r.row[len(r.types)] = r.lines.number
+	return r.row, nil
+}
+
+func (r *reader) readLine() (err error) {
+	if r.line, err = r.lines.next(); err == nil {
+		err = types.CheckText(r.line)
+	}
+	if err == nil || errors.Is(err, io.EOF) || r.lines.failure != nil {
+		return err
+	}
+	return r.locate(err, "")
+}
+
+func (r *reader) splitLine(limit int) (err error) {
+	if r.fields, err = r.split(r.fields[:0], r.line, limit); err != nil {
+		return r.inLine(err)
+	}
+	return nil
+}
+
+// maxHeaderFields bounds the count in the error for a header that is too wide.
+const maxHeaderFields = 1 << 16
+
+func (r *reader) readHeader() error {
+	if err := r.readLine(); err != nil || !r.matchHeader {
+		return err
+	}
+	if err := r.splitLine(maxHeaderFields); err != nil {
+		return err
+	}
+	if len(r.fields) != len(r.columns) {
+		return r.inLine(badFormat("wrong number of fields in header line: got %d, expected %d", len(r.fields), len(r.columns)))
+	}
+	for i, f := range r.fields {
+		got := `"` + f.text + `"`
+		if f.null {
+			got = `null value ("` + r.null + `")`
+		} else if f.text == r.columns[i] {
+			continue
+		}
+		return r.inLine(badFormat(`column name mismatch in header line field %d: got %s, expected "%s"`, i+1, got, r.columns[i]))
+	}
+	return nil
+}
+
+func (r *reader) inLine(err error) error { return r.locate(err, `: "`+abridge(r.line)+`"`) }
+
+// locate adds the place in the input to an error.
+func (r *reader) locate(err error, detail string) error {
+	located := *pgerr.From(err)
+	located.Where = fmt.Sprintf("COPY %s, line %d%s", r.table, r.lines.number, detail)
+	if located.Hint == "" {
+		located.Hint = r.hint()
+	}
+	return &located
+}
+
+func abridge(text string) string {
+	const shown = 100
+	if len(text) > shown {
+		return types.Clip(text, shown) + "..."
+	}
+	return text
+}
+
+// hint names the likely mistake, if the line that failed is one of the first.
+func (r *reader) hint() string {
+	first := r.lines.number == 1
+	switch {
+	case !first && (!r.header || r.lines.number != 2):
+		return ""
+	case strings.HasPrefix(r.line, "\xff\xfe"), strings.HasPrefix(r.line, "\xfe\xff"):
+		return "The data looks like UTF-16. Convert it to UTF-8."
+	case strings.HasPrefix(r.line, "\ufeff"):
+		return "The data starts with a byte-order mark. Save it as UTF-8 without one, or skip a header line with HEADER true."
+	}
+	for _, c := range []byte(",;\t|") {
+		if len(r.fields) >= len(r.columns) || c == r.delimiter || strings.Count(r.line, string(rune(c))) < len(r.columns)-1 {
+			continue
+		}
+		switch {
+		case c == '\t':
+			return `The fields seem to be separated by tabs. Add the option DELIMITER E'\t'.`
+		case c == ',' && !r.csv:
+			return "The fields seem to be separated by commas. Add the option FORMAT csv."
+		}
+		return fmt.Sprintf(`The fields seem to be separated by "%c". Add the option DELIMITER '%[1]c'.`, c)
+	}
+	for i, f := range r.fields[:min(len(r.fields), len(r.columns))] {
+		if !r.header && strings.EqualFold(strings.TrimSpace(f.text), r.columns[i]) {
+			return "The first line seems to hold column names. Add the option HEADER to skip it."
+		}
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+// Package rowenc encodes the engine's vectors straight into protocol messages.
+package rowenc
+
+import (
+	"encoding/binary"
+
+	"github.com/lakegate/lakegate/internal/copyfmt"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/internal/vector"
+)
+
+// Encoder turns rows into whole messages, one for each row. It is for one goroutine at a time.
+type Encoder struct {
+	columns []column
+	style   *types.Style
+	copy    *copyfmt.Options // nil for DataRow
+}
+
+type column struct {
+	typ     types.Type
+	binary  bool
+	protect bool // COPY may have to escape or quote a value
+
+	// These are set for each chunk.
+	vector *vector.Vector
+	encode encodeFunc
+}
+
+// DataRows encodes DataRow messages. binary has an entry for each column.
+func DataRows(columns []types.Type, binary []bool, style *types.Style) *Encoder {
+	e := &Encoder{style: style}
+	for i, t := range columns {
+		e.columns = append(e.columns, column{typ: t, binary: binary[i]})
+	}
+	return e
+}
+
+// CopyRows encodes CopyData messages.
+func CopyRows(columns []types.Type, options *copyfmt.Options, style *types.Style) *Encoder {
+	e := &Encoder{style: style, copy: options}
+	for i, t := range columns {
+		e.columns = append(e.columns, column{typ: t, protect: !printsPlainly(t.OID) || !options.Verbatim(i)})
+	}
+	return e
+}
+
+// printsPlainly reports whether the type's text is of the kind that copyfmt's Verbatim asks about.
+func printsPlainly(oid types.OID) bool {
+	switch oid {
+	case types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric,
+		types.Date, types.Time, types.Timestamp, types.TimestampTZ, types.Interval, types.UUID:
+		return true
+	}
+	return false
+}
+
+// Append adds the messages for the rows from, up to but not including to.
+func (e *Encoder) Append(dst []byte, chunk *vector.Chunk, from, to int) []byte {
+	for i := range e.columns {
+		c := &e.columns[i]
+		c.vector = &chunk.Columns[i]
+		if c.binary {
+			c.encode = binaryEncoder(c.vector, c.typ)
+		} else {
+			c.encode = textEncoder(c.vector, c.typ, e.style)
+		}
+	}
+	for row := from; row < to; row++ {
+		lengthAt := len(dst) + 1
+		if e.copy == nil {
+			dst = e.appendFields(append(dst, 'D', 0, 0, 0, 0), row)
+		} else {
+			dst = e.appendLine(append(dst, 'd', 0, 0, 0, 0), row)
+		}
+		binary.BigEndian.PutUint32(dst[lengthAt:], uint32(len(dst)-lengthAt))
+	}
+	return dst
+}
+
+func (e *Encoder) appendFields(dst []byte, row int) []byte {
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.columns)))
+	for i := range e.columns {
+		dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF) // the length of a NULL
+		if c := &e.columns[i]; !c.vector.IsNull(row) {
+			start := len(dst)
+			dst = c.encode(dst, row)
+			binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+		}
+	}
+	return dst
+}
+
+func (e *Encoder) appendLine(dst []byte, row int) []byte {
+	for i := range e.columns {
+		if i > 0 {
+			dst = append(dst, e.copy.Delimiter())
+		}
+		switch c, start := &e.columns[i], len(dst); {
+		case c.vector.IsNull(row):
+			dst = append(dst, e.copy.Null()...)
+		case c.protect:
+			dst = e.copy.Protect(c.encode(dst, row), start, i)
+		default:
+			dst = c.encode(dst, row)
+		}
+	}
+	return append(dst, '\n')
+}
