@@ -52,10 +52,18 @@ func TestDifferential(t *testing.T) {
 func runScript(t *testing.T, script []statement, m mode, reported map[string]bool) {
 	ref := newReference(t)
 	var gateway *pgconn.PgConn
+	var gatewayURL string
 	if !*referenceOnly {
-		gateway = dial(t, withDatabase(t, testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL(), ref.database))
+		gatewayURL = withDatabase(t, testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL(), ref.database)
+		gateway = dial(t, gatewayURL)
 	}
 	for _, s := range script {
+		if s.login != "" {
+			ref.conn = dial(t, loginAs(t, ref.url, s.login))
+			if !*referenceOnly {
+				gateway = dial(t, loginAs(t, gatewayURL, s.login))
+			}
+		}
 		var want answer
 		if !s.refused {
 			want = ref.ask(t, ref.conn, s, m)
@@ -94,6 +102,7 @@ func judge(s statement, want, got answer) *difference {
 // A reference is a new PostgreSQL database, as the superuser admin sees it.
 type reference struct {
 	database string
+	url      string
 	conn     *pgconn.PgConn
 	aside    *pgconn.PgConn // outside the script's session
 }
@@ -113,8 +122,8 @@ func newReference(t *testing.T) *reference {
 				EXECUTE format('DROP OWNED BY %s; DROP ROLE %1$s', r);
 			END LOOP; END $$`).Close())
 	})
-	address.User = url.UserPassword("admin", testenv.AdminPassword)
-	ref.conn = dial(t, address.String())
+	ref.url = loginAs(t, address.String(), "admin")
+	ref.conn = dial(t, ref.url)
 	return ref
 }
 
@@ -138,5 +147,16 @@ func withDatabase(t *testing.T, address, database string) string {
 	parsed, err := url.Parse(address)
 	must(t, err)
 	parsed.Path = database
+	return parsed.String()
+}
+
+// loginAs changes a URL's role to admin, or to one whose password is "secret".
+func loginAs(t *testing.T, address, role string) string {
+	parsed, err := url.Parse(address)
+	must(t, err)
+	parsed.User = url.UserPassword(role, "secret")
+	if role == "admin" {
+		parsed.User = url.UserPassword(role, testenv.AdminPassword)
+	}
 	return parsed.String()
 }

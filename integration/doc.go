@@ -14,7 +14,8 @@
 //
 // A statement ends at a semicolon that ends a line. Data follows COPY FROM STDIN
 // up to a line that holds \. alone. The line \i NAME runs testdata/fixtures/NAME.sql,
-// none of whose statements may fail. These comments apply to the next statement:
+// none of whose statements may fail. The line \c ROLE connects again as admin, or as
+// a role whose password is "secret". These comments apply to the next statement:
 //
 //	-- params: 1 | some text | \N    values for $1, $2, …, in the extended protocol; \N is NULL
 //	-- unordered                     ORDER BY leaves ties, so order does not matter

@@ -17,6 +17,7 @@ type statement struct {
 	sql      string
 	params   [][]byte
 	copyData string
+	login    string // the role to connect as first, if any
 
 	unordered, approximate, refused, fixture bool
 }
@@ -45,6 +46,10 @@ func readScript(files fs.FS, path string) ([]statement, error) {
 					return nil, err
 				}
 				script = append(script, fixture...)
+				continue
+			}
+			if role, ok := strings.CutPrefix(line, `\c `); ok {
+				next.login = role
 				continue
 			}
 			if comment, ok := strings.CutPrefix(line, "--"); ok || strings.TrimSpace(line) == "" {
