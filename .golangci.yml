@@ -30,7 +30,7 @@ linters:
             - pkg: github.com/duckdb
               desc: only engine imports DuckDB
         testenv:
-          files: ["$all", "!$test", "!**/bench/*.go"]
+          files: ["$all", "!$test", "!**/bench/*.go", "!**/internal/testenv/**"]
           deny:
             - pkg: github.com/lakegate/lakegate/internal/testenv
               desc: it is for tests and benchmarks

@@ -23,7 +23,7 @@ import (
 const AdminPassword = "test-admin-password"
 
 var binary = sync.OnceValues(func() (string, error) {
-	dir, err := scratchDir("bin")
+	dir, err := ScratchDir("bin")
 	if err != nil {
 		return "", err
 	}
@@ -159,18 +159,18 @@ func (g *Gateway) Get(path string) (status int, body string) {
 	return resp.StatusCode, string(text)
 }
 
-// Metric returns a series, named as in /metrics with its labels, or 0 if it is not there.
-func (g *Gateway) Metric(series string) float64 {
+// Metric returns a series, spelled as in /metrics, or for a name alone the sum of its series. A missing one is 0.
+func (g *Gateway) Metric(series string) (sum float64) {
 	g.t.Helper()
 	_, page := g.Get("/metrics")
 	for line := range strings.Lines(page) {
-		if text, ok := strings.CutPrefix(line, series+" "); ok {
-			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		if strings.HasPrefix(line, series+" ") || strings.HasPrefix(line, series+"{") {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
 			check(g.t, err)
-			return value
+			sum += value
 		}
 	}
-	return 0
+	return sum
 }
 
 // Resident is the process's resident memory in bytes, on Linux. It may be called from any goroutine.
@@ -181,4 +181,27 @@ func (g *Gateway) Resident() (int64, error) {
 	}
 	stat, err := process.Stat()
 	return int64(stat.ResidentMemory()), err
+}
+
+// Warm calls read until all that it reads comes from local copies, and reports whether that came about.
+func (g *Gateway) Warm(read func()) bool {
+	g.t.Helper()
+	reads := func() (copies, others float64) {
+		copies = g.Metric(`lakegate_source_reads_total{kind="copy"}`)
+		return copies, g.Metric("lakegate_source_reads_total") - copies
+	}
+	for range 5 {
+		copies, others := reads()
+		read()
+		if nowCopies, nowOthers := reads(); nowCopies > copies && nowOthers == others {
+			return true
+		}
+		check(g.t, g.process.await(func() error {
+			if g.Metric("lakegate_copy_builds_pending") > 0 {
+				return errors.New("local copies are still being built")
+			}
+			return nil
+		}))
+	}
+	return false
 }

@@ -28,7 +28,7 @@ type PostgresServer struct {
 }
 
 var sharedPostgres = sync.OnceValues(func() (*PostgresServer, error) {
-	dir, err := scratchDir("postgres")
+	dir, err := ScratchDir("postgres")
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -34,13 +35,13 @@ func removeAtExit(paths ...string) error {
 	return janitor.Start()
 }
 
-// scratchDir makes a folder that lasts as long as this process.
-func scratchDir(name string) (string, error) {
+// ScratchDir makes a folder that lasts as long as this process. Other users can pass through it, but not list it.
+func ScratchDir(name string) (string, error) {
 	dir, err := os.MkdirTemp("", "lakegate-"+name+"-")
 	if err != nil {
 		return "", err
 	}
-	return dir, removeAtExit(dir)
+	return dir, errors.Join(os.Chmod(dir, 0o711), removeAtExit(dir))
 }
 
 // A process is a child whose output goes to a file.

@@ -37,7 +37,7 @@ type S3Server struct {
 }
 
 var sharedS3 = sync.OnceValues(func() (*S3Server, error) {
-	dir, err := scratchDir("s3")
+	dir, err := ScratchDir("s3")
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+func median(times []time.Duration) time.Duration {
+	sorted := slices.Sorted(slices.Values(times))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func geometricMean(times []time.Duration) time.Duration {
+	var sum float64
+	for _, t := range times {
+		sum += math.Log(float64(t))
+	}
+	return time.Duration(math.Round(math.Exp(sum / float64(len(times)))))
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1000) }
+
+func printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', tabwriter.AlignRight)
+	for _, row := range rows {
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")+"\t"); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
