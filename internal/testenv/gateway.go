@@ -53,7 +53,7 @@ type GatewayConfig struct {
 
 // Gateway is a lakegate process.
 type Gateway struct {
-	Config   GatewayConfig // with the defaults filled in
+	Config   GatewayConfig // with DataDir filled in
 	Addr     string        // HOST:PORT of the Postgres protocol
 	HTTPAddr string        // HOST:PORT of health and metrics
 
@@ -72,7 +72,6 @@ func StartGateway(t T, config GatewayConfig) *Gateway {
 // TryGateway is StartGateway for a start that may fail. The error has the exit status and the output.
 func TryGateway(t T, config GatewayConfig) (*Gateway, error) {
 	t.Helper()
-	config.Command = cmp.Or(config.Command, "serve")
 	if config.DataDir == "" {
 		config.DataDir = t.TempDir()
 	}
@@ -87,7 +86,7 @@ var (
 
 func (g *Gateway) start() error {
 	g.t.Helper()
-	argv := []string{Binary(g.t), g.Config.Command, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0",
+	argv := []string{Binary(g.t), cmp.Or(g.Config.Command, "serve"), "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0",
 		"--extension-source", "wheels", "--data-dir", g.Config.DataDir}
 	p, err := launch{
 		argv:     append(argv, g.Config.Args...),

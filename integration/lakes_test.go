@@ -1,0 +1,45 @@
+package integration
+
+import (
+	"testing"
+
+	"github.com/lakegate/lakegate/internal/testenv"
+)
+
+// onEachLake runs a test on an embedded lake, and on PostgreSQL with S3.
+func onEachLake(t *testing.T, test func(*testing.T, testenv.Lake)) {
+	for name, newLake := range map[string]func(testenv.T) testenv.Lake{"embedded": testenv.EmbeddedLake, "postgres-s3": testenv.RemoteLake} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newLake(t))
+		})
+	}
+}
+
+// copies says whether a gateway keeps local copies.
+type copies bool
+
+func withAndWithoutCopies(t *testing.T, test func(*testing.T, copies)) {
+	for name, setting := range map[string]copies{"copies": true, "no-copies": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, setting)
+		})
+	}
+}
+
+func (on copies) start(t *testing.T, lake testenv.Lake) *testenv.Gateway {
+	t.Helper()
+	if on {
+		return testenv.StartGateway(t, lake.Gateway())
+	}
+	return testenv.StartGateway(t, lake.Gateway("--cache-size", "0"))
+}
+
+// settle checks that a query reads local copies if they are on, waiting for them, and otherwise that it does not.
+func (on copies) settle(g *testenv.Gateway, c client, query string) {
+	c.t.Helper()
+	if warm := g.Warm(func() { c.exec(query) }); warm != bool(on) {
+		c.t.Fatalf("%s\n  reads local copies: %v", query, warm)
+	}
+}

@@ -1,0 +1,24 @@
+CREATE TABLE orders (tenant_id text, id bigint, total numeric(12,2));
+CREATE TABLE clicks (org int, url text) WITH (tenant_column = 'org');
+CREATE TABLE countries (code text) WITH (shared = true);
+CREATE TABLE private (note text);
+CREATE TABLE ungranted (tenant_id text);
+CREATE VIEW all_orders AS SELECT id, total FROM orders;
+CREATE VIEW private_notes AS SELECT note FROM private;
+INSERT INTO orders VALUES ('acme', 1, 10), ('acme', 2, 20), ('globex', 3, 300), ('initech', 4, 4000), ('1', 5, 0);
+INSERT INTO clicks VALUES (1, '/one'), (2, '/two');
+INSERT INTO countries VALUES ('GB'), ('US');
+INSERT INTO private VALUES ('note');
+
+CREATE ROLE acme_app LOGIN PASSWORD 'role-password';
+CREATE ROLE globex_app LOGIN PASSWORD 'role-password';
+CREATE ROLE api LOGIN PASSWORD 'role-password';
+CREATE ROLE any_api LOGIN PASSWORD 'role-password';
+CREATE ROLE auditor LOGIN BYPASSRLS PASSWORD 'role-password';
+CREATE ROLE drifter LOGIN PASSWORD 'role-password';
+ALTER ROLE acme_app SET lakegate.tenant = 'acme';
+ALTER ROLE globex_app SET lakegate.tenant = 'globex';
+ALTER ROLE api SET lakegate.tenants = 'acme,globex';
+ALTER ROLE any_api SET lakegate.tenants = '*';
+GRANT SELECT, INSERT ON orders, clicks, countries, private TO acme_app, globex_app, api, any_api, auditor, drifter;
+GRANT SELECT ON all_orders, private_notes TO acme_app;
