@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/testenv"
@@ -49,9 +51,13 @@ func Open(t testenv.T, extensions ...string) *DB {
 func Attach(t testenv.T, lake testenv.Lake) *DB {
 	t.Helper()
 	db := Open(t, "ducklake", "postgres_scanner", "httpfs")
-	catalog := filepath.Join(lake.Dir, "catalog.ducklake")
+	catalog, options := filepath.Join(lake.Dir, "catalog.ducklake"), "DATA_PATH "+ducksql.String(lake.DataPath())
 	if lake.Catalog != "" {
-		catalog = "postgres:" + lake.Catalog
+		server, err := pgconn.ParseConfig(lake.Catalog)
+		db.check("reading the catalog's URL", err)
+		db.Exec(fmt.Sprintf("CREATE SECRET catalog (TYPE postgres, HOST '%s', PORT %d, DATABASE '%s', USER '%s', PASSWORD '%s')",
+			server.Host, server.Port, server.Database, server.User, server.Password))
+		catalog, options = "postgres:", options+", META_SECRET 'catalog'"
 	}
 	if bucket := lake.Bucket; bucket.Name != "" {
 		endpoint, err := url.Parse(bucket.Endpoint)
@@ -59,7 +65,7 @@ func Attach(t testenv.T, lake testenv.Lake) *DB {
 		db.Exec(fmt.Sprintf("CREATE SECRET (TYPE s3, PROVIDER config, KEY_ID '%s', SECRET '%s', REGION '%s', ENDPOINT '%s', URL_STYLE 'path', USE_SSL false)",
 			bucket.KeyID, bucket.Secret, bucket.Region, endpoint.Host))
 	}
-	db.Exec(fmt.Sprintf("ATTACH %s AS lake (DATA_PATH %s)", ducksql.String("ducklake:"+catalog), ducksql.String(lake.DataPath())), "USE lake")
+	db.Exec(fmt.Sprintf("ATTACH %s AS lake (%s)", ducksql.String("ducklake:"+catalog), options), "USE lake")
 	return db
 }
 
