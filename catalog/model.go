@@ -51,16 +51,34 @@ type Relation struct {
 	// Shared marks a table that every tenant may read whole.
 	Shared bool  `json:"shared,omitempty"`
 	View   *View `json:"view,omitempty"`
+	// Constraints are in the order in which they were made.
+	Constraints []Constraint `json:"constraints,omitempty"`
 }
 
 // Column is a column of a relation.
 type Column struct {
+	// Number identifies the column for its whole life, as Postgres's attnum does.
+	Number  int16      `json:"number"`
 	Name    string     `json:"name"`
 	Type    types.Type `json:"type"`
 	NotNull bool       `json:"not_null,omitempty"`
 	// Default is an expression in Postgres's SQL, or empty.
 	Default string `json:"default,omitempty"`
+	// Generated marks a column whose Default is computed from the row's other columns at every write.
+	Generated bool `json:"generated,omitempty"`
+	// Sequence, if set, supplies the default: the column is a serial or an identity.
+	Sequence OID      `json:"sequence,omitempty"`
+	Identity Identity `json:"identity,omitempty"`
 }
+
+// Identity says whether a statement may supply the value of an identity column.
+type Identity string
+
+// The kinds of identity column, as pg_attribute spells them.
+const (
+	IdentityAlways    Identity = "a"
+	IdentityByDefault Identity = "d"
+)
 
 // View is a stored query in Postgres's SQL.
 type View struct {
@@ -68,6 +86,16 @@ type View struct {
 	// Reads gives the relation named at each byte offset of SQL, so that a view
 	// depends on neither the reader's search path nor later names.
 	Reads map[int32]OID `json:"reads,omitempty"`
+	// Columns has those relations' columns as they were when the view was made.
+	Columns map[OID][]ViewColumn `json:"columns,omitempty"`
+}
+
+// ViewColumn is a column as a view's query knows it.
+type ViewColumn struct {
+	Number int16  `json:"number"`
+	Name   string `json:"name"`
+	// Used says that the view depends on the column.
+	Used bool `json:"used,omitempty"`
 }
 
 // Role is a login or a group.

@@ -16,19 +16,11 @@ type Query struct {
 	WideSQL Text
 	Columns []types.Type
 	Reads   []Read
+	// Rows, if not nil, are the result, which was known without the engine. SQL yields the same.
+	Rows [][]types.Value
 }
 
-// Write adds rows to a table. The query yields all the table's columns, with defaults
-// and casts applied. The lake fills in and checks the tenant, and checks NOT NULL.
-type Write struct {
-	Table *catalog.Relation
-	Scope catalog.Scope
-	Query *Query
-	// Numbered says that the query has one more column, the line of a COPY, for errors to name.
-	Numbered bool
-}
-
-// Read is a *TableRead, *RowsRead or *FileRead. The source that stands for it
+// Read is a *TableRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
 // is a FROM item with no alias, in which column i is named ColumnName(i).
 type Read interface{ read() }
 
@@ -40,6 +32,8 @@ type TableRead struct {
 	Columns []int
 	// Filters hold for every row that the query needs. The query applies them too.
 	Filters []Filter
+	// SkipLocked leaves out the rows that other transactions have locked.
+	SkipLocked bool
 }
 
 // RowID is the position of a lake table's hidden rowid column.
@@ -67,9 +61,13 @@ type FileRead struct {
 	Options map[string]types.Value
 }
 
-func (*TableRead) read() {}
-func (*RowsRead) read()  {}
-func (*FileRead) read()  {}
+// OutputRead reads what an earlier step of the same Statement put out, in the step's order.
+type OutputRead struct{ Step int }
+
+func (*OutputRead) read() {}
+func (*TableRead) read()  {}
+func (*RowsRead) read()   {}
+func (*FileRead) read()   {}
 
 // ColumnName names a column of a source or of a query's result.
 func ColumnName(position int) string {

@@ -1,0 +1,94 @@
+package plan
+
+import "github.com/lakegate/lakegate/catalog"
+
+// Statement changes or locks rows, all or nothing. Its steps run in order, and each of
+// its queries reads the tables as they were when the statement began.
+type Statement struct {
+	Steps []Step
+	// Result gives the client's rows, or is nil. It runs last.
+	Result *Query
+	// Counted is the step whose rows the command tag counts, or -1.
+	Counted int
+	// React plans what a foreign key of table does when keys that it refers to go or change. keys has the old
+	// keys in the order of the constraint's columns; then, if changed is set, the new ones; then, if the
+	// table referred to is scoped, their tenant. Unlike a step, the write sees what the statement has done.
+	React func(table *catalog.Relation, key *catalog.Constraint, scope catalog.Scope, changed bool, keys Read) (*Write, error)
+}
+
+// Step is a *Write or a *Lock.
+type Step interface{ step() }
+
+func (*Write) step() {}
+func (*Lock) step()  {}
+
+// Action is what a write does with a row of its query.
+type Action int64
+
+// The actions.
+const (
+	Insert Action = iota
+	Update
+	Delete
+	// Keep locks the row, and neither changes, counts nor puts it out.
+	Keep
+	// Mixed says that each row names its own action.
+	Mixed
+)
+
+// Write changes one table. Its query yields a row for each change. That starts with all the table's columns as they
+// are to be, with defaults, casts, generated values and the scope's tenant applied; for a delete they are NULL.
+// The lake checks the tenant, NOT NULL, Violation, keys and foreign keys, in that order.
+type Write struct {
+	Table  *catalog.Relation
+	Scope  catalog.Scope
+	Query  *Query
+	Action Action
+	// Numbered says that the query's last column is the line of a COPY, for errors to name.
+	Numbered bool
+
+	// These are positions in the query, or 0 where it has no such column.
+	RowID     int // of the row to update, delete or keep
+	RowAction int // a bigint, if Action is Mixed
+	Violation int // a bigint: the index in Table.Constraints of a check that the new row fails, or NULL
+	// Old gives, by table column, the position of its value before an update or a delete. It has the tenant
+	// column, and each column of a key or a foreign key.
+	Old map[int]int
+	// Output lists the positions that an OutputRead yields, for the rows that were changed.
+	Output []int
+
+	// Assigned lists the table columns that an update can change.
+	Assigned []int
+	// Repeats says that the query may name a row twice. Then the first counts, unless there is a RepeatError.
+	Repeats     bool
+	RepeatError error
+	// Arbiters are the keys, as indexes in Table.Constraints, on which the query has settled conflicts with the rows that it
+	// read. If another transaction turns out to hold such a key, the lake waits for it and runs the query again.
+	// Two inserts of one such key are the RepeatError, or if there is none, the first counts.
+	Arbiters []int
+}
+
+// Lock is SELECT FOR UPDATE or one of its kin. An OutputRead yields its query's rows.
+type Lock struct {
+	Query   *Query
+	Targets []LockTarget
+}
+
+// LockTarget locks the rows that one column of the query names.
+type LockTarget struct {
+	Read     *TableRead
+	RowID    int
+	Strength Strength
+	NoWait   bool
+}
+
+// Strength is the mode of a row lock.
+type Strength int
+
+// The strengths, from the weakest.
+const (
+	ForKeyShare Strength = iota
+	ForShare
+	ForNoKeyUpdate
+	ForUpdate
+)
