@@ -134,6 +134,17 @@ func IsDecimalOverflow(err error) bool {
 	return decimalOverflowPattern.MatchString(causeOf(err).message)
 }
 
+var (
+	missingFile = regexp.MustCompile(`^No files found|\(HTTP 404|404 \(Not Found\)`)
+	badFile     = regexp.MustCompile(`^(CSV Error|Error when sniffing|Malformed JSON|JSON transform error|No magic bytes|File .* too small to be a Parquet)`)
+)
+
+// IsMissingFile reports that a file to be read does not exist.
+func IsMissingFile(err error) bool { return missingFile.MatchString(causeOf(err).message) }
+
+// IsBadFile reports that a file to be read is not in the format that was asked for.
+func IsBadFile(err error) bool { return badFile.MatchString(causeOf(err).message) }
+
 // IsFatal reports that the error may have invalidated the instance, which must then be opened again.
 func IsFatal(err error) bool {
 	class := causeOf(err).class

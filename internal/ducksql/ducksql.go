@@ -28,6 +28,15 @@ func String(text string) string {
 	return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
 }
 
+// Strings is a list of quoted texts.
+func Strings(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = String(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
 // Raise is an expression of any type that fails with the code. message is SQL.
 func Raise(code pgerr.Code, message string) string {
 	return "error('" + RaisePrefix + string(code) + ":' || " + message + ")"

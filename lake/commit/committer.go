@@ -1,0 +1,232 @@
+// Package commit turns stages into DuckLake snapshots, many to a snapshot, by compare-and-swap.
+package commit
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+const (
+	// A batch takes transactions until it has this many files, or rows in memory.
+	maxBatchFiles = 100
+	maxBatchRows  = 100_000
+	// patience is how long a batch goes on losing races, or asking for its outcome.
+	patience   = 30 * time.Second
+	maxBackoff = 100 * time.Millisecond
+)
+
+// errRace says that another writer made the snapshot first.
+var errRace = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent commits to the lake").
+	WithHint("The transaction might succeed if retried.")
+
+// Txn is a transaction that is ready to commit.
+type Txn struct {
+	Author meta.Author
+	// Catalog is what the transaction last saw, with Changes, its own DDL, applied.
+	Catalog *catalog.Catalog
+	Changes []catalog.Change
+	Stage   *stage.Stage
+
+	done chan error
+}
+
+// Committer is the only writer of the lake in its process. Its goroutine runs from Start to Close.
+type Committer struct {
+	db      *meta.DB
+	tracker *meta.Tracker
+	log     *zap.Logger
+
+	transactions *prometheus.CounterVec
+	snapshots    prometheus.Counter
+	races        prometheus.Counter
+	seconds      prometheus.Histogram
+
+	stopped chan struct{}
+	mu      sync.Mutex
+	wake    sync.Cond
+	queue   []*Txn
+	closed  bool
+}
+
+// Start runs a committer.
+func Start(db *meta.DB, tracker *meta.Tracker, log *zap.Logger, metrics promauto.Factory) *Committer {
+	c := &Committer{
+		db: db, tracker: tracker, log: log, stopped: make(chan struct{}),
+		transactions: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "lakegate_commits_total", Help: "Writing transactions, by outcome."}, []string{"outcome"}),
+		snapshots: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "lakegate_commit_snapshots_total", Help: "Lake snapshots made, each of one or more transactions."}),
+		races: metrics.NewCounter(prometheus.CounterOpts{
+			Name: "lakegate_commit_races_total", Help: "Attempts that another writer's snapshot forced to start again."}),
+		seconds: metrics.NewHistogram(prometheus.HistogramOpts{
+			Name: "lakegate_commit_seconds", Help: "Time from COMMIT to its answer.", Buckets: prometheus.ExponentialBuckets(0.002, 2, 14)}),
+	}
+	c.wake.L = &c.mu
+	go c.run()
+	return c
+}
+
+// Close commits what is queued, and refuses anything further.
+func (c *Committer) Close() {
+	c.mu.Lock()
+	c.closed = true
+	c.wake.Signal()
+	c.mu.Unlock()
+	<-c.stopped
+}
+
+// Commit returns nil once the transaction is durable. Cancelling works only while it is still queued.
+func (c *Committer) Commit(ctx context.Context, txn *Txn) error {
+	start := time.Now()
+	err := txn.Stage.Sync()
+	if err == nil {
+		err = c.await(ctx, txn)
+	}
+	outcome := "committed"
+	if err != nil {
+		outcome = "failed"
+	}
+	c.transactions.WithLabelValues(outcome).Inc()
+	c.seconds.Observe(time.Since(start).Seconds())
+	return err
+}
+
+func (c *Committer) await(ctx context.Context, txn *Txn) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	txn.done = make(chan error, 1)
+	c.mu.Lock()
+	if c.closed {
+		txn.done <- pgerr.New(pgerr.AdminShutdown, "the lake is closing")
+	} else {
+		c.queue = append(c.queue, txn)
+		c.wake.Signal()
+	}
+	c.mu.Unlock()
+	defer context.AfterFunc(ctx, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if i := slices.Index(c.queue, txn); i >= 0 {
+			c.queue = slices.Delete(c.queue, i, i+1)
+			txn.done <- context.Cause(ctx)
+		}
+	})()
+	return <-txn.done
+}
+
+func (c *Committer) run() {
+	defer close(c.stopped)
+	for batch := c.take(); batch != nil; batch = c.take() {
+		c.commit(context.Background(), batch)
+	}
+}
+
+// take waits for the next batch, or returns nil when closed. A transaction with DDL is a batch of its own.
+func (c *Committer) take() []*Txn {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.queue) == 0 {
+		if c.closed {
+			return nil
+		}
+		c.wake.Wait()
+	}
+	size, weight := 1, load{tenants: map[tenantFile]bool{}}
+	weight.add(c.queue[0])
+	for ; size < len(c.queue) && len(c.queue[0].Changes) == 0 && len(c.queue[size].Changes) == 0; size++ {
+		if weight.add(c.queue[size]); weight.files+len(weight.tenants) > maxBatchFiles || weight.rows > maxBatchRows {
+			break
+		}
+	}
+	batch := slices.Clone(c.queue[:size])
+	c.queue = slices.Delete(c.queue, 0, size)
+	return batch
+}
+
+// load estimates what a batch will write.
+type load struct {
+	files, rows int
+	tenants     map[tenantFile]bool
+}
+
+type tenantFile struct {
+	table  catalog.OID
+	tenant string
+}
+
+func (l *load) add(txn *Txn) {
+	for _, table := range txn.Stage.Tables() {
+		l.files, l.rows = l.files+len(table.Files), l.rows+len(table.Rows)
+		l.tenants[tenantFile{table.OID, txn.Author.Tenant}] = true
+	}
+}
+
+// commit answers every transaction of the batch.
+func (c *Committer) commit(ctx context.Context, batch []*Txn) {
+	deadline := time.Now().Add(patience)
+	batch, divisible, err := c.try(ctx, batch)
+	for backoff := time.Millisecond; errors.Is(err, errRace) && time.Now().Before(deadline); backoff = min(2*backoff, maxBackoff) {
+		c.races.Inc()
+		time.Sleep(rand.N(backoff))
+		batch, divisible, err = c.try(ctx, batch)
+	}
+	if divisible && len(batch) > 1 {
+		c.commit(ctx, batch[:len(batch)/2])
+		c.commit(ctx, batch[len(batch)/2:])
+		return
+	}
+	if err != nil {
+		c.log.Warn("a commit failed", zap.String("reason", engine.Reason(err)))
+	}
+	for _, txn := range batch {
+		txn.done <- err
+	}
+}
+
+// try makes one attempt on the latest snapshot. It answers the transactions that no
+// longer fit, and returns the others. divisible says that one of them may be at fault.
+func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisible bool, err error) {
+	defer c.db.CommitTurn(ctx)()
+	head, err := c.tracker.Latest(ctx)
+	if err != nil {
+		return batch, false, err
+	}
+	a := newAttempt(c.db, head)
+	for _, txn := range batch {
+		if err := a.admit(txn); err != nil {
+			txn.done <- err
+		} else {
+			rest = append(rest, txn)
+		}
+	}
+	if len(rest) == 0 {
+		return nil, false, nil
+	}
+	err = a.run(ctx)
+	unknown := pgerr.Is(err, pgerr.TransactionResolutionUnknown)
+	if err == nil || unknown {
+		c.tracker.Committed(head.ID + 1)
+	}
+	if err == nil {
+		c.snapshots.Inc()
+	}
+	if err := a.settleFiles(ctx, err == nil || unknown); err != nil {
+		c.log.Error("could not tidy the files of a commit", zap.Int64("snapshot", head.ID+1), zap.Error(err))
+	}
+	return rest, err != nil && !unknown && !errors.Is(err, errRace), err
+}

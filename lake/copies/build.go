@@ -1,0 +1,213 @@
+package copies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/store"
+)
+
+const (
+	// A slice rests for restFactor times as long as its build took, and at least minRest. So one
+	// that is rewritten or evicted all the time costs a bounded share of the machine.
+	restFactor = 10
+	minRest    = time.Second
+	// A file takes a few blocks however small it is, so small slices get small blocks.
+	smallBytes             = 4 << 20
+	smallBlock, largeBlock = 16 << 10, 256 << 10
+)
+
+var errNoRoom = errors.New("the copy does not fit the budget")
+
+// Want asks for a copy of a slice that was just read from the lake.
+func (c *Cache) Want(slice meta.Slice) {
+	if c.budget <= 0 || slice.Table != slice.Version.Table {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	k := keyOf(slice)
+	if c.copies[k] != nil || time.Now().Before(c.resting[k]) {
+		return
+	}
+	if _, queued := c.wanted[k]; !queued {
+		c.queue = append(c.queue, k)
+	}
+	c.wanted[k] = slice
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *Cache) buildWhenWanted() {
+	const sweepInterval = time.Minute
+	sweep := time.NewTicker(sweepInterval)
+	defer sweep.Stop()
+	for {
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-sweep.C:
+			c.sweep()
+		case <-c.wake:
+			for c.ctx.Err() == nil && c.buildNext() {
+			}
+		}
+	}
+}
+
+// sweep retires the copies of tables that have been dropped or rewritten.
+func (c *Cache) sweep() {
+	head := c.tracker.Head()
+	rewritten := map[int64]int64{}
+	for version := range head.Versions() {
+		rewritten[version.Table.ID] = version.Rewritten
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for k, local := range c.copies {
+		if at, alive := rewritten[k.table]; !alive || at > local.to {
+			c.retire(local)
+		}
+	}
+	maps.DeleteFunc(c.resting, func(_ key, until time.Time) bool { return time.Now().After(until) })
+}
+
+// buildNext reports whether there was anything to build.
+func (c *Cache) buildNext() bool {
+	c.mu.Lock()
+	if len(c.queue) == 0 {
+		c.mu.Unlock()
+		return false
+	}
+	c.clock++
+	slice := c.wanted[c.queue[0]]
+	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, to: slice.Snapshot, lastUse: c.clock}
+	c.queue = c.queue[1:]
+	c.mu.Unlock()
+
+	start := time.Now()
+	err := c.build(local, slice)
+	bytes := c.measure(local)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.wanted, local.key)
+	c.resting[local.key] = time.Now().Add(max(minRest, restFactor*time.Since(start)))
+	if err == nil && c.makeRoom(bytes) {
+		c.builds.Inc()
+		c.copies[local.key], local.bytes, c.bytes = local, bytes, c.bytes+bytes
+		return true
+	}
+	c.complain("could not build a local copy", slice, err)
+	c.retire(local)
+	return true
+}
+
+func (c *Cache) build(local *localCopy, slice meta.Slice) error {
+	layout, err := c.db.Layout(c.ctx, slice)
+	if err != nil {
+		return err
+	}
+	estimate, block := layout.Size(slice.Tenant).Bytes, largeBlock
+	if estimate < smallBytes {
+		block = smallBlock
+	}
+	c.mu.Lock()
+	// Files that mix tenants say little of one tenant's size, so they evict nothing beforehand.
+	fits := estimate <= c.budget && (slice.Tenant != "" && !layout.Split || c.makeRoom(estimate))
+	c.mu.Unlock()
+	if !fits {
+		return errNoRoom
+	}
+	return c.readLake(
+		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d)", ducksql.String(c.path(local)), local.name, block),
+		"CREATE TABLE "+local.table()+" AS "+selectList(slice)+slice.Scan(),
+		"CHECKPOINT "+local.name)
+}
+
+// startCatchUp adds the rows of the snapshots first to last. It needs the mutex.
+func (c *Cache) startCatchUp(local *localCopy, slice meta.Slice, first, last int64) {
+	local.users++
+	local.catchingUp = make(chan struct{})
+	c.workers.Go(func() {
+		err := c.readLake("INSERT INTO " + local.table() + " " + selectList(slice) + slice.Insertions(first, last))
+		bytes := c.measure(local)
+
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		close(local.catchingUp)
+		local.catchingUp, local.from, local.to = nil, last, slice.Snapshot
+		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
+		if err != nil || !c.makeRoom(0) {
+			c.complain("a local copy could not catch up", slice, err)
+			c.retire(local)
+		}
+		c.release(local)
+	})
+}
+
+func (c *Cache) readLake(statements ...string) error {
+	done, err := c.db.BulkTurn(c.ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return c.db.Exec(c.ctx, statements...)
+}
+
+func selectList(slice meta.Slice) string {
+	var columns []string
+	for position := plan.RowID; position < len(slice.Table.Columns); position++ {
+		if slice.Tenant == "" || position != slice.Table.Tenant {
+			columns = append(columns, slice.Column(position)+" AS "+plan.ColumnName(position))
+		}
+	}
+	return "SELECT " + strings.Join(columns, ", ") + " "
+}
+
+func (c *Cache) complain(message string, slice meta.Slice, err error) {
+	if err != nil && !errors.Is(err, errNoRoom) && c.ctx.Err() == nil {
+		c.log.Warn(message, zap.String("table", slice.Table.Name), zap.String("reason", engine.Reason(err)))
+	}
+}
+
+func (l *localCopy) table() string { return l.name + ".main.slice" }
+
+func (c *Cache) path(local *localCopy) string { return c.dir + local.name + ".duckdb" }
+
+func (c *Cache) files(local *localCopy) []string {
+	return []string{c.path(local), c.path(local) + ".wal"}
+}
+
+func (c *Cache) measure(local *localCopy) (bytes int64) {
+	for _, file := range c.files(local) {
+		if info, err := os.Stat(file); err == nil {
+			bytes += info.Size()
+		}
+	}
+	return bytes
+}
+
+func (c *Cache) remove(local *localCopy) {
+	ctx := context.WithoutCancel(c.ctx)
+	err := c.db.Exec(ctx, "DETACH DATABASE IF EXISTS "+local.name)
+	for _, file := range c.files(local) {
+		err = errors.Join(err, store.Disk{}.Remove(ctx, file))
+	}
+	if err != nil {
+		c.log.Warn("could not remove a local copy", zap.String("reason", engine.Reason(err)))
+	}
+}

@@ -1,0 +1,152 @@
+// Package imports reads files from the folders and buckets that the operator has opened for it.
+package imports
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/column"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/store"
+)
+
+// Paths knows which files may be read.
+type Paths struct {
+	db *meta.DB
+	// Allowed holds each import path as it was given, and with its links resolved.
+	Allowed []string
+	private []string
+}
+
+// Open checks the import paths. Nothing that starts with a private path can be read, even under one.
+func Open(ctx context.Context, db *meta.DB, paths, private []string, access store.Access) (*Paths, error) {
+	p := &Paths{db: db}
+	for _, given := range paths {
+		path, err := meta.Resolve(given)
+		if err != nil {
+			return nil, err
+		}
+		if store.IsBucket(path) {
+			err = db.UseBucket(ctx, access, path)
+		} else if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() {
+			err = fmt.Errorf("the import path %s is not a folder; create it, or correct --import-path", given)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.Allowed = append(p.Allowed, path, followLinks(path))
+	}
+	for _, path := range private {
+		p.private = append(p.private, path, followLinks(path))
+	}
+	return p, nil
+}
+
+// followLinks keeps a final slash.
+func followLinks(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	switch {
+	case store.IsBucket(path):
+		return strings.Replace(path, "gcs://", "gs://", 1)
+	case err != nil:
+		return path
+	case strings.HasSuffix(path, "/"):
+		return store.Dir(resolved)
+	}
+	return resolved
+}
+
+// Files is what a FileRead stands for.
+type Files struct {
+	Columns []catalog.Column
+	// Source is a FROM item, as plan.Read describes it.
+	Source string
+}
+
+// Describe finds the files and their columns.
+func (p *Paths) Describe(ctx context.Context, read *plan.FileRead) (*Files, error) {
+	options, err := optionsSQL(read)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := p.expand(ctx, read.Path)
+	if err != nil {
+		return nil, err
+	}
+	call := fmt.Sprintf("read_%s(%s%s)", read.Format, ducksql.Strings(paths), options)
+	rows, err := p.db.Rows(ctx, "DESCRIBE SELECT * FROM "+call)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	files := &Files{}
+	var names, values []string
+	for i, row := range rows {
+		stored, name := column.Stored(row[1].(string)), plan.ColumnName(i)
+		t := stored.Nearest()
+		files.Columns = append(files.Columns, catalog.Column{Name: row[0].(string), Type: t})
+		names, values = append(names, name), append(values, stored.Read("f."+name, t)+" AS "+name)
+	}
+	files.Source = fmt.Sprintf("(SELECT %s FROM %s AS f(%s))", strings.Join(values, ", "), call, strings.Join(names, ", "))
+	return files, nil
+}
+
+// literally keeps DuckDB from taking a file's name as a pattern.
+var literally = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
+
+// expand returns the files that a pattern matches, if every one of them may be read.
+func (p *Paths) expand(ctx context.Context, given string) ([]string, error) {
+	denied := pgerr.New(pgerr.InsufficientPrivilege, "permission denied to read %q", given).
+		WithHint("Files can be read only under an --import-path, and never the lake's own.")
+	missing := pgerr.New(pgerr.UndefinedFile, "could not open file %q for reading: No such file or directory", given)
+	pattern := given
+	if !strings.Contains(given, "://") {
+		pattern, _ = filepath.Abs(given)
+	}
+	if !p.permits(pattern) {
+		return nil, denied
+	}
+	if !store.IsBucket(pattern) {
+		// What does not exist is left to the pattern's matches.
+		if resolved, err := filepath.EvalSymlinks(pattern); err == nil && !p.permits(resolved) {
+			return nil, denied
+		} else if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(pattern, "*?[") {
+			return nil, missing
+		}
+	}
+	rows, err := p.db.Rows(ctx, "SELECT file FROM glob("+ducksql.String(pattern)+") ORDER BY file")
+	if err != nil {
+		return nil, Explain(err)
+	}
+	if len(rows) == 0 {
+		return nil, missing
+	}
+	paths := make([]string, len(rows))
+	for i, row := range rows {
+		if paths[i] = followLinks(row[0].(string)); !p.permits(paths[i]) {
+			return nil, denied
+		}
+		paths[i] = literally.Replace(paths[i])
+	}
+	return paths, nil
+}
+
+func (p *Paths) permits(path string) bool {
+	// In a bucket's path DuckDB takes what follows a question mark as settings, the endpoint among them.
+	if store.IsBucket(path) && (strings.ContainsAny(path, `?\`) || slices.ContainsFunc(strings.Split(path, "/")[2:], isNoName)) {
+		return false
+	}
+	under := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	return slices.ContainsFunc(p.Allowed, under) && !slices.ContainsFunc(p.private, under)
+}
+
+func isNoName(segment string) bool { return segment == "" || segment == "." || segment == ".." }

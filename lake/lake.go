@@ -1,0 +1,230 @@
+// Package lake reads and writes one DuckLake. A Txn reads each table through a source that holds
+// no row outside the reader's scope, stages its writes, and hands them to the one committer.
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/vector"
+	"github.com/lakegate/lakegate/lake/column"
+	"github.com/lakegate/lakegate/lake/commit"
+	"github.com/lakegate/lakegate/lake/copies"
+	"github.com/lakegate/lakegate/lake/imports"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+	"github.com/lakegate/lakegate/lake/store"
+)
+
+// Config mirrors the flags of the same names.
+type Config struct {
+	DataDir      string
+	Catalog      string // "" is DATA_DIR/catalog.ducklake
+	DataPath     string // "" is what the catalog records, or else DATA_DIR/data/
+	ImportPaths  []string
+	TenantColumn string
+	MemoryLimit  int64
+	CacheSize    int64 // 0 turns local copies off
+	Bucket       BucketAccess
+	Extensions   engine.Extensions
+	Functions    []vector.Function
+	Log          *zap.Logger
+	Metrics      prometheus.Registerer // may be nil
+}
+
+// BucketAccess holds what the AWS_* variables say.
+type BucketAccess = store.Access
+
+// Lake is an open DuckLake. It is safe for concurrent use.
+type Lake struct {
+	config    Config
+	spillDir  string
+	db        *meta.DB
+	tracker   *meta.Tracker
+	imports   *imports.Paths
+	copies    *copies.Cache
+	committer *commit.Committer
+	reads     struct{ copy, scan, filtered prometheus.Counter }
+	// closers undo Open, last first.
+	closers []func() error
+	failed  atomic.Bool
+
+	oidMu   sync.Mutex
+	lastOID catalog.OID
+}
+
+// Open attaches the lake, creating it if need be. An error is one sentence that tells the operator what to do.
+// A new lake has the schema public, on which everyone has USAGE, and no role.
+func Open(ctx context.Context, config Config) (*Lake, error) {
+	config.Log = cmp.Or(config.Log, zap.NewNop())
+	l := &Lake{config: config}
+	if err := l.open(ctx); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func (l *Lake) open(ctx context.Context) error {
+	config := l.config
+	dir, err := meta.Resolve(config.DataDir)
+	if err != nil || store.IsBucket(dir) {
+		return errors.New("--data-dir must be a local folder; give a bucket to --data-path")
+	}
+	location, err := meta.ParseLocation(cmp.Or(config.Catalog, dir+"catalog.ducklake"))
+	if err != nil {
+		return err
+	}
+	copyDir := dir + "copies/"
+	l.spillDir = dir + "spill/"
+	if err := l.claim(dir, location, copyDir, l.spillDir); err != nil {
+		return err
+	}
+	eng, err := l.startEngine(ctx, location)
+	if err != nil {
+		return err
+	}
+	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket})
+	if err != nil {
+		return err
+	}
+	l.onClose(l.db.Close)
+	private := []string{dir, l.db.DataPath, cmp.Or(location.File, dir)}
+	if l.imports, err = imports.Open(ctx, l.db, config.ImportPaths, private, config.Bucket); err != nil {
+		return err
+	}
+	if err := eng.Lock(ctx, append([]string{l.db.DataPath, copyDir, l.spillDir}, l.imports.Allowed...)); err != nil {
+		return err
+	}
+	if l.tracker, err = meta.Track(ctx, l.db, config.TenantColumn); err != nil {
+		return fmt.Errorf("cannot read the lake (%s); check that --catalog and --data-path belong together", meta.Reason(err))
+	}
+	metrics := promauto.With(config.Metrics)
+	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
+	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
+	l.copies = copies.New(l.db, l.tracker, copyDir, config.CacheSize, config.Log, metrics)
+	l.onClose(l.copies.Close)
+	l.committer = commit.Start(l.db, l.tracker, config.Log, metrics)
+	l.onClose(l.committer.Close)
+	return nil
+}
+
+// claim locks the data folder, and empties the folders in it that hold nothing that lasts.
+func (l *Lake) claim(dir string, location *meta.Location, scratch ...string) error {
+	unusable := func(err error) error {
+		return fmt.Errorf("cannot use the data folder (%w); give --data-dir a folder that this user can write to", err)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return unusable(err)
+	}
+	lock := flock.New(dir + "lock")
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return unusable(err)
+	case !locked && location.Embedded():
+		return fmt.Errorf("another process is using %s; %s", dir, meta.OneProcess)
+	case !locked:
+		return fmt.Errorf("another process is using %s; give each gateway a --data-dir of its own", dir)
+	}
+	l.closers = append(l.closers, lock.Unlock)
+	for _, dir := range scratch {
+		if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+			return unusable(err)
+		}
+		l.closers = append(l.closers, func() error { return os.RemoveAll(dir) })
+	}
+	return nil
+}
+
+func (l *Lake) startEngine(ctx context.Context, location *meta.Location) (*engine.Engine, error) {
+	config, load := l.config, location.Extensions()
+	// With keys, the catalog may turn out to record a bucket.
+	if config.Bucket.KeyID != "" {
+		load = append(load, "httpfs")
+	}
+	eng, err := engine.Open(ctx, engine.Config{
+		Extensions: config.Extensions, Load: load, SpillDir: l.spillDir + "engine", MemoryLimit: config.MemoryLimit, Log: config.Log,
+		Functions: append(slices.Clip(config.Functions), stage.CheckRows, column.NormalJSON),
+	})
+	if err == nil {
+		l.onClose(eng.Close)
+	}
+	return eng, err
+}
+
+func (l *Lake) onClose(stop func()) {
+	l.closers = append(l.closers, func() error { stop(); return nil })
+}
+
+// Close waits for queued commits and stops the engine.
+func (l *Lake) Close() (err error) {
+	for _, closer := range slices.Backward(l.closers) {
+		err = errors.Join(err, closer())
+	}
+	l.closers = nil
+	return err
+}
+
+// Catalog is no older than any commit acknowledged before the call. It fails for good once the engine has.
+func (l *Lake) Catalog(ctx context.Context) (*catalog.Catalog, error) {
+	snapshot, err := l.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Catalog, nil
+}
+
+// TenantColumn is the column name that scopes a table by default.
+func (l *Lake) TenantColumn() string { return l.config.TenantColumn }
+
+func (l *Lake) latest(ctx context.Context) (*meta.Snapshot, error) {
+	if l.failed.Load() {
+		return nil, errEngineFailed
+	}
+	snapshot, err := l.tracker.Latest(ctx)
+	return snapshot, l.watch(err)
+}
+
+var errEngineFailed = pgerr.New(pgerr.InternalError, "the query engine has stopped after an internal error").
+	WithHint("Restart lakegate; nothing that was committed is lost. The server log has the cause.")
+
+// watch passes an error on, unless it has invalidated the engine.
+func (l *Lake) watch(err error) error {
+	if !engine.IsFatal(err) || pgerr.Is(err, pgerr.TransactionResolutionUnknown) || l.db.Exec(context.Background(), "SELECT 1") == nil {
+		return err
+	}
+	if l.failed.CompareAndSwap(false, true) {
+		l.config.Log.Error("DuckDB has stopped after an internal error; restart lakegate", zap.String("reason", engine.Reason(err)))
+	}
+	return errEngineFailed
+}
+
+// oidGap is the most that a gateway skips, at random, past the OIDs of another on the same catalog.
+// So two seldom choose the same one, and when they do, the later commit fails with 40001.
+const oidGap = 4096
+
+func (l *Lake) newOID() catalog.OID {
+	l.oidMu.Lock()
+	defer l.oidMu.Unlock()
+	if committed := max(l.tracker.Head().LastOID, catalog.FirstUserOID-1); committed > l.lastOID {
+		if l.lastOID = committed; l.db.Shared() {
+			l.lastOID += rand.N[catalog.OID](oidGap)
+		}
+	}
+	l.lastOID++
+	return l.lastOID
+}

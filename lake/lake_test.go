@@ -1,0 +1,53 @@
+package lake
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/testenv"
+)
+
+func onS3(t *testing.T, config Config) Config {
+	bucket := testenv.S3(t)
+	config.DataPath = bucket.URL() + "lake"
+	config.Bucket = BucketAccess{KeyID: bucket.KeyID, Secret: bucket.Secret, Region: bucket.Region, Endpoint: bucket.Endpoint}
+	return config
+}
+
+func onEveryBackend(t *testing.T, test func(*testing.T, Config)) {
+	t.Run("embedded", func(t *testing.T) { test(t, Config{}) })
+	t.Run("sqlite", func(t *testing.T) { test(t, Config{Catalog: "sqlite:" + filepath.Join(t.TempDir(), "lake.db")}) })
+	t.Run("postgres and s3", func(t *testing.T) { test(t, onS3(t, Config{Catalog: testenv.Postgres(t)})) })
+}
+
+func TestWritesLastAndPlainDuckDBReadsThem(t *testing.T) {
+	onEveryBackend(t, func(t *testing.T, config Config) {
+		config.CacheSize = plenty
+		f := open(t, config)
+		f.commit(func(txn *Txn) error {
+			f.must(put(txn, &catalog.Role{OID: catalog.AdminRole, Name: "admin", Verifier: "{DATA_PATH}"}, define(txn, "t", "tenant_id text", "id int8!")))
+			return insert(txn, "t", everyone, "VALUES ('acme', 1), ('globex', 2), ('a/b %é', 3)")
+		})
+		f.insert("t", acme, fmt.Sprintf("SELECT NULL, 10 FROM range(%d)", bulk))
+		f.insert("t", everyone, fmt.Sprintf("SELECT if(range %% 2 = 0, 'globex', 'a/b %%é'), 10 FROM range(%d)", bulk))
+		check := func() {
+			f.reads("t", acme, "SELECT c0, count(*), min(c1) FROM @ GROUP BY 1", "[[acme 30001 1]]")
+			f.reads("t", catalog.Scope{Tenant: "a/b %é"}, "SELECT count(*), min(c1) FROM @", "[[15001 3]]")
+			f.reads("t", everyone, "SELECT count(*), count(DISTINCT rowid) FROM @", "[[60003 60003]]")
+			f.reads("t", catalog.Scope{}, "SELECT count(*) FROM @", "[[0]]")
+		}
+		check()
+		f.settle()
+		f.from("copy", check)
+
+		before := f.begin().Catalog()
+		f, rows := f.outside("SELECT tenant_id, count(*) FROM t GROUP BY 1 ORDER BY 1")
+		f.equal(rows, "[[a/b %é 15001] [acme 30001] [globex 15001]]")
+		f.equal(f.begin().Catalog().Diff(before), "[]")
+		f.equal(before.RoleNamed("admin").Verifier, "{DATA_PATH}")
+		f.equal(f.files("spare"), "[]")
+		f.reads("t", acme, "SELECT count(*) FROM @", "[[30001]]")
+	})
+}

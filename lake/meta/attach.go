@@ -1,0 +1,224 @@
+package meta
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/lake/store"
+)
+
+// OneProcess is the advice for a second process on an embedded catalog.
+const OneProcess = "an embedded catalog serves one process, so stop the other, run pipelines inside it with --pipeline, or use a Postgres catalog"
+
+// Options say which lake to attach.
+type Options struct {
+	Location *Location
+	// DataPath is the operator's choice, if any. A new lake otherwise takes DefaultDataPath.
+	DataPath, DefaultDataPath string
+	Bucket                    store.Access
+}
+
+// Attach opens the lake in an engine that is not yet locked, and creates it if need be.
+// Nothing is written to the catalog until the data path has proved to work.
+func Attach(ctx context.Context, eng *engine.Engine, options Options) (*DB, error) {
+	db := &DB{Engine: eng, kind: options.Location.kind, Bytewise: true}
+	if err := db.attach(ctx, options); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func (db *DB) attach(ctx context.Context, options Options) error {
+	inspect := db.inspectFile
+	if db.kind == postgres {
+		inspect = db.inspectPostgres
+	}
+	found, err := inspect(ctx, options.Location)
+	if err != nil {
+		return err
+	}
+	if err := db.openStore(ctx, options, found); err != nil {
+		return err
+	}
+	db.Encrypted = found.encrypted
+	statements := options.Location.attachSQL(fmt.Sprintf(
+		"DATA_PATH %s, OVERRIDE_DATA_PATH %t, CREATE_IF_NOT_EXISTS %t, DATA_INLINING_ROW_LIMIT 0",
+		ducksql.String(db.DataPath), found.exists, !found.exists))
+	// With no retries, every commit is a compare-and-swap.
+	statements = append(statements, "SET GLOBAL ducklake_max_retry_count = 0")
+	if !found.exists {
+		// Saved, the option keeps other writers from inlining too.
+		statements = append(statements, "CALL "+Lake+".set_option('data_inlining_row_limit', 0)")
+	}
+	if err := db.Exec(ctx, statements...); err != nil {
+		return fmt.Errorf("cannot attach the lake (%s); check that --catalog holds a DuckLake 1.0 or nothing, and can be written to", Reason(err))
+	}
+	switch db.kind {
+	case postgres:
+		db.streams, db.bulk = semaphore.NewWeighted(maxStreams), semaphore.NewWeighted(maxBulkReads)
+		return nil
+	case sqliteFile:
+		db.streams, db.serial = semaphore.NewWeighted(0), semaphore.NewWeighted(1)
+		db.bulk = db.serial
+	}
+	db.tables = "__ducklake_metadata_" + Lake + ".main"
+	return nil
+}
+
+// Reason is the cause of an error on one line, for the operator.
+func Reason(err error) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(engine.Reason(err)), " "), ".")
+}
+
+// existing is what a catalog holds before it is attached.
+type existing struct {
+	exists, encrypted, hasFiles bool
+	dataPath                    string
+}
+
+func (db *DB) inspectFile(ctx context.Context, location *Location) (existing, error) {
+	if _, err := os.Stat(location.File); errors.Is(err, fs.ErrNotExist) {
+		return existing{}, nil
+	}
+	format := map[kind]string{duckDBFile: "duckdb", sqliteFile: "sqlite"}[db.kind]
+	if err := db.Exec(ctx, fmt.Sprintf("ATTACH %s AS inspected (TYPE %s)", ducksql.String(location.File), format)); err != nil {
+		return existing{}, fmt.Errorf("cannot open the catalog (%s); check --catalog, and note that %s", Reason(err), OneProcess)
+	}
+	db.tables = "inspected.main"
+	found, err := db.inspect(ctx, "SELECT 1 FROM duckdb_tables() WHERE database_name = 'inspected' AND table_name = 'ducklake_metadata'", nil)
+	if err = errors.Join(err, db.Exec(ctx, "DETACH inspected")); err != nil {
+		return found, fmt.Errorf("cannot read the catalog (%s); check --catalog", Reason(err))
+	}
+	return found, nil
+}
+
+func (db *DB) inspectPostgres(ctx context.Context, location *Location) (found existing, err error) {
+	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), location.pool); err != nil {
+		return found, err
+	}
+	db.tables = ducksql.Ident(location.schema)
+	server := fmt.Sprintf("%s:%d", location.pool.ConnConfig.Host, location.pool.ConnConfig.Port)
+	ping, cancel := context.WithTimeout(ctx, cmp.Or(location.pool.ConnConfig.ConnectTimeout, connectTimeout))
+	defer cancel()
+	var refusal *pgconn.PgError
+	if err := db.pool.QueryRow(ping, "SELECT 'B' < 'a' AND 'z' < 'é'").Scan(&db.Bytewise); errors.As(err, &refusal) {
+		return found, fmt.Errorf("the catalog at %s refused the connection (%s); check the user, password and database in --catalog", server, refusal.Message)
+	} else if err != nil {
+		return found, fmt.Errorf("cannot reach the catalog at %s (%s); check that PostgreSQL is running there, or correct --catalog", server, rootCause(err))
+	}
+	found, err = db.inspect(ctx, "SELECT 1::bigint WHERE to_regclass($name) IS NOT NULL", args{"name": ducksql.String(db.tables + ".ducklake_metadata")})
+	if err != nil {
+		return found, fmt.Errorf("cannot read the catalog at %s (%s); give its user rights on DuckLake's tables", server, rootCause(err))
+	}
+	return found, nil
+}
+
+func rootCause(err error) error {
+	for {
+		switch wrapper := err.(type) {
+		case interface{ Unwrap() []error }:
+			err = wrapper.Unwrap()[0]
+		case interface{ Unwrap() error }:
+			if wrapper.Unwrap() == nil {
+				return err
+			}
+			err = wrapper.Unwrap()
+		default:
+			return err
+		}
+	}
+}
+
+// inspect reads the lake's settings, if the query finds that there is a lake.
+func (db *DB) inspect(ctx context.Context, findLake string, values args) (existing, error) {
+	rows, err := db.query(ctx, findLake, values)
+	if err != nil || len(rows) == 0 {
+		return existing{}, err
+	}
+	found := existing{exists: true}
+	if rows, err = db.query(ctx, "SELECT key, value FROM $meta.ducklake_metadata", nil); err != nil {
+		return found, err
+	}
+	for _, row := range rows {
+		switch text(row[0]) {
+		case "data_path":
+			found.dataPath = text(row[1])
+		case "encrypted":
+			found.encrypted = text(row[1]) == "true"
+		}
+	}
+	rows, err = db.query(ctx, "SELECT data_file_id FROM $meta.ducklake_data_file LIMIT 1", nil)
+	found.hasFiles = len(rows) > 0
+	return found, err
+}
+
+// openStore settles the data path, proves that it works, and gives the engine its keys.
+func (db *DB) openStore(ctx context.Context, options Options, found existing) (err error) {
+	if db.DataPath, err = Resolve(cmp.Or(options.DataPath, found.dataPath, options.DefaultDataPath)); err != nil {
+		return err
+	}
+	if found.dataPath != "" && !sameFolder(db.DataPath, found.dataPath) {
+		return fmt.Errorf("the catalog keeps its files in %s, not in %s; leave out --data-path, or use another catalog", found.dataPath, db.DataPath)
+	}
+	if db.Store, err = store.For(db.DataPath, options.Bucket); err != nil {
+		return err
+	}
+	if store.IsBucket(db.DataPath) {
+		if err := db.UseBucket(ctx, options.Bucket, db.DataPath); err != nil {
+			return err
+		}
+	} else if _, err := os.Stat(db.DataPath); found.hasFiles && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the catalog keeps its files in %s, which does not exist; put them there, or use another catalog", db.DataPath)
+	}
+	return db.Store.Check(ctx, db.DataPath)
+}
+
+// UseBucket lets the engine use the keys under a prefix.
+func (db *DB) UseBucket(ctx context.Context, access store.Access, prefix string) error {
+	secret, err := access.SecretSQL(prefix)
+	if err == nil && db.Exec(ctx, secret) != nil {
+		return fmt.Errorf("DuckDB does not take the keys for %s; check the AWS_* variables", prefix)
+	}
+	return err
+}
+
+// Resolve spells a folder or a bucket's prefix in full.
+func Resolve(path string) (string, error) {
+	if store.IsBucket(path) {
+		return store.Dir(path), nil
+	}
+	if scheme, _, isURL := strings.Cut(path, "://"); isURL {
+		return "", fmt.Errorf("%s:// paths are not supported; use a folder, s3:// or gs://", scheme)
+	}
+	path, err := filepath.Abs(path)
+	return store.Dir(path), err
+}
+
+// sameFolder also lets a full path say where a recorded relative one is.
+func sameFolder(resolved, recorded string) bool {
+	if full, err := Resolve(recorded); err != nil || full == resolved {
+		return err == nil
+	}
+	if store.IsBucket(resolved) || store.IsBucket(recorded) {
+		return false
+	}
+	if !filepath.IsAbs(recorded) {
+		return strings.HasSuffix(resolved, "/"+store.Dir(filepath.Clean(recorded)))
+	}
+	first, firstErr := os.Stat(resolved)
+	second, secondErr := os.Stat(recorded)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,159 @@
+package meta
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake/column"
+)
+
+// Snapshot is the lake at one point. It is immutable.
+type Snapshot struct {
+	ID      int64
+	Catalog *catalog.Catalog
+	// State is the gateway's own table, which may be Planned.
+	State *Table
+	// LastOID is the highest that any gateway has ever committed.
+	LastOID catalog.OID
+
+	db            *DB
+	schemaVersion int64
+	model         *model
+	versions      map[catalog.OID]*Version
+}
+
+// Version returns a table's version, or nil if the table is not in the lake.
+func (s *Snapshot) Version(table catalog.OID) *Version { return s.versions[table] }
+
+// Versions yields the version of every table.
+func (s *Snapshot) Versions() iter.Seq[*Version] { return maps.Values(s.versions) }
+
+// StoredSchema is the name that a schema has, or will have, in the lake.
+func (s *Snapshot) StoredSchema(schema *catalog.Schema) string {
+	if stored := s.model.schemas[schema.OID]; stored != nil {
+		return stored.name
+	}
+	if schema.Name == publicSchema {
+		return mainSchema
+	}
+	return schema.Name
+}
+
+// HasSchema reports whether the lake has a schema of this stored name.
+func (s *Snapshot) HasSchema(name string) bool { return s.storedSchema(name) != nil }
+
+// KeepsSchema reports whether a stored schema stays in the lake even when it is dropped.
+func KeepsSchema(name string) bool { return name == mainSchema }
+
+func (s *Snapshot) storedSchema(name string) *lakeSchema {
+	for _, schema := range s.model.inventory.schemas {
+		if schema.name == name {
+			return schema
+		}
+	}
+	return nil
+}
+
+// Table returns how a relation of c is stored, once c is committed on top of s.
+func (s *Snapshot) Table(c *catalog.Catalog, relation *catalog.Relation) *Table {
+	tenant := relation.TenantIndex()
+	var table Table
+	if version := s.versions[relation.OID]; version == nil {
+		schema := s.StoredSchema(c.Schema(relation.Schema))
+		table = Table{ID: Planned, Schema: schema, Name: relation.Name, Dir: s.plannedDir(schema, relation.Name)}
+		for _, c := range relation.Columns {
+			table.Columns = append(table.Columns, Column{Name: c.Name, Type: c.Type, Stored: column.For(c.Type)})
+		}
+	} else if table = *version.Table; table.Tenant == tenant {
+		return version.Table
+	}
+	if table.Tenant = tenant; tenant >= 0 {
+		if key := ducksql.Ident(relation.TenantColumn); !slices.Contains(table.Partition, key) {
+			table.Partition = append([]string{key}, table.Partition...)
+		}
+	}
+	return &table
+}
+
+// plannedDir is the folder that DuckLake will give a new table. For a name
+// that is not plain DuckLake picks one at random, and this is its parent.
+func (s *Snapshot) plannedDir(schema, table string) string {
+	dir := s.db.DataPath
+	if stored := s.storedSchema(schema); stored != nil {
+		dir = stored.dir
+	} else if plainName.MatchString(schema) {
+		dir += schema + "/"
+	} else {
+		return dir
+	}
+	if plainName.MatchString(table) {
+		dir += table + "/"
+	}
+	return dir
+}
+
+// CheckChange refuses a change that the lake cannot store.
+func (s *Snapshot) CheckChange(change catalog.Change) error {
+	switch after := change.After.(type) {
+	case *catalog.Role:
+		return catalog.CheckText(after.Name)
+	case *catalog.Schema:
+		if before, ok := change.Before.(*catalog.Schema); ok && before.Name != after.Name {
+			return pgerr.Unsupported("renaming a schema")
+		} else if !ok {
+			return checkSchemaName(after.Name)
+		}
+	case *catalog.Relation:
+		if before, ok := change.Before.(*catalog.Relation); ok && before.Kind == catalog.KindTable {
+			return s.checkAltered(before, after)
+		}
+		return checkNewRelation(after)
+	}
+	return nil
+}
+
+func checkSchemaName(name string) error {
+	for _, reserved := range []string{HiddenSchema, mainSchema, displacedPublic, "information_schema", "pg_catalog"} {
+		if catalog.SameName(name, reserved) {
+			return pgerr.New(pgerr.ReservedName, "unacceptable schema name %q", name).WithDetail("The lake reserves this name.")
+		}
+	}
+	return catalog.CheckText(name)
+}
+
+func checkNewRelation(relation *catalog.Relation) error {
+	if err := catalog.CheckText(relation.Name); err != nil || relation.Kind != catalog.KindTable {
+		return err
+	}
+	if len(relation.Columns) == 0 {
+		return pgerr.Unsupported("a table with no columns")
+	}
+	for _, c := range relation.Columns {
+		if catalog.SameName(c.Name, "rowid") || strings.HasPrefix(strings.ToLower(c.Name), "_ducklake_internal_") {
+			return pgerr.New(pgerr.DuplicateColumn, "column name %q conflicts with a system column name", c.Name)
+		}
+		if err := catalog.CheckText(c.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Snapshot) checkAltered(before, after *catalog.Relation) error {
+	sameColumn := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type }
+	switch {
+	case before.Name != after.Name || before.Schema != after.Schema:
+		return pgerr.Unsupported("renaming a table")
+	case !slices.EqualFunc(before.Columns, after.Columns, sameColumn):
+		return pgerr.Unsupported("changing the columns of a table")
+	}
+	if version, tenant := s.versions[after.OID], after.TenantIndex(); version != nil && tenant >= 0 && !version.Table.Columns[tenant].Stored.CanHoldTenant() {
+		return pgerr.New(pgerr.DatatypeMismatch, "column %q cannot be a tenant column, as the lake stores it as %s", after.TenantColumn, version.Table.Columns[tenant].Stored)
+	}
+	return nil
+}

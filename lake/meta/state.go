@@ -1,0 +1,112 @@
+package meta
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/column"
+)
+
+// The gateway's state is the append-only table _lakegate.objects, made by the first commit that needs it:
+//
+//	version  the snapshot that added the row
+//	format   stateFormat; a gateway refuses a lake that has a row of a later one
+//	oid      the object; its row of the highest version counts
+//	kind     schema, relation or role
+//	body     the object as JSON, or NULL once it is dropped
+//
+// A schema, table or column in a body is the one in DuckLake that had that name at that version.
+// DuckLake keeps all past names of what is alive, so the link outlasts renames and expiry.
+const (
+	HiddenSchema = "_lakegate"
+	stateName    = "objects"
+	stateFormat  = 1
+)
+
+// record is the last row of one object.
+type record struct {
+	version int64
+	object  catalog.Object // nil if dropped
+}
+
+type records map[catalog.OID]record
+
+func stateTable(id int64, dir string) *Table {
+	table := &Table{ID: id, Schema: HiddenSchema, Name: stateName, Dir: dir, Tenant: -1}
+	add := func(name string, oid types.OID) {
+		table.Columns = append(table.Columns, Column{Name: name, Type: types.Of(oid), Stored: column.For(types.Of(oid))})
+	}
+	add("version", types.Int8)
+	add("format", types.Int4)
+	add("oid", types.Int8)
+	add("kind", types.Text)
+	add("body", types.Bytea)
+	return table
+}
+
+// StateRows returns the rows that record changes in the snapshot after s.
+func (s *Snapshot) StateRows(changes []catalog.Change) ([][]types.Value, error) {
+	rows := make([][]types.Value, len(changes))
+	for i, change := range changes {
+		object := change.Before
+		var body types.Value
+		if change.After != nil {
+			encoded, err := json.Marshal(change.After)
+			if err != nil {
+				return nil, err
+			}
+			object, body = change.After, encoded
+		}
+		rows[i] = []types.Value{s.ID + 1, int64(stateFormat), int64(object.ID()), kindOf(object), body}
+	}
+	return rows, nil
+}
+
+func kindOf(object catalog.Object) string {
+	switch object.(type) {
+	case *catalog.Schema:
+		return "schema"
+	case *catalog.Relation:
+		return "relation"
+	}
+	return "role"
+}
+
+// readState returns known with the rows of the snapshots after one and up to another.
+func (db *DB) readState(ctx context.Context, table *Table, known records, after, upTo int64) (records, error) {
+	rows, err := db.rowsInTurn(ctx, fmt.Sprintf(
+		"SELECT version, format, oid, kind, body FROM %s AT (VERSION => %d) WHERE version > %d ORDER BY version", table.SQL(), upTo, after))
+	if err != nil {
+		return nil, err
+	}
+	next := records{}
+	maps.Copy(next, known)
+	for _, row := range rows {
+		if number(row[1]) > stateFormat {
+			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "a newer lakegate has written to this lake; upgrade this one")
+		}
+		body, _ := row[4].([]byte)
+		object, err := decodeObject(text(row[3]), body)
+		if err != nil {
+			return nil, fmt.Errorf("object %d in %s.%s is damaged: %w", number(row[2]), HiddenSchema, stateName, err)
+		}
+		next[catalog.OID(number(row[2]))] = record{version: number(row[0]), object: object}
+	}
+	return next, nil
+}
+
+func decodeObject(kind string, body []byte) (catalog.Object, error) {
+	object, known := map[string]catalog.Object{"schema": &catalog.Schema{}, "relation": &catalog.Relation{}, "role": &catalog.Role{}}[kind]
+	switch {
+	case !known:
+		return nil, fmt.Errorf("unknown kind %q", kind)
+	case body == nil:
+		return nil, nil
+	}
+	return object, json.Unmarshal(body, object)
+}

@@ -1,0 +1,68 @@
+package meta
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/semaphore"
+)
+
+// Every open lake transaction holds a connection to a Postgres catalog, so their number is bounded.
+const (
+	maxStreams   = 24
+	maxBulkReads = 8
+)
+
+const (
+	commitLockKey  = 0x6c616b6567617465 // "lakegate"
+	commitLockWait = 2 * time.Second
+)
+
+// Turn admits a short lake transaction. Only on SQLite, which takes one at a time, does it wait.
+func (db *DB) Turn(ctx context.Context) (done func(), err error) { return acquire(ctx, db.serial) }
+
+// BulkTurn admits a lake transaction that may be long, but never waits for a client.
+func (db *DB) BulkTurn(ctx context.Context) (done func(), err error) { return acquire(ctx, db.bulk) }
+
+// TryStream admits a statement that keeps its lake transaction for as long as a client
+// likes. It returns nil if there is no room, so that no one ever waits for an idle client.
+func (db *DB) TryStream() (done func()) {
+	switch {
+	case db.streams == nil:
+		return func() {}
+	case db.streams.TryAcquire(1):
+		return func() { db.streams.Release(1) }
+	}
+	return nil
+}
+
+func acquire(ctx context.Context, limit *semaphore.Weighted) (func(), error) {
+	if limit == nil {
+		return func() {}, nil
+	}
+	if limit.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
+	}
+	return func() { limit.Release(1) }, nil
+}
+
+// CommitTurn lines up the gateways that share a Postgres catalog. It only saves
+// wasted attempts, so if the lock is not to be had, the commit goes ahead without it.
+func (db *DB) CommitTurn(ctx context.Context) (done func()) {
+	if db.pool == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithTimeout(ctx, commitLockWait)
+	defer cancel()
+	tx, err := db.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf("BEGIN; SELECT pg_advisory_xact_lock(%d)", commitLockKey)})
+	if err != nil {
+		return func() {}
+	}
+	return func() {
+		ctx, cancel := context.WithTimeout(context.Background(), commitLockWait)
+		defer cancel()
+		_ = tx.Rollback(ctx) // a failure closes the connection, which frees the lock too
+	}
+}

@@ -1,0 +1,64 @@
+package lake
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// pruning repeats inside a scan those filters that are safe there, so that it skips files and row groups.
+func pruning(table *meta.Table, filters []plan.Filter, bytewise bool) string {
+	var sql strings.Builder
+	for _, filter := range filters {
+		if filter.Column == plan.RowID || !slices.Contains([]string{"=", "<", "<=", ">", ">="}, filter.Operator) {
+			continue
+		}
+		column := table.Columns[filter.Column]
+		if constant, ok := pruningConstant(column.Type, filter, bytewise); ok && column.Native() {
+			sql.WriteString(" AND " + meta.Alias + "." + ducksql.Ident(column.Name) + " " + filter.Operator + " " + constant)
+		}
+	}
+	return sql.String()
+}
+
+// pruningConstant spells a filter's constant so that comparing it with a column of type t cannot fail on any tenant's value.
+// It declines what DuckLake's catalog queries get wrong: floats (NaN), blobs, braces, odd years, and text under a collation.
+func pruningConstant(t types.Type, filter plan.Filter, bytewise bool) (string, bool) {
+	var ok bool
+	switch value := filter.Value.(type) {
+	case int64:
+		if t.OID == types.Numeric {
+			return exactDecimal(types.DecimalOf(value), t)
+		}
+		return ducksql.Literal(value, filter.Type), t.OID == types.Int2 || t.OID == types.Int4 || t.OID == types.Int8
+	case types.Decimal:
+		return exactDecimal(value, t)
+	case string:
+		ok = (t.OID == types.Text || t.OID == types.Varchar || t.OID == types.BPChar) && bytewise && !strings.ContainsAny(value, "{\x00")
+	case [16]byte:
+		ok = t.OID == types.UUID
+	case types.Days:
+		ok = t.OID == types.Date && stage.PlainDay(int64(value))
+	case types.Micros:
+		ok = t.OID == types.Timestamp && stage.PlainDay(int64(value)/stage.MicrosPerDay)
+	case types.Instant:
+		ok = t.OID == types.TimestampTZ && stage.PlainDay(int64(value)/stage.MicrosPerDay)
+	}
+	if !ok {
+		return "", false
+	}
+	return ducksql.Literal(filter.Value, t), true
+}
+
+func exactDecimal(value types.Decimal, t types.Type) (string, bool) {
+	if t.OID != types.Numeric || value.Scale > t.Scale {
+		return "", false
+	}
+	scaled, err := value.Rescale(t.Scale)
+	return ducksql.Literal(scaled, t), err == nil && scaled.Digits() <= t.Digits
+}

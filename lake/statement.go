@@ -1,0 +1,154 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/vector"
+	"github.com/lakegate/lakegate/lake/copies"
+	"github.com/lakegate/lakegate/lake/imports"
+	"github.com/lakegate/lakegate/lake/meta"
+)
+
+// statement is a query with its sources, and the connection that they live on.
+type statement struct {
+	txn     *Txn
+	query   *plan.Query
+	conn    *engine.Conn
+	sources []string
+
+	pins []*copies.Pin
+	// missed are the slices that had no copy.
+	missed     []meta.Slice
+	releases   []func()
+	streaming  bool // it has a turn to keep a lake transaction open
+	temporary  int  // tables on conn
+	readsFiles bool
+	readsOnce  bool
+}
+
+func (t *Txn) prepare(ctx context.Context, query *plan.Query) (*statement, error) {
+	conn, err := t.lake.db.Engine.Conn()
+	if err != nil {
+		return nil, err
+	}
+	s := &statement{txn: t, query: query, conn: conn, sources: make([]string, len(query.Reads))}
+	for i, read := range query.Reads {
+		if s.sources[i], err = s.source(ctx, read); err != nil {
+			s.close()
+			return nil, t.lake.watch(err)
+		}
+	}
+	return s, nil
+}
+
+func (s *statement) source(ctx context.Context, read plan.Read) (string, error) {
+	switch read := read.(type) {
+	case *plan.TableRead:
+		return s.tableSource(ctx, read)
+	case *plan.RowsRead:
+		source, release := s.txn.lake.db.Engine.Feed(read.Columns, read.Open)
+		s.releases, s.readsOnce = append(s.releases, release), true
+		return source, nil
+	case *plan.FileRead:
+		files, err := s.txn.describe(ctx, read)
+		if err != nil {
+			return "", err
+		}
+		s.readsFiles = true
+		return files.Source, nil
+	}
+	return "", fmt.Errorf("%T has no source", read)
+}
+
+// run calls attempt with the query's SQL, and again with its wide form if a decimal overflows.
+func (s *statement) run(attempt func(sql string) error) error {
+	narrow, wide := s.query.SQL, s.query.WideSQL
+	if wide != "" && s.readsOnce {
+		narrow, wide = wide, ""
+	}
+	err := attempt(narrow.Fill(s.sources))
+	if wide != "" && engine.IsDecimalOverflow(err) {
+		err = attempt(wide.Fill(s.sources))
+	}
+	return s.explain(err)
+}
+
+func (s *statement) explain(err error) error {
+	if err != nil && s.readsFiles {
+		err = imports.Explain(err)
+	}
+	return s.txn.lake.watch(err)
+}
+
+// started says that the query will not be run again. Copies are asked for only now, so as not to delay its first row.
+func (s *statement) started() {
+	for _, pin := range s.pins {
+		pin.Started()
+	}
+	for _, slice := range s.missed {
+		s.txn.lake.copies.Want(slice)
+	}
+}
+
+func (s *statement) close() {
+	if s.temporary > 0 {
+		s.conn.Close()
+	} else {
+		s.conn.Release()
+	}
+	for _, release := range slices.Backward(s.releases) {
+		release()
+	}
+}
+
+// Query starts a query, which sees the staged rows too. ctx covers it until it is closed, and reaches
+// Go functions. Several results may be open at once; close them all before the transaction ends.
+func (t *Txn) Query(ctx context.Context, query *plan.Query) (*Result, error) {
+	s, err := t.prepare(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{statement: s}
+	err = s.run(func(sql string) (err error) {
+		if r.stream, err = s.conn.Query(ctx, sql); err == nil {
+			if r.first, err = r.stream.Next(); err != nil {
+				r.stream.Close()
+			}
+		}
+		return err
+	})
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	s.started()
+	return r, nil
+}
+
+// Result is a streaming result.
+type Result struct {
+	statement *statement // nil once closed
+	stream    *engine.Stream
+	first     *vector.Chunk
+}
+
+// Next returns a chunk that is valid until the next call, or nil at the end.
+func (r *Result) Next() (chunk *vector.Chunk, err error) {
+	if chunk, r.first = r.first, nil; chunk != nil || r.statement == nil {
+		return chunk, nil
+	}
+	chunk, err = r.stream.Next()
+	return chunk, r.statement.explain(err)
+}
+
+// Close abandons what is left, and frees the sources.
+func (r *Result) Close() {
+	if r.statement != nil {
+		r.statement.close()
+		r.statement, r.first = nil, nil
+	}
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// parallelSyncs lets the file system cover many files by one write of its journal.
+const parallelSyncs = 16
+
+// Disk is the local file system.
+type Disk struct{}
+
+// Check implements Store.
+func (d Disk) Check(_ context.Context, dir string) error {
+	err := d.MakeDir(dir)
+	if err == nil {
+		var probe *os.File
+		if probe, err = os.CreateTemp(dir, probeName); err == nil {
+			err = errors.Join(probe.Close(), os.Remove(probe.Name()), syncPath(filepath.Dir(filepath.Clean(dir))))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the data path (%w); give --data-path a folder that this user can write to", err)
+	}
+	return nil
+}
+
+// MakeDir implements Store.
+func (Disk) MakeDir(dir string) error { return os.MkdirAll(dir, 0o777) }
+
+// List implements Store.
+func (Disk) List(_ context.Context, dir string) ([]string, error) {
+	var files []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return ignore(err, fs.ErrNotExist)
+	})
+	return files, err
+}
+
+// Sync implements Store.
+func (Disk) Sync(root string, files []string) error {
+	root = filepath.Clean(root)
+	var group errgroup.Group
+	group.SetLimit(parallelSyncs)
+	seen := map[string]bool{}
+	for _, file := range files {
+		for path := file; !seen[path]; path = filepath.Dir(path) {
+			seen[path] = true
+			// A file that has gone was another transaction's, which a listing picked up.
+			group.Go(func() error { return ignore(syncPath(path), fs.ErrNotExist) })
+			if path == root || path != file && !strings.HasPrefix(path, root) {
+				break
+			}
+		}
+	}
+	return group.Wait()
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Copy implements Store, by a hard link where the file system has them.
+func (Disk) Copy(_ context.Context, from, to string) error {
+	if err := ignore(os.Link(from, to), fs.ErrExist); err == nil || errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err == nil {
+		_, err = target.ReadFrom(source)
+		err = errors.Join(err, target.Close())
+	}
+	return errors.Join(err, source.Close())
+}
+
+// Remove implements Store.
+func (Disk) Remove(_ context.Context, file string) error {
+	return ignore(os.Remove(file), fs.ErrNotExist)
+}
+
+// RemoveAll implements Store.
+func (Disk) RemoveAll(_ context.Context, dir string) error { return os.RemoveAll(dir) }
+
+func ignore(err, harmless error) error {
+	if errors.Is(err, harmless) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+// Package store does to a lake's files what DuckDB cannot: it lists, syncs, copies and removes them.
+package store
+
+import (
+	"context"
+	"strings"
+)
+
+// Store holds files. Paths are spelled as DuckDB takes them, and a folder's ends in a slash.
+type Store interface {
+	// Check proves that files can be written in the folder. Its error tells the operator what to do.
+	Check(ctx context.Context, dir string) error
+	// MakeDir prepares a folder for writing.
+	MakeDir(dir string) error
+	// List returns the files under a folder, at any depth. A missing folder has none.
+	List(ctx context.Context, dir string) ([]string, error)
+	// Sync makes files durable, with the folders that lead to them from root.
+	Sync(root string, files []string) error
+	// Copy duplicates a file that will not change, unless the copy exists.
+	Copy(ctx context.Context, from, to string) error
+	// Remove deletes a file, if it exists.
+	Remove(ctx context.Context, file string) error
+	// RemoveAll deletes a folder and what it holds.
+	RemoveAll(ctx context.Context, dir string) error
+}
+
+// For returns the store that holds a path.
+func For(path string, access Access) (Store, error) {
+	if IsBucket(path) {
+		return openBucket(path, access)
+	}
+	return Disk{}, nil
+}
+
+// IsBucket reports whether a path is in S3 or GCS.
+func IsBucket(path string) bool {
+	return strings.HasPrefix(path, "s3://") || strings.HasPrefix(path, "gs://") || strings.HasPrefix(path, "gcs://")
+}
+
+// Dir ends a path in exactly one slash.
+func Dir(path string) string { return strings.TrimRight(path, "/") + "/" }

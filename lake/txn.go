@@ -1,0 +1,130 @@
+package lake
+
+import (
+	"context"
+
+	"go.uber.org/zap"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/commit"
+	"github.com/lakegate/lakegate/lake/imports"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// Txn is a snapshot and a stage. One goroutine uses it at a time.
+type Txn struct {
+	lake     *Lake
+	author   meta.Author
+	snapshot *meta.Snapshot
+	// catalog is the snapshot's, with the transaction's own DDL.
+	catalog *catalog.Catalog
+	stage   *stage.Stage
+	// described keeps files as the binder saw them, until the next Advance.
+	described map[*plan.FileRead]*imports.Files
+}
+
+// Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
+func (l *Lake) Begin(role, tenant string) *Txn {
+	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir)}
+}
+
+// Advance moves to the latest snapshot, keeping what is staged. It must come before the first read.
+// Results that are open stay at their own snapshot.
+func (t *Txn) Advance(ctx context.Context) error {
+	latest, err := t.lake.latest(ctx)
+	if err != nil {
+		return err
+	}
+	if t.snapshot == nil {
+		t.catalog = latest.Catalog
+	} else if latest.Catalog != t.snapshot.Catalog {
+		next, err := latest.Catalog.Apply(t.changes())
+		if err == nil {
+			err = t.stage.Validate(t.catalog, next)
+		}
+		if err != nil {
+			return err
+		}
+		t.catalog = next
+	}
+	t.snapshot, t.described = latest, nil
+	return nil
+}
+
+func (t *Txn) changes() []catalog.Change {
+	if t.snapshot == nil || t.catalog == t.snapshot.Catalog {
+		return nil
+	}
+	return t.catalog.Diff(t.snapshot.Catalog)
+}
+
+// Snapshot is the id of the snapshot that is being read.
+func (t *Txn) Snapshot() int64 { return t.snapshot.ID }
+
+// Catalog is the snapshot's catalog with the transaction's own DDL.
+func (t *Txn) Catalog() *catalog.Catalog { return t.catalog }
+
+// SetCatalog stages DDL. c must derive from Catalog().
+func (t *Txn) SetCatalog(c *catalog.Catalog) error {
+	for _, change := range c.Diff(t.catalog) {
+		if change.Before == nil && change.ID() >= meta.ForeignOIDs {
+			return pgerr.New(pgerr.ProgramLimitExceeded, "the lake has used up its OIDs")
+		}
+		if err := t.snapshot.CheckChange(change); err != nil {
+			return err
+		}
+	}
+	t.catalog = c
+	t.stage.Retain(c)
+	return nil
+}
+
+// NewOID returns an OID for a new object.
+func (t *Txn) NewOID() catalog.OID { return t.lake.newOID() }
+
+// FileColumns checks the path and the options, and describes the files.
+func (t *Txn) FileColumns(ctx context.Context, file *plan.FileRead) ([]catalog.Column, error) {
+	files, err := t.describe(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	return files.Columns, nil
+}
+
+func (t *Txn) describe(ctx context.Context, file *plan.FileRead) (*imports.Files, error) {
+	if files := t.described[file]; files != nil {
+		return files, nil
+	}
+	files, err := t.lake.imports.Describe(ctx, file)
+	if err != nil {
+		return nil, t.lake.watch(err)
+	}
+	if t.described == nil {
+		t.described = map[*plan.FileRead]*imports.Files{}
+	}
+	t.described[file] = files
+	return files, nil
+}
+
+// Commit ends the transaction, and returns nil only once the stage is a durable snapshot.
+func (t *Txn) Commit(ctx context.Context) error {
+	defer t.Rollback()
+	changes := t.changes()
+	if len(changes) == 0 && len(t.stage.Tables()) == 0 {
+		return nil
+	}
+	return t.lake.watch(t.lake.committer.Commit(ctx, &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: changes, Stage: t.stage}))
+}
+
+// Rollback discards the stage. After Commit it does nothing.
+func (t *Txn) Rollback() {
+	if t.snapshot != nil {
+		t.catalog = t.snapshot.Catalog
+	}
+	if err := t.stage.Discard(); err != nil {
+		t.lake.config.Log.Warn("could not remove staged files", zap.Error(err))
+	}
+}
