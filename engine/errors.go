@@ -79,11 +79,17 @@ func when(classes, pattern string, code pgerr.Code, message string) rule {
 
 const decimalOverflow = `^Overflow in \w+ of DECIMAL|^(Could not cast value|Casting value) .* to (type )?DECIMAL`
 
+const numberTooLarge = `^(Type \w+ with value \S+ can't be cast because the value is out of range for the destination|Failed to cast decimal value \S+ to) type `
+
 // The first rule that matches wins.
 var rules = []rule{
 	when("Out of Range", `^Overflow in \w+ of INT16`, pgerr.NumericValueOutOfRange, "smallint out of range"),
 	when("Out of Range", `^Overflow in \w+ of INT32`, pgerr.NumericValueOutOfRange, "integer out of range"),
 	when("Out of Range", `^Overflow in \w+ of INT64`, pgerr.NumericValueOutOfRange, "bigint out of range"),
+	when("Conversion", numberTooLarge+`INT16`, pgerr.NumericValueOutOfRange, "smallint out of range"),
+	when("Conversion", numberTooLarge+`INT32`, pgerr.NumericValueOutOfRange, "integer out of range"),
+	when("Conversion", numberTooLarge+`INT64`, pgerr.NumericValueOutOfRange, "bigint out of range"),
+	when("Conversion", `^Type INT32 with value \d+-\d\d-\d\d can't be cast`, pgerr.DatetimeFieldOverflow, "date out of range for timestamp"),
 	when("Out of Range|Conversion", decimalOverflow, pgerr.NumericValueOutOfRange, "numeric field overflow"),
 	when("Invalid Input", `^More than one row returned by a subquery`, pgerr.CardinalityViolation,
 		"more than one row returned by a subquery used as an expression"),

@@ -15,6 +15,7 @@ func init() {
 	renderers["numeric_sum"] = typed("sum[[$1]]", func(args []Arg) types.Type {
 		return derivedNumeric(types.MaxDigits, args[0].Type.Scale, args)
 	})
+	renderers["count"] = renderer{render: renderCount}
 	renderers["extreme"] = renderer{render: renderExtreme}
 	renderers["string_agg"] = renderer{render: renderStringAgg}
 	renderers["numeric_spread"] = renderer{render: renderSpread}
@@ -23,6 +24,13 @@ func init() {
 	Register("numeric_spread", Fn3(spread))
 	Register("interval_total", Impl{Row: intervalTotal})
 	Register("check_positive", unary(checkPositive))
+}
+
+func renderCount(m *Match, call *Call) (string, error) {
+	if arg := &call.Args[0]; call.Distinct {
+		arg.SQL, call.OrderBy = Key(arg.SQL, arg.Type), ""
+	}
+	return m.expand(call, "count[[$1]]")
 }
 
 // renderExtreme is min or max for the types that may need a Key.
@@ -122,11 +130,11 @@ func spread(s *Site, count int64, sumText, squaresText string) (types.Value, err
 // intervalTotal finishes sum or avg, given the sums of months, days and microseconds, and the count.
 func intervalTotal(s *Site, args []types.Value) (types.Value, error) {
 	months, days := args[0].(int64), args[1].(int64)
-	total := types.Span{Months: int32(months), Days: int32(days), Micros: args[2].(int64)}
-	if int64(total.Months) != months || int64(total.Days) != days {
+	sum := types.Span{Months: int32(months), Days: int32(days), Micros: args[2].(int64)}
+	if int64(sum.Months) != months || int64(sum.Days) != days {
 		return nil, pgerr.New(pgerr.DatetimeFieldOverflow, "interval out of range")
 	}
-	return total, nil
+	return sum, nil
 }
 
 func checkPositive(s *Site, n int32) (int32, error) {

@@ -1,25 +1,23 @@
 package funcs
 
 import (
-	"math"
 	"time"
 
-	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 )
 
-const dayMicros = 86_400_000_000
-
 func init() {
-	Register("instant_to_date", unary(func(s *Site, t types.Instant) (types.Days, error) {
-		return dayOf(localOf(t, s.Env.Style.Zone)), nil
-	}))
-	Register("instant_to_local", unary(func(s *Site, t types.Instant) (types.Micros, error) {
-		return localOf(t, s.Env.Style.Zone), nil
-	}))
-	Register("local_to_instant", unary(func(s *Site, t types.Micros) (types.Instant, error) {
-		return instantOf(t, s.Env.Style.Zone), nil
-	}))
+	Register("instant_to_date", total(unary(func(s *Site, t types.Instant) (types.Days, error) {
+		day, _ := t.In(s.Env.Style.Zone).Split()
+		return day, nil
+	})))
+	Register("instant_to_local", total(unary(func(s *Site, t types.Instant) (types.Micros, error) {
+		return t.In(s.Env.Style.Zone), nil
+	})))
+	Register("local_to_instant", total(unary(func(s *Site, t types.Micros) (types.Instant, error) {
+		return t.In(s.Env.Style.Zone), nil
+	})))
+	Register("bucket_start", Fn2(bucketStart))
 }
 
 // timeCasts are the templates for the casts that queries apply to many rows.
@@ -33,70 +31,40 @@ var timeCasts = map[[2]types.OID]string{
 }
 
 // convertTime casts among the types of date and time.
-func convertTime(v types.Value, to types.OID, zone *time.Location) (types.Value, error) {
+func convertTime(v types.Value, to types.OID, zone *time.Location) (_ types.Value, err error) {
 	var local types.Micros
 	switch v := v.(type) {
 	case types.Clock:
 		return types.Span{Micros: int64(v)}, nil
 	case types.Span:
-		return timeOfDay(v.Micros), nil
+		local = types.Micros(v.Micros % types.MicrosPerDay)
 	case types.Micros:
 		local = v
 	case types.Instant:
-		local = localOf(v, zone)
+		local = v.In(zone)
 	case types.Days:
-		if v == math.MaxInt32 || v == -math.MaxInt32 {
-			local = types.Micros(v/math.MaxInt32) * math.MaxInt64
-		} else if local = types.Micros(v) * dayMicros; v >= math.MaxInt64/dayMicros {
-			return nil, pgerr.New(pgerr.DatetimeFieldOverflow, "date out of range for timestamp")
+		if local, err = v.At(0); err != nil {
+			return nil, err
 		}
 	}
+	day, clock := local.Split()
 	switch {
 	case to == types.Date:
-		return dayOf(local), nil
+		return day, nil
 	case to == types.Timestamp:
 		return local, nil
 	case to == types.TimestampTZ:
-		return instantOf(local, zone), nil
-	case isEndless(local):
+		return local.In(zone), nil
+	case !local.Finite():
 		return nil, nil
 	}
-	return timeOfDay(int64(local)), nil
+	return clock, nil
 }
 
-func isEndless[T ~int64](t T) bool { return t == math.MaxInt64 || t == -math.MaxInt64 }
-
-func timeOfDay(micros int64) types.Clock {
-	return types.Clock((micros%dayMicros + dayMicros) % dayMicros)
-}
-
-func dayOf(t types.Micros) types.Days {
-	if isEndless(t) {
-		return types.Days(t/math.MaxInt64) * math.MaxInt32
+// bucketStart places the local start of t's bucket. In an hour that repeats, it takes t's own pass.
+func bucketStart(s *Site, t types.Instant, local types.Micros) (types.Instant, error) {
+	if start := local.In(s.Env.Style.Zone); start <= t {
+		return start, nil
 	}
-	return types.Days((int64(t) - int64(timeOfDay(int64(t)))) / dayMicros)
-}
-
-func offsetAt(micros int64, zone *time.Location) int64 {
-	_, seconds := time.UnixMicro(micros).In(zone).Zone()
-	return int64(seconds) * 1e6
-}
-
-func localOf(t types.Instant, zone *time.Location) types.Micros {
-	if isEndless(t) {
-		return types.Micros(t)
-	}
-	return types.Micros(int64(t) + offsetAt(int64(t), zone))
-}
-
-// instantOf reads a skipped time with the offset from before the change, and a repeated one with that from after.
-func instantOf(t types.Micros, zone *time.Location) types.Instant {
-	local := int64(t)
-	if isEndless(t) {
-		return types.Instant(t)
-	}
-	if after := offsetAt(local+dayMicros, zone); offsetAt(local-after, zone) == after {
-		return types.Instant(local - after)
-	}
-	return types.Instant(local - offsetAt(local-dayMicros, zone))
+	return t - types.Instant(t.In(s.Env.Style.Zone)-local), nil
 }

@@ -24,7 +24,7 @@ func init() {
 	Register("float8_arithmetic", floatArithmetic[float64]())
 	Register("float_multiply", dyadic(multiplyFloats[float64]))
 	Register("float_divide", dyadic(divideFloats[float64]))
-	Register("float_round", unary(func(_ *Site, x float64) (float64, error) { return math.RoundToEven(x), nil }))
+	Register("float_round", total(unary(func(_ *Site, x float64) (float64, error) { return math.RoundToEven(x), nil })))
 	Register("float_bucket", Impl{Row: floatBucket})
 	Register("random_normal", dyadic(func(mean, deviation float64) (float64, error) {
 		return mean + deviation*rand.NormFloat64(), nil

@@ -18,6 +18,8 @@ type Impl struct {
 	Row func(site *Site, args []types.Value) (types.Value, error)
 	// SeesNulls has Row called also when an argument is NULL. Otherwise the result is then NULL.
 	SeesNulls bool
+	// Total says that the function never fails, so the engine may move, share and cache its calls.
+	Total bool
 	// Volatile keeps the engine from folding calls, even where the Postgres function is not volatile.
 	Volatile bool
 	// Chunk takes Row's place where speed matters. It sees NULLs.
@@ -46,6 +48,12 @@ func Register(name string, impl Impl) {
 		panic(fmt.Sprintf("funcs: two Go functions are named %q", name))
 	}
 	impls[name] = impl
+}
+
+// total marks a function that never fails.
+func total(impl Impl) Impl {
+	impl.Total = true
+	return impl
 }
 
 // Fn1 makes a strict Impl of a function on the Go types that types.Value lists. One
@@ -81,7 +89,7 @@ func GoFunctions() []vector.Function {
 	var functions []vector.Function
 	seen := map[string]bool{}
 	for _, t := range scalars {
-		for _, f := range []vector.Function{{Result: t}, {Result: t, Volatile: true}, {Result: t.Array()}} {
+		for _, f := range []vector.Function{{Result: t}, {Result: t, Volatile: true}, {Result: t.Array()}, {Result: t.Array(), Volatile: true}} {
 			f.Name, f.Run = dispatcherName(f.Result, f.Volatile), dispatch
 			if !seen[f.Name] {
 				functions, seen[f.Name] = append(functions, f), true
@@ -93,7 +101,7 @@ func GoFunctions() []vector.Function {
 
 func dispatcherName(result types.Type, volatile bool) string {
 	if result.OID.Elem() != 0 {
-		return dispatcherName(result.Elem(), false) + "_list"
+		return dispatcherName(result.Elem(), volatile) + "_list"
 	}
 	name := "go_" + strings.ToLower(ducksql.Type(result))
 	if result.OID == types.Numeric {

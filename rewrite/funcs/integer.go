@@ -16,7 +16,7 @@ func init() {
 	renderers["integer_modulo"] = integerDivision("$1 % $2", checkDivisor+"WHEN $2 = -1 THEN $1 % 1 ELSE $1 % $2 END")
 	Register("integer_gcd", onBigIntegers(greatestDivisor))
 	Register("integer_lcm", onBigIntegers(leastMultiple))
-	Register("integer_shift", Fn2(shiftInteger))
+	Register("integer_shift", total(Fn2(shiftInteger)))
 	Register("random_between", Fn2(randomBetween))
 }
 

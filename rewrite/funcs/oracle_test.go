@@ -79,7 +79,7 @@ func (o *oracle) ask(queries []string) []outcome {
 type checker struct {
 	*oracle
 	t *testing.T
-	// rounded allows for floats that were summed in another order.
+	// rounded allows for floats that were summed in another order, and for the few digits that Postgres gives a variance.
 	rounded  bool
 	reported int
 }
@@ -138,7 +138,7 @@ func (c *checker) sameValue(t types.Type, got, want string) bool {
 	for i := range gots {
 		switch {
 		case gots[i] == wants[i]:
-		case scalarOf(t.OID) == types.Numeric && t.Trim && sameDigits(gots[i], wants[i], t.Scale):
+		case scalarOf(t.OID) == types.Numeric && t.Trim && c.sameDigits(gots[i], wants[i], t.Scale):
 		case isFloat(scalarOf(t.OID)) && c.rounded && nearFloats(gots[i], wants[i]):
 		default:
 			return false
@@ -148,11 +148,11 @@ func (c *checker) sameValue(t types.Type, got, want string) bool {
 }
 
 // sameDigits compares a numeric of free scale with Postgres's, to the places that both have. Postgres
-// rounds to about 16 significant digits, so a shorter number is taken to be exact.
-func sameDigits(got, want string, scale int) bool {
+// rounds to about 16 significant digits, so a shorter number is taken to be exact unless it is an aggregate.
+func (c *checker) sameDigits(got, want string, scale int) bool {
 	a, isNumber := new(big.Rat).SetString(got)
 	b, alsoNumber := new(big.Rat).SetString(want)
-	if _, fraction, _ := strings.Cut(want, "."); len(want) > 16 {
+	if _, fraction, _ := strings.Cut(want, "."); len(want) > 16 || c.rounded {
 		scale = min(scale, len(fraction))
 	}
 	unit := new(big.Rat).SetFrac(big.NewInt(51), &bigPowersOfTen[scale+2])

@@ -22,6 +22,8 @@ type Arg struct {
 	SQL string
 	// Cheap marks a column or a constant.
 	Cheap bool
+	// Fixed marks SQL that is made of constants alone, so that the engine can fold a call on it.
+	Fixed bool
 	// Volatile marks SQL that must be evaluated exactly once.
 	Volatile bool
 }
@@ -29,6 +31,8 @@ type Arg struct {
 func constant(value types.Value, t types.Type) Arg {
 	return Arg{Type: t, Const: true, Value: value, SQL: ducksql.Literal(value, t), Cheap: true}
 }
+
+func (a Arg) varies() bool { return !a.Const && !a.Fixed }
 
 func (a Arg) isNull() bool { return a.Const && a.Value == nil }
 
@@ -152,11 +156,12 @@ func (f *Func) defaultArg(position int) Arg {
 
 // pack makes an array of the arguments.
 func pack(items []Arg) Arg {
-	array := Arg{Type: CommonType(items).Array(), Const: true}
+	array := Arg{Type: CommonType(items).Array(), Const: true, Fixed: true}
 	values, sqls := make([]types.Value, len(items)), make([]string, len(items))
 	for i, item := range items {
 		values[i], sqls[i] = item.Value, item.SQL
 		array.Const = array.Const && item.Const
+		array.Fixed = array.Fixed && !item.varies()
 		array.Volatile = array.Volatile || item.Volatile
 	}
 	if array.Const {

@@ -166,7 +166,7 @@ func (r request) exact(candidates []candidate) []candidate {
 // asCast reads a call such as text(1) as a cast, where no function does that conversion.
 func (r request) asCast() *Match {
 	target := types.ByName(r.name)
-	if target == nil || !target.Supported || r.operator || len(r.args) != 1 || len(r.names) > 0 {
+	if target == nil || r.operator || len(r.args) != 1 || len(r.names) > 0 {
 		return nil
 	}
 	from := r.args[0]
@@ -177,7 +177,10 @@ func (r request) asCast() *Match {
 	if from != target.OID && !listed.binary && (isListed || !isString(from) && !isString(target.OID)) {
 		return nil
 	}
-	f := &Func{Name: r.name, Params: []types.OID{from}, Result: target.OID, Strict: true, form: &form{template: "!cast"}}
+	f := &Func{Name: r.name, Params: []types.OID{from}, Result: target.OID, Strict: true}
+	if target.Supported {
+		f.form = &form{template: "!cast"}
+	}
 	return &Match{Func: f, Args: f.Params, Result: f.Result, positions: []int{0}}
 }
 

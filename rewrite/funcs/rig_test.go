@@ -3,6 +3,7 @@ package funcs
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -67,6 +68,7 @@ func (r *rig) call(name string, call Call) (Arg, error) {
 
 func (r *rig) render(m *Match, call Call) (result Arg, err error) {
 	given := call.Args
+	result.Fixed = m.Func.Kind == Scalar && !m.Func.Volatile && !slices.ContainsFunc(given, Arg.varies)
 	call.Args, call.Env = make([]Arg, len(given)), r.env
 	for i, arg := range given {
 		if call.Args[i], err = r.convert(arg, m.Args[i]); err != nil {
@@ -84,7 +86,7 @@ func (r *rig) convert(arg Arg, to types.OID) (converted Arg, err error) {
 	if arg.Type.OID == to {
 		return arg, nil
 	}
-	converted = Arg{Type: CastType(arg, to), Volatile: arg.Volatile}
+	converted = Arg{Type: CastType(arg, to), Fixed: !arg.varies(), Volatile: arg.Volatile}
 	converted.SQL, err = RenderCast(arg, converted.Type, Implicit, r.env)
 	return converted, err
 }

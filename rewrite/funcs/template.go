@@ -236,7 +236,11 @@ func (e *expansion) goCall(p piece) string {
 	for _, arg := range e.call.Args {
 		site.Args = append(site.Args, arg.Type)
 	}
-	opening := site.open(e.m.Func.Volatile || impl.Volatile)
+	// DuckDB takes a Go function to be one that cannot fail. Unless it is volatile, it is run on whole
+	// dictionaries, values of filtered rows included, and ahead of the conditions that guard it.
+	perRow := e.m.Func.Kind == Scalar || e.m.Func.Kind == SetReturning
+	guarded := perRow && !impl.Total && slices.ContainsFunc(e.call.Args, Arg.varies)
+	opening := site.open(e.m.Func.Volatile || impl.Volatile || guarded)
 	if p.closed {
 		return opening + ")"
 	}

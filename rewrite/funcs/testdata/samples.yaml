@@ -60,4 +60,14 @@ parameters:
 unmatched: [session, catalog]
 
 # Known differences: a regular expression for the report of a mismatch, and the reason.
-differences: {}
+differences:
+  'ordering of jsonb is not supported': jsonb has no order here.
+  '\(DISTINCT c0 ORDER BY c0\)\) FROM .*::jsonb': DISTINCT and ORDER BY in an aggregate treat jsonb as text.
+  'NaN or infinity in a numeric is not supported': A numeric is finite.
+  '12345678901234567890123456789012345678" to type DECIMAL\(38,[1-9]': Operands are brought to one scale, and must fit 38 digits there.
+  '(?i)(stddev|var)\w*(\(.\))? is out of range!': DuckDB fails where a spread is not finite.
+  "show\\((avg|sum|regr_|covar_|corr|stddev|var).*'(1e\\+308|3e\\+38|1e-308|-?Infinity)'": Sums of floats near their limits overflow at other points.
+  "show\\(m(in|ax)\\(.*'24:00:00'::interval": Of equal intervals, min and max may return another.
+  'want \["\[0:': Arrays start at 1.
+  '''-\d+''::integer::"char"|''''::"char"::character|'' +''::character\(5\)::"char"': A "char" is ASCII, and char(n) keeps no padding of its own.
+
