@@ -22,6 +22,7 @@ const (
 	InvalidDatetimeFormat             Code = "22007"
 	DatetimeFieldOverflow             Code = "22008"
 	InvalidTimeZoneDisplacement       Code = "22009"
+	InvalidUseOfEscapeCharacter       Code = "2200C"
 	SubstringError                    Code = "22011"
 	DivisionByZero                    Code = "22012"
 	InvalidPrecedingOrFollowingSize   Code = "22013"

@@ -1,0 +1,181 @@
+package funcs
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"crypto/sha512"
+	"fmt"
+	"hash"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/ident"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/funcs/text"
+)
+
+func init() {
+	renderers["substring"] = either(func(call *Call) bool {
+		start, _ := known[int64](call.Args[1])
+		count, _ := known[int64](call.Args[2])
+		return start > 0 && count > 0
+	}, "substring($1, $2, $3)", "@substring($1, $2, $3)")
+	renderers["split_part"] = either(func(call *Call) bool {
+		delimiter, _ := known[string](call.Args[1])
+		n, _ := known[int64](call.Args[2])
+		return delimiter != "" && n != 0
+	}, "split_part($1, $2, $3)", "@split_part($1, $2, $3)")
+	renderers["concat"] = either(allPrintAlike, "concat($1...)", "@concat($1...)")
+	renderers["concat_ws"] = either(allPrintAlike, "concat_ws($1...)", "@concat_ws($1...)")
+	renderers["case"] = renderer{render: func(m *Match, call *Call) (string, error) {
+		return m.expand(call, asciiCase(m.Func.Name, "$1"))
+	}}
+	renderers["padded_octet_length"] = renderer{render: func(m *Match, call *Call) (string, error) {
+		return m.expand(call, "strlen("+padded(call.Args[0], "$1")+")")
+	}}
+	renderers["text_concat"] = onText("$1 || $2")
+	renderers["quote_literal"] = onText("@quote_literal($1)")
+	renderers["quote_nullable"] = onText("coalesce(@quote_literal($1), 'NULL')")
+
+	Register("substring", pure3(text.Substring[string]))
+	Register("bytes_substring", pure3(text.Substring[[]byte]))
+	Register("overlay", overlay[string]())
+	Register("bytes_overlay", overlay[[]byte]())
+	Register("split_part", pure3(text.SplitPart))
+	Register("repeat", pure2(text.Repeat))
+	Register("reverse", pure1(text.Reverse))
+	Register("initcap", pure1(text.InitCap))
+	Register("chr", pure1(text.Chr))
+	Register("encode", pure2(text.Encode))
+	Register("decode", pure2(text.Decode))
+	Register("convert_to", pure2(text.ConvertTo))
+	Register("convert_from", pure2(text.ConvertFrom))
+	Register("quote_ident", pure1(func(name string) (string, error) { return ident.Quote(name), nil }))
+	Register("quote_literal", pure1(func(s string) (string, error) { return text.QuoteLiteral(s), nil }))
+	Register("pad", Fn3(func(s *Site, value string, width int64, fill string) (string, error) {
+		return text.Pad(value, width, fill, s.Name == "lpad")
+	}))
+	Register("concat", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		return join(s.printedAll(args), "")
+	}})
+	Register("concat_ws", withLeadingText(func(separator string, items []types.Value) (string, error) {
+		return join(items, separator)
+	}))
+	Register("format", withLeadingText(text.Format))
+	Register("string_to_array", Impl{SeesNulls: true, Row: stringToArray})
+	Register("sha", Fn1(digest))
+	Register("get_byte", pure2(getByte))
+	Register("bytes_position", pure2(func(data, part []byte) (int64, error) { return int64(bytes.Index(data, part)) + 1, nil }))
+}
+
+func allPrintAlike(call *Call) bool {
+	return len(call.Args) > 1 && !slices.ContainsFunc(call.Args, func(arg Arg) bool { return !printsAlike(arg.Type.OID) })
+}
+
+// asciiCase is a template for lower or upper in the C locale. DuckDB's own also change other letters.
+func asciiCase(function, operand string) string {
+	from, to := "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if function == "lower" {
+		from, to = to, from
+	}
+	return fmt.Sprintf("(CASE WHEN strlen(%[2]s) = length(%[2]s) THEN %[1]s(%[2]s) ELSE translate(%[2]s, '%s', '%s') END)",
+		function, operand, from, to)
+}
+
+// padded is a template that gives a char(n) its trailing spaces back.
+func padded(arg Arg, operand string) string {
+	const header = 4 // counted in the modifier
+	if arg.Type.OID != types.BPChar || arg.Type.Mod < header {
+		return operand
+	}
+	return fmt.Sprintf("rpad(%s, %d, ' ')", operand, arg.Type.Mod-header)
+}
+
+// onText casts each argument to text first.
+func onText(template string) renderer {
+	return renderer{render: func(m *Match, call *Call) (string, error) {
+		for i, arg := range call.Args {
+			sql, err := RenderCast(arg, types.Of(types.Text), Explicit, call.Env)
+			if err != nil {
+				return "", err
+			}
+			call.Args[i] = Arg{Type: types.Of(types.Text), SQL: sql, Volatile: arg.Volatile}
+		}
+		return m.expand(call, template)
+	}}
+}
+
+func overlay[T string | []byte]() Impl {
+	return Impl{Row: func(_ *Site, args []types.Value) (types.Value, error) {
+		return text.Overlay(args[0].(T), args[1].(T), args[2].(int64), args[3].(int64))
+	}}
+}
+
+func (s *Site) printedAll(args []types.Value) []types.Value {
+	texts := make([]types.Value, len(args))
+	for i, arg := range args {
+		texts[i] = s.printed(s.Args[i], arg)
+	}
+	return texts
+}
+
+// withLeadingText makes a function that is strict in its first argument only, and sees the others as text.
+func withLeadingText(f func(first string, rest []types.Value) (string, error)) Impl {
+	return Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		if args[0] == nil {
+			return nil, nil
+		}
+		return f(args[0].(string), s.printedAll(args)[1:])
+	}}
+}
+
+// join leaves NULLs out.
+func join(items []types.Value, separator string) (string, error) {
+	if err := text.CheckSize(int64(len(items)) * int64(len(separator))); err != nil {
+		return "", err
+	}
+	parts := make([]string, 0, len(items))
+	for _, item := range items {
+		if item != nil {
+			parts = append(parts, item.(string))
+		}
+	}
+	return strings.Join(parts, separator), nil
+}
+
+func stringToArray(_ *Site, args []types.Value) (types.Value, error) {
+	value, present := args[0].(string)
+	if !present {
+		return nil, nil
+	}
+	var fields []types.Value
+	if delimiter, present := args[1].(string); present {
+		fields = arrayOf(text.Split(value, delimiter))
+	} else {
+		fields = arrayOf(strings.Split(value, ""))
+	}
+	for i, field := range fields {
+		if len(args) > 2 && field == args[2] {
+			fields[i] = nil
+		}
+	}
+	return fields, nil
+}
+
+var hashes = map[string]func() hash.Hash{
+	"sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+}
+
+func digest(s *Site, data []byte) ([]byte, error) {
+	h := hashes[s.Name]()
+	h.Write(data)
+	return h.Sum(nil), nil
+}
+
+func getByte(data []byte, index int64) (int64, error) {
+	if index < 0 || index >= int64(len(data)) {
+		return 0, pgerr.New(pgerr.ArraySubscriptError, "index %d out of valid range, 0..%d", index, len(data)-1)
+	}
+	return int64(data[index]), nil
+}
