@@ -43,7 +43,7 @@ func optional[T any](args []types.Value, i int, otherwise T) T {
 	return otherwise
 }
 
-func arrayOf[T any](items []T) []types.Value {
+func valuesOf[T any](items []T) []types.Value {
 	array := make([]types.Value, len(items))
 	for i, item := range items {
 		array[i] = item

@@ -26,7 +26,7 @@ func init() {
 	Register("text_array", Fn1(func(s *Site, array string) (types.Value, error) { return types.Parse(s.Result, array, nil) }))
 	Register("regexp_split", regexpFunc(2, func(c *regexpCall) (types.Value, error) {
 		parts, err := c.re.Split(c.text)
-		return arrayOf(parts), err
+		return valuesOf(parts), err
 	}))
 	Register("regexp_count", regexpFunc(3, regexpCount, "start"))
 	Register("regexp_substr", regexpFunc(4, func(c *regexpCall) (types.Value, error) {

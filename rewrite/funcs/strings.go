@@ -151,9 +151,9 @@ func stringToArray(_ *Site, args []types.Value) (types.Value, error) {
 	}
 	var fields []types.Value
 	if delimiter, present := args[1].(string); present {
-		fields = arrayOf(text.Split(value, delimiter))
+		fields = valuesOf(text.Split(value, delimiter))
 	} else {
-		fields = arrayOf(strings.Split(value, ""))
+		fields = valuesOf(strings.Split(value, ""))
 	}
 	for i, field := range fields {
 		if len(args) > 2 && field == args[2] {
