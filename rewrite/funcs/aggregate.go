@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/funcs/datetime"
 )
 
 func init() {
@@ -133,6 +134,9 @@ func intervalTotal(s *Site, args []types.Value) (types.Value, error) {
 	sum := types.Span{Months: int32(months), Days: int32(days), Micros: args[2].(int64)}
 	if int64(sum.Months) != months || int64(sum.Days) != days {
 		return nil, pgerr.New(pgerr.DatetimeFieldOverflow, "interval out of range")
+	}
+	if s.Name == "avg" {
+		return datetime.Divide(sum, float64(args[3].(int64)))
 	}
 	return sum, nil
 }

@@ -29,6 +29,7 @@ const (
 	argPiece
 	restPiece
 	argTypePiece
+	keyPiece
 	resultPiece
 	namePiece
 	zonePiece
@@ -47,8 +48,11 @@ type piece struct {
 
 var (
 	token = regexp.MustCompile(`'[^']*'|(\$name|\w+)\[\[(.*?\]*)\]\]|\$raise\((\w{5}),|@(\w+)(?::([\w\[\]]+))?\((\))?` +
-		`|\$(type)?(\d+)(\.\.\.)?|\$(name|zone|result)`)
-	words     = map[string]pieceKind{"name": namePiece, "zone": zonePiece, "result": resultPiece}
+		`|\$(type|key)?(\d+)(\.\.\.)?|\$(name|zone|result)`)
+	words = map[string]pieceKind{
+		"": argPiece, "...": restPiece, "type": argTypePiece, "key": keyPiece,
+		"name": namePiece, "zone": zonePiece, "result": resultPiece,
+	}
 	templates = must(lru.New[string, []piece](2048))
 )
 
@@ -76,7 +80,7 @@ func parseTemplate(template string) []piece {
 }
 
 func parseToken(group func(int) string) piece {
-	const aggregate, aggregated, code, goName, goType, closed, typeOf, position, rest, word = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
+	const aggregate, aggregated, code, goName, goType, closed, aspect, position, rest, word = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
 	switch {
 	case group(aggregate) != "":
 		name := strings.TrimPrefix(group(aggregate), "$name")
@@ -88,13 +92,7 @@ func parseToken(group func(int) string) piece {
 	case group(word) != "":
 		return piece{kind: words[group(word)]}
 	}
-	p := piece{kind: argPiece, arg: must(strconv.Atoi(group(position))) - 1}
-	if group(typeOf) != "" {
-		p.kind = argTypePiece
-	} else if group(rest) != "" {
-		p.kind = restPiece
-	}
-	return p
+	return piece{kind: words[group(aspect)+group(rest)], arg: must(strconv.Atoi(group(position))) - 1}
 }
 
 // expansion is one template being filled in.
@@ -180,7 +178,7 @@ func (p piece) aggregatesExpression() bool {
 func countUses(pieces []piece, uses []int) (aggregates int) {
 	for _, p := range pieces {
 		switch p.kind {
-		case argPiece:
+		case argPiece, keyPiece:
 			uses[p.arg]++
 		case restPiece:
 			for i := p.arg; i < len(uses); i++ {
@@ -207,6 +205,8 @@ func (e *expansion) text(p piece) string {
 		return strings.Join(e.args[min(p.arg, len(e.args)):], ", ")
 	case argTypePiece:
 		return ducksql.Type(e.call.Args[p.arg].Type)
+	case keyPiece:
+		return Key(e.args[p.arg], e.call.Args[p.arg].Type)
 	case resultPiece:
 		return ducksql.Type(e.call.Result)
 	case namePiece:

@@ -55,6 +55,35 @@ parameters:
   percentile_cont percentile_disc $1 float8: [0, 0.1, 0.3, 0.5, 0.7, 1, 1.5, -1, NaN]
   lag lead nth_value ntile $2 int4: [0, 1, 2, -1, 100]
   ntile $1: [0, 1, 2, 3, -1, 100]
+  extract date_part date_trunc $1: [microseconds, milliseconds, second, minute, HOUR, day, week, month, quarter, year, decade, century,
+    millennium, dow, isodow, doy, isoyear, epoch, julian, timezone, timezone_hour, timezone_minute, fortnight]
+  timezone $1 text: &zones [UTC, Asia/Kolkata, europe/berlin, PST, UTC+3, "-04:30", Mars]
+  date_trunc $3: *zones
+  generate_series $4: *zones
+  make_timestamptz $7: *zones
+  make_date make_timestamp make_timestamptz $1: [2024, 1999, -44, 0]
+  make_date make_timestamp make_timestamptz $2: [1, 2, 3, 12, 13]
+  make_date make_timestamp make_timestamptz $3: [1, 10, 29, 31]
+  make_timestamp make_timestamptz $4: [0, 2, 23, 24]
+  make_timestamp make_timestamptz $5: [0, 30, 59]
+  make_timestamp make_timestamptz $6: [0, 1.5, 60]
+  convert_to convert_from $2: [UTF8, utf-8]
+  encode decode $2: [hex, base64, escape, HEX, other]
+  decode $1: ["", "61 62", "6", "YWJj", "YQ==", "YQ", 'a\000\\', 'a\b', é]
+  format $1: ["%s", "%I.%L", "%2$s %1$s", "%5s|%-5s|", "%*s", "%%", "%", "%d", "%3$s", é]
+  ~~ !~~ ~~* !~~* like_escape $2: ["", "%", "a%", "_", "%b_", 'a\\%', 'a\', "H_LLO%", "%É%"]
+  ~ !~ ~* !~* substring regexp_like regexp_match regexp_matches regexp_split_to_array regexp_split_to_table regexp_replace regexp_count regexp_substr regexp_instr $2 text:
+    ["", a, "^a.", "(a)(x)?", "b*", ",", '\s+', '(\d+)\.?(\d*)', "[[:upper:]]", '\w+$', "l{2}o", "a|ab", "(", "[z-a]", "(?i)A"]
+  regexp_like regexp_match regexp_matches regexp_split_to_array regexp_split_to_table $3: &flags ["", i, g, gi, n, z]
+  regexp_replace $3: ["", X, '<\1>', '\&\&', '\\']
+  regexp_replace regexp_count $4 text: *flags
+  regexp_substr $5: *flags
+  regexp_replace regexp_instr $6: *flags
+  regexp_count regexp_substr regexp_instr $3: &counts [1, 2, 3, 0]
+  regexp_replace regexp_substr regexp_instr $4 int4: *counts
+  regexp_replace regexp_instr $5: [0, 1, 2]
+  regexp_substr $6: [0, 1, 2]
+  regexp_instr $7: [0, 1, 2]
 
 # Files of forms whose results depend on the server, and so have tests of their own.
 unmatched: [session, catalog]
@@ -68,6 +97,9 @@ differences:
   '(?i)(stddev|var)\w*(\(.\))? is out of range!': DuckDB fails where a spread is not finite.
   "show\\((avg|sum|regr_|covar_|corr|stddev|var).*'(1e\\+308|3e\\+38|1e-308|-?Infinity)'": Sums of floats near their limits overflow at other points.
   "show\\(m(in|ax)\\(.*'24:00:00'::interval": Of equal intervals, min and max may return another.
+  'an infinite interval is not supported': An interval is finite.
+  '(percentile_disc|DISTINCT c0 ORDER BY).*30 days': Of equal intervals, another may be returned.
+  'generate_series"\(.*numeric.*got \["-?\d+\.\d*0"': A series has one scale, also in its first row.
   'want \["\[0:': Arrays start at 1.
   '''-\d+''::integer::"char"|''''::"char"::character|'' +''::character\(5\)::"char"': A "char" is ASCII, and char(n) keeps no padding of its own.
 
