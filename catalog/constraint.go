@@ -12,6 +12,7 @@ const (
 )
 
 // Constraint is a rule on a table's rows. On a scoped table, keys hold within each tenant.
+// A key shares its OID and its name with a relation of KindIndex.
 type Constraint struct {
 	OID  OID            `json:"oid"`
 	Name string         `json:"name"`
@@ -23,6 +24,11 @@ type Constraint struct {
 	// Expression is a check's condition, in Postgres's SQL.
 	Expression string     `json:"expression,omitempty"`
 	References *Reference `json:"references,omitempty"`
+	// IndexOnly marks a key made by CREATE UNIQUE INDEX, which Postgres does not list as a constraint.
+	IndexOnly bool `json:"index_only,omitempty"`
+	// NotValid marks a check or a foreign key that holds for new rows, and perhaps not for older ones.
+	NotValid bool   `json:"not_valid,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 }
 
 // IsKey reports whether no two rows may agree on the columns.
@@ -31,6 +37,8 @@ func (c *Constraint) IsKey() bool { return c.Kind == PrimaryKey || c.Kind == Uni
 // Reference is the key that a foreign key points to.
 type Reference struct {
 	Table OID `json:"table"`
+	// Key is the constraint of that table that has these columns, in some order.
+	Key OID `json:"key"`
 	// Columns are positions in that table, paired with the constraint's.
 	Columns   []int    `json:"columns"`
 	MatchFull bool     `json:"match_full,omitempty"`
@@ -49,3 +57,35 @@ const (
 	SetNull    Reaction = "n"
 	SetDefault Reaction = "d"
 )
+
+// Index describes an index for the system catalogs. The lake builds none; a unique one is enforced as its key.
+type Index struct {
+	Table    OID            `json:"table"`
+	Method   string         `json:"method"`
+	Elements []IndexElement `json:"elements"`
+	// Include has the numbers of the columns of an INCLUDE clause.
+	Include []int16 `json:"include,omitempty"`
+	// Predicate is the condition of a partial index, in Postgres's SQL.
+	Predicate string `json:"predicate,omitempty"`
+	// Uses has the numbers of all the columns without which the index cannot exist.
+	Uses []int16 `json:"uses"`
+}
+
+// IndexElement is a column, by its number, or else an expression in Postgres's SQL.
+type IndexElement struct {
+	Column     int16  `json:"column,omitempty"`
+	Expression string `json:"expression,omitempty"`
+	Class      string `json:"class,omitempty"`
+	Descending bool   `json:"descending,omitempty"`
+	NullsFirst bool   `json:"nulls_first,omitempty"`
+}
+
+// Constraint finds a constraint of the table, or returns nil.
+func (r *Relation) Constraint(oid OID) *Constraint {
+	for i := range r.Constraints {
+		if r.Constraints[i].OID == oid {
+			return &r.Constraints[i]
+		}
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -35,10 +36,10 @@ func (s *Schema) ACL() []Grant { return withOwner(s, s.Grants) }
 
 // Noun implements Owned.
 func (r *Relation) Noun() string {
-	if r.Kind == KindView {
-		return "view"
+	if r.Kind == KindSystem {
+		return string(KindTable)
 	}
-	return "table"
+	return string(cmp.Or(r.Kind, KindTable))
 }
 
 // Label implements Owned.
@@ -48,7 +49,10 @@ func (r *Relation) Label() string { return r.Name }
 func (r *Relation) OwnedBy() OID { return r.Owner }
 
 // AllPrivileges implements Owned.
-func (*Relation) AllPrivileges() Privilege {
+func (r *Relation) AllPrivileges() Privilege {
+	if r.Kind == KindSequence {
+		return Select | Update | Usage
+	}
 	return Insert | Select | Update | Delete | Truncate | References | Trigger | Maintain
 }
 

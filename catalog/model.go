@@ -13,6 +13,7 @@ const (
 	AdminRole    OID = 10 // the first superuser, and the owner of what was made outside the gateway
 	SystemSchema OID = 11 // pg_catalog, which is in no Catalog
 	PublicSchema OID = 2200
+	TempSchema   OID = 16383 // pg_temp, which each session has to itself
 	FirstUserOID OID = 16384
 )
 
@@ -21,10 +22,11 @@ type Object interface{ ID() OID }
 
 // Schema is a namespace. The schema "public" is the lake's "main".
 type Schema struct {
-	OID    OID     `json:"oid"`
-	Name   string  `json:"name"`
-	Owner  OID     `json:"owner"`
-	Grants []Grant `json:"grants,omitempty"`
+	OID     OID     `json:"oid"`
+	Name    string  `json:"name"`
+	Owner   OID     `json:"owner"`
+	Grants  []Grant `json:"grants,omitempty"`
+	Comment string  `json:"comment,omitempty"`
 }
 
 // Kind says what a relation is.
@@ -32,12 +34,14 @@ type Kind string
 
 // The kinds of relation.
 const (
-	KindTable  Kind = "table"
-	KindView   Kind = "view"
-	KindSystem Kind = "system" // a relation of pg_catalog
+	KindTable    Kind = "table"
+	KindView     Kind = "view"
+	KindSequence Kind = "sequence"
+	KindIndex    Kind = "index"
+	KindSystem   Kind = "system" // a relation of pg_catalog
 )
 
-// Relation is a table or a view.
+// Relation is a table, a view, a sequence or an index.
 type Relation struct {
 	OID     OID      `json:"oid"`
 	Schema  OID      `json:"schema"`
@@ -53,7 +57,27 @@ type Relation struct {
 	View   *View `json:"view,omitempty"`
 	// Constraints are in the order in which they were made.
 	Constraints []Constraint `json:"constraints,omitempty"`
+	Sequence    *Sequence    `json:"sequence,omitempty"`
+	Index       *Index       `json:"index,omitempty"`
+	Comment     string       `json:"comment,omitempty"`
+	// LastColumn is the highest number that a column of the table has ever had.
+	LastColumn int16 `json:"last_column,omitempty"`
+	// Generation counts the times that a table was stored anew. It has no rows of an earlier one.
+	Generation int      `json:"generation,omitempty"`
+	OnCommit   OnCommit `json:"on_commit,omitempty"`
 }
+
+// Temporary reports whether the relation is one session's own, and so never reaches the lake.
+func (r *Relation) Temporary() bool { return r.Schema == TempSchema }
+
+// OnCommit is what the end of a transaction does to a temporary table.
+type OnCommit string
+
+// The actions. With none, the table keeps its rows.
+const (
+	DeleteRows OnCommit = "delete rows"
+	DropTable  OnCommit = "drop"
+)
 
 // Column is a column of a relation.
 type Column struct {
@@ -69,6 +93,9 @@ type Column struct {
 	// Sequence, if set, supplies the default: the column is a serial or an identity.
 	Sequence OID      `json:"sequence,omitempty"`
 	Identity Identity `json:"identity,omitempty"`
+	// Missing is the value, as an SQL literal of the engine's, in the rows that are older than the column. Empty is NULL.
+	Missing string `json:"missing,omitempty"`
+	Comment string `json:"comment,omitempty"`
 }
 
 // Identity says whether a statement may supply the value of an identity column.
@@ -109,6 +136,7 @@ type Role struct {
 	Verifier string `json:"verifier,omitempty"`
 	// Settings are those of ALTER ROLE SET, by lower-case name.
 	Settings map[string]string `json:"settings,omitempty"`
+	Comment  string            `json:"comment,omitempty"`
 }
 
 // Privilege is a set of rights.

@@ -28,6 +28,11 @@ func (r *Relation) ColumnIndex(name string) int {
 	return slices.IndexFunc(r.Columns, func(c Column) bool { return SameName(c.Name, name) })
 }
 
+// Position finds a column by its number, or returns -1.
+func (r *Relation) Position(number int16) int {
+	return slices.IndexFunc(r.Columns, func(c Column) bool { return c.Number == number })
+}
+
 // braceTokens are what DuckLake replaces in a catalog query after it has quoted values into it.
 var braceTokens = []string{
 	"{AUTHOR}", "{COMMIT_EXTRA_INFO}", "{COMMIT_MESSAGE}", "{DATA_PATH}", "{METADATA_CATALOG}",

@@ -46,7 +46,7 @@ func (e *editor) defineColumn(table *catalog.Relation, element *pg.Node) (catalo
 	if err != nil {
 		return catalog.Column{}, err
 	}
-	column := catalog.Column{Name: definition.Colname, Type: declared}
+	column := catalog.Column{Number: int16(len(table.Columns) + 1), Name: definition.Colname, Type: declared}
 	if err := checkType(table.Kind, column); err != nil {
 		return column, err
 	}
@@ -125,7 +125,7 @@ func refuseConstraint(constraint *pg.Constraint) error {
 func resultColumns(results []rewrite.Column, aliases []*pg.Node) []catalog.Column {
 	columns := make([]catalog.Column, len(results))
 	for i, result := range results {
-		columns[i] = catalog.Column{Name: result.Name, Type: result.Type}
+		columns[i] = catalog.Column{Number: int16(i + 1), Name: result.Name, Type: result.Type}
 		if result.Type.OID == types.Unknown {
 			columns[i].Type = types.Of(types.Text)
 		}

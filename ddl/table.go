@@ -82,7 +82,7 @@ func (e *editor) createTableAs(into *pg.IntoClause, ifNotExists bool, results []
 // copiedTenantColumn names the first column of a new table that copies the tenant column of another, or is "".
 func (e *editor) copiedTenantColumn(table *catalog.Relation, results []rewrite.Column) string {
 	for i, result := range results {
-		if source := e.Catalog.Relation(result.Table); source != nil && source.TenantColumn != "" && int(result.Number) == source.TenantIndex()+1 {
+		if source := e.Catalog.Relation(result.Table); source != nil && source.TenantColumn != "" && source.Position(result.Number) == source.TenantIndex() {
 			return table.Columns[i].Name
 		}
 	}
@@ -94,6 +94,7 @@ func (e *editor) addTable(table *catalog.Relation, options tableOptions, fallbac
 	if err := checkColumns(table); err != nil {
 		return err
 	}
+	table.LastColumn = int16(len(table.Columns))
 	switch {
 	case options.tenantColumn != "":
 	case table.ColumnIndex(e.TenantColumn) >= 0:

@@ -131,7 +131,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 	table := &Table{ID: stored.id, Schema: stored.schema.name, Name: relation.Name, Dir: stored.dir, Tenant: -1, Partition: stored.partition}
 	for i, c := range stored.columns {
 		kept := Column{ID: c.id, Name: nameAt(c.names, m.snapshot), Stored: c.stored(m.snapshot)}
-		served := catalog.Column{Number: int16(c.id)}
+		served := catalog.Column{Number: declared.LastColumn + int16(c.id)}
 		scopes := declared.TenantColumn == "" && !declared.Shared && catalog.SameName(kept.Name, m.tenantColumn)
 		if then := nameAt(c.names, r.version); then != "" && declared.ColumnIndex(then) >= 0 {
 			served, scopes = declared.Columns[declared.ColumnIndex(then)], then == declared.TenantColumn
@@ -145,6 +145,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 		if scopes && kept.Stored.CanHoldTenant() && catalog.CanHoldTenant(kept.Type) {
 			relation.TenantColumn, table.Tenant = kept.Name, i
 		}
+		relation.LastColumn = max(relation.LastColumn, served.Number)
 		relation.Columns, table.Columns = append(relation.Columns, served), append(table.Columns, kept)
 	}
 	return &relation, table

@@ -68,7 +68,7 @@ var definitions = sync.OnceValue(func() *registry {
 			g.Columns = append(g.Columns, column{Name: "daticulocale", Type: types.Text})
 		}
 		for i, c := range g.Columns {
-			d.Columns = append(d.Columns, catalog.Column{Name: c.Name, Type: types.Of(nearest(c.Type)), NotNull: c.NotNull})
+			d.Columns = append(d.Columns, catalog.Column{Number: int16(i + 1), Name: c.Name, Type: types.Of(nearest(c.Type)), NotNull: c.NotNull})
 			d.positions[c.Name] = i
 		}
 		r.all, r.byName[d.Name], r.byOID[d.OID] = append(r.all, d), d, d

@@ -46,10 +46,10 @@ func options(r *catalog.Relation) types.Value {
 
 func fillAttributes(t *table) {
 	for _, r := range t.relations() {
-		for i, column := range r.Columns {
+		for _, column := range r.Columns {
 			info := column.Type.OID.Info()
 			attribute := row{
-				"attrelid": r.OID, "attnum": i + 1, "attname": column.Name, "atttypid": info.OID, "atttypmod": column.Type.Mod,
+				"attrelid": r.OID, "attnum": column.Number, "attname": column.Name, "atttypid": info.OID, "atttypmod": column.Type.Mod,
 				"attnotnull": column.NotNull, "atthasdef": column.Default != "", "attislocal": true, "attcacheoff": -1,
 				"attlen": info.Size, "attbyval": info.ByValue, "attalign": info.Align, "attstorage": info.Storage,
 				"attcollation": info.Collation,
@@ -65,9 +65,9 @@ func fillAttributes(t *table) {
 // Defaults have no OIDs in the model, so they are numbered as they come.
 func fillDefaults(t *table) {
 	for _, r := range t.relations() {
-		for i, column := range r.Columns {
+		for _, column := range r.Columns {
 			if column.Default != "" {
-				t.add(row{"oid": len(t.rows) + 1, "adrelid": r.OID, "adnum": i + 1, "adbin": column.Default})
+				t.add(row{"oid": len(t.rows) + 1, "adrelid": r.OID, "adnum": column.Number, "adbin": column.Default})
 			}
 		}
 	}
