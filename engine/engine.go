@@ -2,8 +2,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/cgo"
 	"strconv"
@@ -24,7 +24,8 @@ const (
 	// Each of these passes returns wrong rows, or evaluates expressions on rows outside a fence, in 1.5.5.
 	disabledOptimizers = "statistics_propagation,join_filter_pushdown,top_n_window_elimination"
 
-	maxExpressionDepth = 5000
+	// maxExpressionDepth admits 1,000 levels with a cast around each, and fits a thread's 8 MB stack.
+	maxExpressionDepth = 8000
 )
 
 // Config describes an instance.
@@ -41,7 +42,6 @@ type Config struct {
 // Engine is one DuckDB instance with an in-memory main database. Its time zone is always UTC.
 type Engine struct {
 	db      duckdb.Database
-	log     *zap.Logger
 	handles []cgo.Handle // what DuckDB's callbacks refer to
 
 	conns    sync.Map // DuckDB's connection id to *Conn
@@ -54,9 +54,9 @@ type Engine struct {
 
 // Open starts an instance that can still attach databases and create secrets. Call Lock before any client's query.
 func Open(ctx context.Context, config Config) (*Engine, error) {
-	e := &Engine{log: cmp.Or(config.Log, zap.NewNop())}
+	e := &Engine{}
 	if len(config.Load) > 0 {
-		if err := config.Extensions.Install(ctx, e.log, config.Load...); err != nil {
+		if err := config.Extensions.Install(ctx, config.Log, config.Load...); err != nil {
 			return nil, err
 		}
 	}
@@ -114,7 +114,7 @@ func (e *Engine) setUp(ctx context.Context, config Config) error {
 			return err
 		}
 	}
-	if err := conn.registerFeeds(); err != nil {
+	if err := errors.Join(conn.registerRaise(), conn.registerFeeds()); err != nil {
 		return err
 	}
 	return e.configure(ctx, "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'")
@@ -153,6 +153,18 @@ func (e *Engine) execAll(ctx context.Context, statements ...string) error {
 		}
 	}
 	return nil
+}
+
+// invalidated tries a statement, since only some internal errors end an instance.
+func (e *Engine) invalidated() bool {
+	conn, err := e.Conn()
+	if err != nil {
+		return true
+	}
+	defer conn.Release()
+	var result duckdb.Result
+	defer duckdb.DestroyResult(&result)
+	return duckdb.Query(conn.raw, "SELECT 1", &result) != duckdb.StateSuccess
 }
 
 // Close ends the instance. All connections must have been released.

@@ -3,9 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
+	"unsafe"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 )
 
@@ -21,23 +24,56 @@ func (c *Conn) registerFunction(f vector.Function) error {
 		return fmt.Errorf("function %s cannot be registered: %s", f.Name, Reason(err))
 	}
 	defer duckdb.DestroyLogicalType(&result)
-	anything := duckdb.CreateLogicalType(duckdb.TypeAny)
-	defer duckdb.DestroyLogicalType(&anything)
+	return c.register(f, result, duckdb.ScalarFunctionSetVarargs, duckdb.TypeAny)
+}
+
+// registerRaise replaces DuckDB's function error, which ducksql.Raise calls, by
+// one in Go, so that a stream cannot lose what it raises. See statement.kept.
+func (c *Conn) registerRaise() error {
+	result := duckdb.CreateLogicalType(duckdb.TypeSQLNull)
+	defer duckdb.DestroyLogicalType(&result)
+	raise := vector.Function{Name: "error", Volatile: true,
+		Run: vector.Strict(func(_ context.Context, args []types.Value) (types.Value, error) {
+			return nil, raisedError(args[0].(string))
+		})}
+	return c.register(raise, result, duckdb.ScalarFunctionAddParameter, duckdb.TypeVarchar)
+}
+
+// register adds a function, for which accept declares one or many parameters of a type.
+func (c *Conn) register(f vector.Function, result duckdb.LogicalType, accept func(duckdb.ScalarFunction, duckdb.LogicalType), id duckdb.Type) error {
+	parameter := duckdb.CreateLogicalType(id)
+	defer duckdb.DestroyLogicalType(&parameter)
 	raw := duckdb.CreateScalarFunction()
 	defer duckdb.DestroyScalarFunction(&raw)
 
 	duckdb.ScalarFunctionSetName(raw, f.Name)
-	duckdb.ScalarFunctionSetVarargs(raw, anything)
+	accept(raw, parameter)
 	duckdb.ScalarFunctionSetReturnType(raw, result)
-	duckdb.ScalarFunctionSetSpecialHandling(raw)
 	if f.Volatile {
 		duckdb.ScalarFunctionSetVolatile(raw)
 	}
 	hookFunction(raw, c.engine.handle(&function{f, c.engine}))
-	if duckdb.RegisterScalarFunction(c.raw, raw) != duckdb.StateSuccess {
+	if !seeNullsAndMayFail(raw) || duckdb.RegisterScalarFunction(c.raw, raw) != duckdb.StateSuccess {
 		return fmt.Errorf("DuckDB refuses the function %s", f.Name)
 	}
 	return nil
+}
+
+// seeNullsAndMayFail sets two flags of a function. Unless it knows that a function may fail, DuckDB
+// runs it on whole dictionaries, and so on values that a filter or a CASE has ruled out. The C API
+// has no setter for that flag, which is the byte after the one for NULL handling in BaseScalarFunction.
+func seeNullsAndMayFail(raw duckdb.ScalarFunction) bool {
+	const searched = 256 // past the flags, and within the object
+	object := unsafe.Slice((*byte)(raw.Ptr), searched)
+	before := slices.Clone(object)
+	duckdb.ScalarFunctionSetSpecialHandling(raw)
+	for i := range searched - 1 {
+		if object[i] != before[i] && object[i+1] == 0 {
+			object[i+1] = 1
+			return true
+		}
+	}
+	return false
 }
 
 func (f *function) call(ctx context.Context, input duckdb.DataChunk, output duckdb.Vector) error {

@@ -160,3 +160,17 @@ func TestFunctionFailures(t *testing.T) {
 	}
 	wantRow(t, conn, "SELECT count(DISTINCT next()) FROM range(3000)", int64(3000))
 }
+
+func TestFunctionsNeverSeeExcludedRows(t *testing.T) {
+	_, conn := open(t, Config{Functions: []vector.Function{{Name: "picky", Result: types.Of(types.Int8),
+		Run: vector.PerRow(func(_ context.Context, args []types.Value) (types.Value, error) {
+			if args[0] == "bad" {
+				return nil, errors.New("called on an excluded row")
+			}
+			return int64(1), nil
+		})}}})
+	run(t, conn, "ATTACH "+ducksql.String(t.TempDir()+"/db")+" AS d", "SET force_compression = 'dictionary'",
+		"CREATE TABLE d.t AS SELECT range % 2 = 0 AS ok, if(ok, 'good', 'bad') AS s FROM range(10000)", "CHECKPOINT d")
+	wantRow(t, conn, "SELECT count(picky(s)) FROM d.t WHERE ok", int64(5000))
+	wantRow(t, conn, "SELECT count(CASE WHEN ok THEN picky(s) END) FROM d.t", int64(5000))
+}

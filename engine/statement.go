@@ -29,6 +29,7 @@ type statement struct {
 	phase    phase
 	failures map[int]error // by serial number, from 1
 	failed   int           // the latest serial number
+	folded   int           // the latest one when planning ended
 }
 
 type phase uint8
@@ -80,20 +81,20 @@ func (s *statement) enter(next phase) {
 // callGo runs work for the statement on a connection. It returns "", or the text of the error that
 // DuckDB must raise. No panic gets past it, since C++ frames lie below.
 func (e *Engine) callGo(connID uint64, work func(context.Context) error) (failure string) {
-	var s *statement
+	// DuckLake's own connections have no statement here, and their errors stay text.
+	ctx, keep := context.Background(), Reason
 	if conn, ok := e.conns.Load(connID); ok {
-		s = conn.(*Conn).running.Load()
-	}
-	if s == nil {
-		return "Go was called outside a statement"
+		if s := conn.(*Conn).running.Load(); s != nil {
+			ctx, keep = s.ctx, s.keep
+		}
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			failure = s.keep(pgerr.From(fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
+			failure = keep(pgerr.From(fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
 		}
 	}()
-	if err := work(s.ctx); err != nil {
-		return s.keep(err)
+	if err := work(ctx); err != nil {
+		return keep(err)
 	}
 	return ""
 }
@@ -113,20 +114,31 @@ func (s *statement) keep(err error) string {
 
 // failure is the error of a statement for which DuckDB reported text.
 func (s *statement) failure(text string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	raw := parseError(text, s.sql)
-	if kept := s.failures[raw.keptSerial()]; kept != nil {
+	if raw.isInterrupt() && s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	if kept := s.kept(raw); kept != nil {
 		return kept
 	}
-	if raw.isInterrupt() {
-		if s.ctx.Err() != nil {
-			return context.Cause(s.ctx)
-		}
-		// A worker's error interrupts the other threads, and a stream may report that in its place.
-		if kept := s.failures[s.failed]; kept != nil {
-			return kept
-		}
-	}
+	raw.fatal = raw.mayBeFatal() && s.conn.engine.invalidated()
 	return raw.translate()
+}
+
+// kept finds the Go error behind DuckDB's, or returns nil. A worker's error interrupts the other
+// threads, and once rows are flowing DuckDB 1.5.5 may report only that interrupt.
+func (s *statement) kept(raw *duckError) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if raw.isInterrupt() && s.failed > s.folded {
+		return s.failures[s.failed]
+	}
+	return s.failures[raw.keptSerial()]
+}
+
+// planned notes that the errors so far were met while folding, and passed over.
+func (s *statement) planned() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.folded = s.failed
 }

@@ -42,6 +42,7 @@ func (s *Stream) prepareAndStream(sql string) error {
 	if duckdb.Prepare(s.statement.conn.raw, sql, &s.prepared) != duckdb.StateSuccess {
 		return s.statement.failure(duckdb.PrepareError(s.prepared))
 	}
+	s.statement.planned()
 	if duckdb.ExecutePreparedStreaming(s.prepared, &s.result) != duckdb.StateSuccess {
 		return s.statement.failure(duckdb.ResultError(&s.result))
 	}
