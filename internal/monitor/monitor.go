@@ -1,0 +1,84 @@
+// Package monitor serves /healthz, /readyz and /metrics.
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.uber.org/zap"
+)
+
+const (
+	checkTimeout   = 2 * time.Second
+	requestTimeout = 30 * time.Second
+)
+
+// Check returns nil if the process can serve clients.
+type Check func(context.Context) error
+
+// Monitor holds a process's metrics and readiness. It starts out not ready.
+type Monitor struct {
+	log      *zap.Logger
+	registry *prometheus.Registry
+	check    atomic.Pointer[Check]
+}
+
+// New returns a monitor with the metrics of the process and of Go's runtime.
+func New(log *zap.Logger) *Monitor {
+	m := &Monitor{log: log, registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.SetReady(nil)
+	return m
+}
+
+// Metrics takes more metrics. The endpoint has no login, so none may name a tenant.
+func (m *Monitor) Metrics() prometheus.Registerer { return m.registry }
+
+// SetReady has /readyz run the check; with nil it answers that the process is not ready.
+func (m *Monitor) SetReady(check Check) { m.check.Store(&check) }
+
+// Start serves in the background until stop, which closes the listener.
+func (m *Monitor) Start(listener net.Listener) (stop func()) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", sayOK)
+	routes.HandleFunc("GET /readyz", m.ready)
+	routes.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	web := &http.Server{Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, ErrorLog: zap.NewStdLog(m.log)}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			m.log.Error("health and metrics are no longer served", zap.Error(err))
+		}
+	}()
+	return func() {
+		_ = web.Close()
+		<-done
+	}
+}
+
+func sayOK(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") }
+
+func (m *Monitor) ready(w http.ResponseWriter, r *http.Request) {
+	check := *m.check.Load()
+	if check == nil {
+		http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
+	defer cancel()
+	if err := check(ctx); err != nil {
+		m.log.Warn("not ready", zap.Error(err), zap.NamedError("cause", errors.Unwrap(err)))
+		http.Error(w, "not ready: the log has the cause", http.StatusServiceUnavailable)
+		return
+	}
+	sayOK(w, r)
+}
