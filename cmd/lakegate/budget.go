@@ -1,0 +1,46 @@
+package main
+
+import (
+	"fmt"
+	"syscall"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	// memoryShare leaves room for Go's heap, and for what DuckDB allocates outside its limit.
+	memoryShare = 0.6
+	// diskShare leaves room for the embedded lake and for spill files.
+	diskShare = 0.25
+
+	leastMemory = 32 * humanize.MByte
+)
+
+func memoryBudget(chosen *size) (int64, error) {
+	if chosen != nil {
+		if *chosen < leastMemory {
+			return 0, fmt.Errorf("--memory-limit must be at least %s", humanize.Bytes(leastMemory))
+		}
+		return int64(*chosen), nil
+	}
+	total, err := memlimit.FromSystem()
+	if err != nil {
+		return 0, fmt.Errorf("cannot tell how much memory there is (%w): set --memory-limit", err)
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, limit)
+	}
+	return int64(float64(total) * memoryShare), nil
+}
+
+func cacheBudget(chosen *size, dataDir string) (int64, error) {
+	if chosen != nil {
+		return int64(*chosen), nil
+	}
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(dataDir, &disk); err != nil {
+		return 0, fmt.Errorf("cannot tell how much disk space is free (%w): set --cache-size", err)
+	}
+	return int64(float64(disk.Bavail) * float64(disk.Bsize) * diskShare), nil
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/engine"
+	"github.com/lakegate/lakegate/lake"
+	"github.com/lakegate/lakegate/session"
+)
+
+//go:embed demo.sql
+var demoScript string
+
+const demoGreeting = `
+Run the same query as two tenants. Each gets only its own rows:
+
+  psql %[1]s -c '%[4]s'
+  psql %[2]s -c '%[4]s'
+
+The admin sees both%[5]s:
+
+  psql %[3]s -c '%[4]s'
+
+The other tables are products, which is shared, and sales_by_category, which is derived from both.
+Leave out -c for a prompt. Ctrl-C stops the gateway.
+`
+
+const demoQuery = "SELECT tenant_id, count(*), sum(total) FROM orders GROUP BY 1 ORDER BY 1"
+
+type demoCommand struct{ gatewayFlags }
+
+func (c *demoCommand) Run(ctx context.Context, out *output) error {
+	return c.serve(ctx, out, func(l *lake.Lake, address net.Addr) (string, error) {
+		objects, err := l.Catalog(ctx)
+		if err != nil {
+			return "", err
+		}
+		empty := isEmpty(objects)
+		if !empty && !isDemo(objects) {
+			return "", errors.New("this lake holds other data, and the demo's passwords are public: give the demo a new --data-dir, or run `lakegate serve`")
+		}
+		adminPassword, err := ensureAdmin(ctx, l, out)
+		if err != nil {
+			return "", err
+		}
+		if empty {
+			if err := session.RunScript(ctx, l, adminName, demoScript); err != nil {
+				return "", fmt.Errorf("cannot load the sample lake: %s", engine.Reason(err))
+			}
+		}
+		return greet(address.(*net.TCPAddr), adminPassword), nil
+	})
+}
+
+// isEmpty reports that a lake has only what every lake has.
+func isEmpty(objects *catalog.Catalog) bool {
+	return !slices.ContainsFunc(objects.Objects(), func(object catalog.Object) bool {
+		return object.ID() != catalog.AdminRole && object.ID() != catalog.PublicSchema
+	})
+}
+
+func isDemo(objects *catalog.Catalog) bool {
+	return objects.RoleNamed("acme_app") != nil && objects.RoleNamed("globex_app") != nil
+}
+
+// greet gives the commands to try. adminPassword is empty unless it was made just now.
+func greet(address *net.TCPAddr, adminPassword string) string {
+	if address.IP.IsUnspecified() {
+		address = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: address.Port}
+	}
+	login := func(user *url.Userinfo) string {
+		return "'" + (&url.URL{Scheme: "postgres", User: user, Host: address.String(), Path: "lake"}).String() + "'"
+	}
+	admin, note := url.UserPassword(adminName, adminPassword), ""
+	if adminPassword == "" {
+		admin, note = url.User(adminName), ", with the password that the first start printed"
+		if os.Getenv(adminPasswordVariable) != "" {
+			note = ", with the password in " + adminPasswordVariable
+		}
+	}
+	return fmt.Sprintf(demoGreeting,
+		login(url.UserPassword("acme_app", "acme")), login(url.UserPassword("globex_app", "globex")), login(admin), demoQuery, note)
+}
