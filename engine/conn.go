@@ -76,7 +76,7 @@ func (c *Conn) closeStream() {
 	}
 }
 
-// Exec runs one statement and returns the number of rows that it changed.
+// Exec runs one statement and returns the number of rows that it inserted, updated or deleted.
 func (c *Conn) Exec(ctx context.Context, sql string) (int64, error) {
 	stream, err := c.start(ctx, sql, (*Stream).materialize)
 	if err != nil {

@@ -24,8 +24,8 @@ const (
 	// Each of these passes returns wrong rows, or evaluates expressions on rows outside a fence, in 1.5.5.
 	disabledOptimizers = "statistics_propagation,join_filter_pushdown,top_n_window_elimination"
 
-	// maxExpressionDepth admits 1,000 levels with a cast around each, and fits a thread's 8 MB stack.
-	maxExpressionDepth = 8000
+	// maxExpressionDepth keeps DuckDB's planner within a thread's stack. Its time grows with the cube of the depth.
+	maxExpressionDepth = 2000
 )
 
 // Config describes an instance.
@@ -48,6 +48,10 @@ type Engine struct {
 	feeds    sync.Map // feed id to *feed
 	lastFeed atomic.Int64
 
+	// health ends, with the error as its cause, when the instance is invalidated.
+	health context.Context
+	fail   context.CancelCauseFunc
+
 	mu   sync.Mutex
 	idle []*Conn
 }
@@ -55,6 +59,7 @@ type Engine struct {
 // Open starts an instance that can still attach databases and create secrets. Call Lock before any client's query.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	e := &Engine{}
+	e.health, e.fail = context.WithCancelCause(context.Background())
 	if len(config.Load) > 0 {
 		if err := config.Extensions.Install(ctx, config.Log, config.Load...); err != nil {
 			return nil, err
@@ -154,6 +159,9 @@ func (e *Engine) execAll(ctx context.Context, statements ...string) error {
 	}
 	return nil
 }
+
+// Health ends, with DuckDB's error as its cause, once the instance is invalidated and must be opened again.
+func (e *Engine) Health() context.Context { return e.health }
 
 // invalidated tries a statement, since only some internal errors end an instance.
 func (e *Engine) invalidated() bool {

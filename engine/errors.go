@@ -56,6 +56,11 @@ func (e *duckError) mayBeFatal() bool {
 	return e.class == "FATAL" || e.class == "INTERNAL" || strings.Contains(e.message, "database has been invalidated")
 }
 
+// lostDatabase reports that an attached file, such as the embedded catalog, takes no more statements.
+func (e *duckError) lostDatabase() bool {
+	return (e.class == "IO" || e.class == "TransactionContext") && strings.Contains(e.message, "has been invalidated because checkpointing failed")
+}
+
 const keptPrefix = "lakegate-go:"
 
 func keptErrorText(serial int) string { return keptPrefix + strconv.Itoa(serial) }
@@ -202,6 +207,17 @@ func IsCommitRace(err error) bool { return commitRacePattern.MatchString(causeOf
 func IsDecimalOverflow(err error) bool {
 	return decimalOverflowPattern.MatchString(causeOf(err).message)
 }
+
+var (
+	missingFile = regexp.MustCompile(`^No files found|\(HTTP 404|404 \(Not Found\)`)
+	badFile     = regexp.MustCompile(`^(CSV Error|Error when sniffing|Malformed JSON|JSON transform error|No magic bytes|File .* too small to be a Parquet)`)
+)
+
+// IsMissingFile reports that a file to be read does not exist.
+func IsMissingFile(err error) bool { return missingFile.MatchString(causeOf(err).message) }
+
+// IsBadFile reports that a file to be read is not in the format that was asked for.
+func IsBadFile(err error) bool { return badFile.MatchString(causeOf(err).message) }
 
 // IsFatal reports that the instance is invalidated: every statement fails until it is opened again.
 func IsFatal(err error) bool { return causeOf(err).fatal }

@@ -76,13 +76,26 @@ func TestAFullDisk(t *testing.T) {
 
 func TestIsFatal(t *testing.T) {
 	e, conn := open(t, Config{})
-	// DuckDB takes a table function with no columns for a fault of its own.
-	_, err := conn.Exec(t.Context(), "FATALSQL")
-	if !IsFatal(err) || !pgerr.Is(err, pgerr.InternalError) {
+	if _, err := conn.Exec(t.Context(), "SELECT 'database has been invalidated'::INT"); IsFatal(err) || e.Health().Err() != nil {
+		t.Fatal("a value in a message passed for a fatal error")
+	}
+	_, err := conn.Exec(t.Context(), "FROM checkpoint('system')")
+	if !IsFatal(err) || e.Health().Err() == nil || !pgerr.Is(err, pgerr.InternalError) {
 		t.Fatalf("got %v: %.300s", err, Reason(err))
 	}
 	if _, err := drain(t.Context(), connect(t, e), "SELECT 1"); !IsFatal(err) {
 		t.Errorf("another connection got %v", err)
+	}
+}
+
+func TestAFailedCheckpointIsFatal(t *testing.T) {
+	e, conn := open(t, Config{})
+	run(t, conn, "ATTACH '"+t.TempDir()+"/db' AS d", "CREATE TABLE d.t AS SELECT 1", "SET debug_checkpoint_abort = 'before_header'")
+	if _, err := conn.Exec(t.Context(), "CHECKPOINT d"); err == nil {
+		t.Fatal("the checkpoint did not fail")
+	}
+	if _, err := conn.Exec(t.Context(), "FROM d.t"); !IsFatal(err) || e.Health().Err() == nil {
+		t.Errorf("got %v", err)
 	}
 }
 

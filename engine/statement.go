@@ -121,7 +121,9 @@ func (s *statement) failure(text string) error {
 	if kept := s.kept(raw); kept != nil {
 		return kept
 	}
-	raw.fatal = raw.mayBeFatal() && s.conn.engine.invalidated()
+	if raw.fatal = raw.lostDatabase() || raw.mayBeFatal() && s.conn.engine.invalidated(); raw.fatal {
+		s.conn.engine.fail(raw)
+	}
 	return raw.translate()
 }
 

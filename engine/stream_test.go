@@ -23,7 +23,7 @@ func TestExecCountsRowsOfOneStatement(t *testing.T) {
 		sql  string
 		rows int64
 	}{
-		{"CREATE TABLE t AS SELECT 'a;b' AS s FROM range(3)", 3},
+		{"CREATE TABLE t AS SELECT 'a;b' AS s FROM range(3)", 0},
 		{"INSERT INTO t VALUES (';'), (';');", 2},
 		{"DELETE FROM t WHERE s = ';'", 2},
 		{"SELECT 7", 0},
@@ -118,11 +118,12 @@ func TestDeepStatementsNeverOverflowTheStack(t *testing.T) {
 	nest := func(before, after string, depth int) string {
 		return "SELECT " + strings.Repeat(before, depth) + "1" + strings.Repeat(after, depth)
 	}
-	wantRow(t, conn, nest("CAST((", " + 1) AS BIGINT)", 1000), int64(1001))
+	wantRow(t, conn, nest("CAST((", " + 1) AS BIGINT)", 100), int64(101))
+	wantRow(t, conn, nest("", "::INT", maxExpressionDepth/5), int64(1))
 	for _, shape := range [][2]string{{"", " + 1"}, {"", "::INT"}, {"abs(", ")"}, {"(SELECT ", ")"}} {
-		for _, depth := range []int{maxExpressionDepth - 10, 10 * maxExpressionDepth} {
-			if _, err := drain(t.Context(), conn, nest(shape[0], shape[1], depth)); err != nil && !pgerr.Is(err, pgerr.StatementTooComplex) {
-				t.Errorf("%q %d deep: %.200s", shape, depth, Reason(err))
+		for _, depth := range []int{maxExpressionDepth + 10, 100 * maxExpressionDepth} {
+			if _, err := drain(t.Context(), conn, nest(shape[0], shape[1], depth)); !pgerr.Is(err, pgerr.StatementTooComplex) {
+				t.Errorf("%q %d deep: %v", shape, depth, err)
 			}
 		}
 	}
