@@ -20,7 +20,7 @@ import (
 
 const (
 	probeName     = ".lakegate-probe-"
-	probeTimeout  = 5 * time.Second
+	probeTimeout  = 30 * time.Second
 	defaultRegion = "us-east-1"
 	maxAttempts   = 3
 )
