@@ -12,8 +12,23 @@ import (
 // manyRows is the size of input beyond which a write goes straight to files, as trying memory first would cost too much.
 const manyRows = 100_000
 
-// Insert stages rows and counts them. On an error it stages none.
-func (t *Txn) Insert(ctx context.Context, write *plan.Write) (count int64, err error) {
+// Execute runs a statement that changes or locks rows, and returns the count for its command tag. The result is nil
+// if the statement has none; otherwise it is as Query's. On an error nothing is staged and no lock is kept.
+func (t *Txn) Execute(ctx context.Context, statement *plan.Statement) (count int64, result *Result, err error) {
+	write, ok := statement.Steps[0].(*plan.Write)
+	if !ok || len(statement.Steps) > 1 || write.Action != plan.Insert || statement.Result != nil || len(write.Table.Constraints) > 0 {
+		return 0, nil, pgerr.Unsupported("this kind of write")
+	}
+	count, err = t.insert(ctx, write)
+	return count, nil, err
+}
+
+// Truncate deletes the rows of each table in its scope. Foreign keys do not react, and must hold afterwards.
+func (t *Txn) Truncate(ctx context.Context, tables []*plan.TableRead) error {
+	return pgerr.Unsupported("TRUNCATE")
+}
+
+func (t *Txn) insert(ctx context.Context, write *plan.Write) (count int64, err error) {
 	target, _, err := t.slice(&plan.TableRead{Table: write.Table, Scope: write.Scope})
 	if err != nil {
 		return 0, err

@@ -153,7 +153,7 @@ func writing(relation *catalog.Relation, scope catalog.Scope, sql string, reads 
 }
 
 func insert(txn *Txn, name string, scope catalog.Scope, sql string) error {
-	_, err := txn.Insert(ctx, writing(table(txn, name), scope, sql))
+	_, _, err := txn.Execute(ctx, &plan.Statement{Steps: []plan.Step{writing(table(txn, name), scope, sql)}})
 	return err
 }
 
@@ -278,7 +278,7 @@ func openPlain(t testing.TB, config Config, options string) *plain {
 	load, target := []string{"ducklake"}, filepath.Join(config.DataDir, "catalog.ducklake")
 	switch {
 	case strings.HasPrefix(config.Catalog, "postgres"):
-		load, target = append(load, "postgres_scanner"), "postgres:"+config.Catalog
+		load, target, options = append(load, "postgres_scanner"), "postgres:"+config.Catalog, options+", META_SECRET 'catalog'"
 	case strings.HasPrefix(config.Catalog, "sqlite:"):
 		load, target = append(load, "sqlite_scanner"), config.Catalog
 	}
@@ -299,6 +299,9 @@ func openPlain(t testing.TB, config Config, options string) *plain {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.close)
+	if strings.HasPrefix(target, "postgres") {
+		p.exec("CREATE TEMPORARY SECRET catalog (TYPE postgres)")
+	}
 	if secret, err := config.Bucket.SecretSQL(config.DataPath); err == nil {
 		p.exec(secret)
 	}

@@ -2,12 +2,14 @@ package lake
 
 import (
 	"context"
+	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/imports"
 	"github.com/lakegate/lakegate/lake/meta"
@@ -18,6 +20,7 @@ import (
 type Txn struct {
 	lake     *Lake
 	author   meta.Author
+	settings Settings
 	snapshot *meta.Snapshot
 	// catalog is the snapshot's, with the transaction's own DDL.
 	catalog *catalog.Catalog
@@ -29,6 +32,39 @@ type Txn struct {
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
 func (l *Lake) Begin(role, tenant string) *Txn {
 	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir)}
+}
+
+// Isolation is a transaction's isolation level.
+type Isolation int
+
+// The levels. Above ReadCommitted the caller calls Advance only once, and no statement moves the snapshot.
+const (
+	ReadCommitted Isolation = iota
+	RepeatableRead
+	Serializable
+)
+
+// Settings are those of the session that the lake obeys.
+type Settings struct {
+	Isolation Isolation
+	// LockTimeout bounds each wait for a lock, unless it is 0.
+	LockTimeout time.Duration
+	// Style spells the values in errors. It may be nil.
+	Style *types.Style
+}
+
+// Configure applies to the statements that follow. It is cheap enough to call before each.
+func (t *Txn) Configure(settings Settings) { t.settings = settings }
+
+// Savepoint is a point in a transaction. One that is no longer needed is simply forgotten.
+type Savepoint struct{}
+
+// Savepoint marks the staged rows, the DDL and the locks as they are. It may come before the first Advance.
+func (t *Txn) Savepoint() Savepoint { return Savepoint{} }
+
+// RollbackTo undoes what came after a savepoint, which stays valid while later ones do not.
+func (t *Txn) RollbackTo(savepoint Savepoint) error {
+	return pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
 }
 
 // Advance moves to the latest snapshot, keeping what is staged. It must come before the first read.

@@ -63,5 +63,6 @@ func (s *Session) startQuery(ctx context.Context, rewriter *rewrite.Rewriter, qu
 }
 
 func (s *Session) stageRows(ctx context.Context, rewriter *rewrite.Rewriter, write *plan.Write) (int64, error) {
-	return s.txn.lake.Insert(funcs.WithEnv(ctx, rewriter.Env), write)
+	count, _, err := s.txn.lake.Execute(funcs.WithEnv(ctx, rewriter.Env), &plan.Statement{Steps: []plan.Step{write}})
+	return count, err
 }
