@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -12,20 +13,33 @@ import (
 )
 
 // CopyOut implements session.Client.
-func (c *conn) CopyOut(columns int, header []byte) {
-	c.out.send(&pgproto3.CopyOutResponse{ColumnFormatCodes: make([]uint16, columns)})
-	if len(header) > 0 {
-		c.out.send(&pgproto3.CopyData{Data: header})
+func (c *conn) CopyOut(columns int, binary bool) {
+	format, formats := copyFormats(columns, binary)
+	c.out.send(&pgproto3.CopyOutResponse{OverallFormat: format, ColumnFormatCodes: formats})
+}
+
+// CopyData implements session.Client.
+func (c *conn) CopyData(data []byte) {
+	if len(data) > 0 {
+		c.out.send(&pgproto3.CopyData{Data: data})
 	}
 }
 
 // CopyDone implements session.Client.
 func (c *conn) CopyDone() { c.out.send(&pgproto3.CopyDone{}) }
 
+func copyFormats(columns int, binary bool) (overall byte, each []uint16) {
+	if binary {
+		overall = pgproto3.BinaryFormat
+	}
+	return overall, slices.Repeat([]uint16{uint16(overall)}, columns)
+}
+
 // CopyIn implements session.Client.
-func (c *conn) CopyIn(ctx context.Context, columns int) io.ReadCloser {
+func (c *conn) CopyIn(ctx context.Context, columns int, binary bool) io.ReadCloser {
 	c.watch.stop()
-	c.out.send(&pgproto3.CopyInResponse{ColumnFormatCodes: make([]uint16, columns)})
+	format, formats := copyFormats(columns, binary)
+	c.out.send(&pgproto3.CopyInResponse{OverallFormat: format, ColumnFormatCodes: formats})
 	r := &copyReader{conn: c, interrupted: make(chan struct{}), err: c.out.flush()}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	context.AfterFunc(r.ctx, func() {

@@ -29,9 +29,10 @@ type Client interface {
 
 	// CopyIn asks for COPY data, which ends with io.EOF. Any goroutine may read it. A read fails
 	// once ctx is done, and after Close returns none is under way or touches the connection.
-	CopyIn(ctx context.Context, columns int) io.ReadCloser
-	// CopyOut starts COPY data, with a header line unless that is empty. Rows and CopyDone follow.
-	CopyOut(columns int, header []byte)
+	CopyIn(ctx context.Context, columns int, binary bool) io.ReadCloser
+	// CopyOut starts COPY data. Rows and CopyData, which passes over empty data, follow until CopyDone.
+	CopyOut(columns int, binary bool)
+	CopyData([]byte)
 	CopyDone()
 }
 

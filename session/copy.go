@@ -58,7 +58,7 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	if err != nil {
 		return "", err
 	}
-	input.ReadCloser = s.client.CopyIn(ctx, len(columns))
+	input.ReadCloser = s.client.CopyIn(ctx, len(columns), options.Binary())
 	defer func() { _ = input.Close() }()
 	count, err := s.stageRows(ctx, rewriter, write)
 	if err != nil {
@@ -98,11 +98,13 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	}
 	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(query.Columns, options, rewriter.Env.Style), result: result}
 	defer rows.close()
-	s.client.CopyOut(len(columns), options.AppendHeader(nil))
+	s.client.CopyOut(len(columns), options.Binary())
+	s.client.CopyData(options.AppendHeader(nil))
 	count, err := rows.send(ctx, s.client, math.MaxInt64)
 	if err != nil {
 		return "", err
 	}
+	s.client.CopyData(rows.encoder.Trailer())
 	s.client.CopyDone()
 	return rows.tag(count), nil
 }

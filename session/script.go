@@ -44,10 +44,11 @@ func (noClient) Complete(string)                                     {}
 func (noClient) Suspended()                                          {}
 func (noClient) Empty()                                              {}
 func (noClient) Notice(string, *pgerr.Error)                         {}
-func (noClient) CopyOut(int, []byte)                                 {}
+func (noClient) CopyOut(int, bool)                                   {}
+func (noClient) CopyData([]byte)                                     {}
 func (noClient) CopyDone()                                           {}
 
-func (noClient) CopyIn(context.Context, int) io.ReadCloser {
+func (noClient) CopyIn(context.Context, int, bool) io.ReadCloser {
 	reader, writer := io.Pipe()
 	writer.CloseWithError(pgerr.Unsupported("COPY FROM STDIN in a script"))
 	return reader

@@ -13,13 +13,16 @@ type field struct {
 	null bool
 }
 
-// split appends a line's fields, but no more than limit.
-func (o *Options) split(fields []field, line string, limit int) ([]field, error) {
+// maxFields is more than any table has columns. It bounds the memory for a line of nothing but delimiters.
+const maxFields = 1 << 16
+
+// split appends a line's fields.
+func (o *Options) split(fields []field, line string) ([]field, error) {
 	marker, decode := byte('\\'), o.unescape
 	if o.csv {
 		marker, decode = o.quote, o.unquote
 	}
-	for len(fields) < limit {
+	for len(fields) < maxFields {
 		end := 0
 		for end < len(line) && line[end] != o.delimiter && line[end] != marker {
 			end++

@@ -113,7 +113,7 @@ func (r *lineReader) scan() (string, error) {
 			r.number += innerLines
 			return s[:i], r.endLine(s[i:])
 		case c == '\\' && (!r.csv || i == 0):
-			if rest, ok := strings.CutPrefix(s[i:], endMarker); ok && (!r.csv || r.hasEnding(rest)) {
+			if rest, ok := strings.CutPrefix(s[i:], endMarker); ok && (!r.csv || r.endsMarker(rest)) {
 				return r.endData(s[:i], rest)
 			}
 			if !r.csv {
@@ -132,6 +132,14 @@ func startsWithNewline(s string) bool { return s != "" && (s[0] == '\n' || s[0] 
 
 func (r *lineReader) hasEnding(s string) bool {
 	return startsWithNewline(s) && strings.HasPrefix(s, r.ending)
+}
+
+// endsMarker reports whether what follows makes an end marker one in CSV, where it could also be data.
+func (r *lineReader) endsMarker(rest string) bool {
+	if r.ending == "\r\n" {
+		return strings.HasPrefix(rest, "\r") && startsWithNewline(rest[1:])
+	}
+	return startsWithNewline(rest)
 }
 
 // endLine checks the line ending that starts rest.

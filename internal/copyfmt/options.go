@@ -1,4 +1,4 @@
-// Package copyfmt reads and writes COPY's text and CSV formats.
+// Package copyfmt reads and writes COPY's text, CSV and binary formats.
 package copyfmt
 
 import (
@@ -20,7 +20,7 @@ type Option struct {
 // Options is a checked option list.
 type Options struct {
 	columns                  []string
-	csv                      bool
+	csv, binary              bool
 	header, matchHeader      bool
 	delimiter, quote, escape byte
 	null                     string
@@ -144,9 +144,8 @@ func (o *Options) takeWord(option Option, in bool) *pgerr.Error {
 	word := strings.ToLower(option.Value)
 	switch option.Name {
 	case "format":
-		if o.csv = option.Value == "csv"; option.Value == "binary" {
-			return pgerr.Unsupported("COPY in binary format").WithHint("Use FORMAT text or FORMAT csv.")
-		} else if !o.csv && option.Value != "text" {
+		o.csv, o.binary = option.Value == "csv", option.Value == "binary"
+		if !o.csv && !o.binary && option.Value != "text" {
 			return invalid(`COPY format "%s" not recognized`, option.Value)
 		}
 	case "encoding":
@@ -184,6 +183,12 @@ func (o *Options) setCharacters(given optionSet) error {
 		return pgerr.New(pgerr.FeatureNotSupported, "COPY %s must be a single one-byte character", name)
 	}
 	switch {
+	case o.binary && given["delimiter"].HasValue:
+		return pgerr.New(pgerr.SyntaxError, "cannot specify DELIMITER in BINARY mode")
+	case o.binary && given["null"].HasValue:
+		return pgerr.New(pgerr.SyntaxError, "cannot specify NULL in BINARY mode")
+	case o.binary && o.header:
+		return pgerr.New(pgerr.FeatureNotSupported, "cannot specify HEADER in BINARY mode")
 	case len(delimiter) != 1:
 		return notOneByte("delimiter")
 	case strings.ContainsAny(delimiter, "\r\n"):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
@@ -25,6 +26,9 @@ type reader struct {
 // to its type, and then the line number as int64. Errors name the table, line
 // and column in Where; an error of r comes back as it is.
 func NewReader(r io.Reader, table string, columns []types.Type, options *Options, style *types.Style) types.RowReader {
+	if options.binary {
+		return newBinaryReader(r, table, options.columns, columns)
+	}
 	return &reader{
 		Options: options, lines: lineReader{Options: options, source: r},
 		table: table, types: columns, style: style, row: make([]types.Value, len(columns)+1),
@@ -40,7 +44,7 @@ func (r *reader) Next() ([]types.Value, error) {
 	if err := r.readLine(); err != nil {
 		return nil, err
 	}
-	if err := r.splitLine(len(r.types) + 1); err != nil {
+	if err := r.splitLine(); err != nil {
 		return nil, err
 	}
 	if len(r.fields) > len(r.types) && (len(r.types) > 0 || r.line != "") {
@@ -74,21 +78,18 @@ func (r *reader) readLine() (err error) {
 	return r.locate(err, "")
 }
 
-func (r *reader) splitLine(limit int) (err error) {
-	if r.fields, err = r.split(r.fields[:0], r.line, limit); err != nil {
+func (r *reader) splitLine() (err error) {
+	if r.fields, err = r.split(r.fields[:0], r.line); err != nil {
 		return r.inLine(err)
 	}
 	return nil
 }
 
-// maxHeaderFields bounds the count in the error for a header that is too wide.
-const maxHeaderFields = 1 << 16
-
 func (r *reader) readHeader() error {
 	if err := r.readLine(); err != nil || !r.matchHeader {
 		return err
 	}
-	if err := r.splitLine(maxHeaderFields); err != nil {
+	if err := r.splitLine(); err != nil {
 		return err
 	}
 	if len(r.fields) != len(r.columns) {
@@ -110,11 +111,16 @@ func (r *reader) inLine(err error) error { return r.locate(err, `: "`+abridge(r.
 
 // locate adds the place in the input to an error.
 func (r *reader) locate(err error, detail string) error {
-	located := *pgerr.From(err)
-	located.Where = fmt.Sprintf("COPY %s, line %d%s", r.table, r.lines.number, detail)
+	located := locate(err, r.table, r.lines.number, detail)
 	if located.Hint == "" {
 		located.Hint = r.hint()
 	}
+	return located
+}
+
+func locate(err error, table string, line int64, detail string) *pgerr.Error {
+	located := *pgerr.From(err)
+	located.Where = fmt.Sprintf("COPY %s, line %d%s", table, line, detail)
 	return &located
 }
 
@@ -126,16 +132,21 @@ func abridge(text string) string {
 	return text
 }
 
-// hint names the likely mistake, if the line that failed is one of the first.
+// hint names the likely mistake in the line that failed.
 func (r *reader) hint() string {
-	first := r.lines.number == 1
 	switch {
-	case !first && (!r.header || r.lines.number != 2):
-		return ""
 	case strings.HasPrefix(r.line, "\xff\xfe"), strings.HasPrefix(r.line, "\xfe\xff"):
 		return "The data looks like UTF-16. Convert it to UTF-8."
+	case strings.HasPrefix(signature, r.line+"\n") && r.line != "":
+		return "The data is in the binary format. Add the option FORMAT binary."
 	case strings.HasPrefix(r.line, "\ufeff"):
 		return "The data starts with a byte-order mark. Save it as UTF-8 without one, or skip a header line with HEADER true."
+	case !utf8.ValidString(r.line):
+		return "The data is in another encoding. Convert it to UTF-8."
+	case r.line == "" && len(r.columns) > 1:
+		return "The line is empty. Remove it."
+	case r.lines.number > 2 || r.lines.number == 2 && !r.header: // the lines before had the right form
+		return ""
 	}
 	for _, c := range []byte(",;\t|") {
 		if len(r.fields) >= len(r.columns) || c == r.delimiter || strings.Count(r.line, string(rune(c))) < len(r.columns)-1 {
@@ -150,7 +161,10 @@ func (r *reader) hint() string {
 		return fmt.Sprintf(`The fields seem to be separated by "%c". Add the option DELIMITER '%[1]c'.`, c)
 	}
 	for i, f := range r.fields[:min(len(r.fields), len(r.columns))] {
-		if !r.header && strings.EqualFold(strings.TrimSpace(f.text), r.columns[i]) {
+		switch named := strings.EqualFold(strings.TrimSpace(f.text), r.columns[i]); {
+		case named && r.lines.number == 2:
+			return "There seems to be a line above the column names. Remove it."
+		case named && !r.header:
 			return "The first line seems to hold column names. Add the option HEADER to skip it."
 		}
 	}

@@ -3,6 +3,7 @@ package rowenc
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/copyfmt"
 	"github.com/lakegate/lakegate/internal/types"
@@ -13,7 +14,10 @@ import (
 type Encoder struct {
 	columns []column
 	style   *types.Style
-	copy    *copyfmt.Options // nil for DataRow
+	kind    byte             // of message
+	text    *copyfmt.Options // set for COPY's text and CSV formats
+	// prefix goes into the next message. Clients expect the header of a binary COPY together with its first row.
+	prefix, trailer string
 }
 
 type column struct {
@@ -28,7 +32,7 @@ type column struct {
 
 // DataRows encodes DataRow messages. binary has an entry for each column.
 func DataRows(columns []types.Type, binary []bool, style *types.Style) *Encoder {
-	e := &Encoder{style: style}
+	e := &Encoder{style: style, kind: 'D'}
 	for i, t := range columns {
 		e.columns = append(e.columns, column{typ: t, binary: binary[i]})
 	}
@@ -37,7 +41,12 @@ func DataRows(columns []types.Type, binary []bool, style *types.Style) *Encoder 
 
 // CopyRows encodes CopyData messages.
 func CopyRows(columns []types.Type, options *copyfmt.Options, style *types.Style) *Encoder {
-	e := &Encoder{style: style, copy: options}
+	if options.Binary() {
+		e := DataRows(columns, slices.Repeat([]bool{true}, len(columns)), style)
+		e.kind, e.prefix, e.trailer = 'd', copyfmt.BinaryHeader, copyfmt.BinaryTrailer
+		return e
+	}
+	e := &Encoder{style: style, kind: 'd', text: options}
 	for i, t := range columns {
 		e.columns = append(e.columns, column{typ: t, protect: !printsPlainly(t.OID) || !options.Verbatim(i)})
 	}
@@ -67,15 +76,22 @@ func (e *Encoder) Append(dst []byte, chunk *vector.Chunk, from, to int) []byte {
 	}
 	for row := from; row < to; row++ {
 		lengthAt := len(dst) + 1
-		if e.copy == nil {
-			dst = e.appendFields(append(dst, 'D', 0, 0, 0, 0), row)
+		dst = append(dst, e.kind, 0, 0, 0, 0)
+		if e.prefix != "" {
+			dst, e.prefix = append(dst, e.prefix...), ""
+		}
+		if e.text == nil {
+			dst = e.appendFields(dst, row)
 		} else {
-			dst = e.appendLine(append(dst, 'd', 0, 0, 0, 0), row)
+			dst = e.appendLine(dst, row)
 		}
 		binary.BigEndian.PutUint32(dst[lengthAt:], uint32(len(dst)-lengthAt))
 	}
 	return dst
 }
+
+// Trailer is the COPY data that follows the last row, if any does.
+func (e *Encoder) Trailer() []byte { return []byte(e.prefix + e.trailer) }
 
 func (e *Encoder) appendFields(dst []byte, row int) []byte {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(e.columns)))
@@ -93,13 +109,13 @@ func (e *Encoder) appendFields(dst []byte, row int) []byte {
 func (e *Encoder) appendLine(dst []byte, row int) []byte {
 	for i := range e.columns {
 		if i > 0 {
-			dst = append(dst, e.copy.Delimiter())
+			dst = append(dst, e.text.Delimiter())
 		}
 		switch c, start := &e.columns[i], len(dst); {
 		case c.vector.IsNull(row):
-			dst = append(dst, e.copy.Null()...)
+			dst = append(dst, e.text.Null()...)
 		case c.protect:
-			dst = e.copy.Protect(c.encode(dst, row), start, i)
+			dst = e.text.Protect(c.encode(dst, row), start, i)
 		default:
 			dst = c.encode(dst, row)
 		}
