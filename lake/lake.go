@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"github.com/prometheus/client_golang/prometheus"
@@ -62,7 +61,6 @@ type Lake struct {
 	reads     struct{ copy, scan, filtered prometheus.Counter }
 	// closers undo Open, last first.
 	closers []func() error
-	failed  atomic.Bool
 
 	oidMu   sync.Mutex
 	lastOID catalog.OID
@@ -191,8 +189,11 @@ func (l *Lake) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 // TenantColumn is the column name that scopes a table by default.
 func (l *Lake) TenantColumn() string { return l.config.TenantColumn }
 
+// Health ends once DuckDB has failed for good. The lake must then be closed and opened again, which loses no commit.
+func (l *Lake) Health() context.Context { return l.db.Engine.Health() }
+
 func (l *Lake) latest(ctx context.Context) (*meta.Snapshot, error) {
-	if l.failed.Load() {
+	if l.Health().Err() != nil {
 		return nil, errEngineFailed
 	}
 	snapshot, err := l.tracker.Latest(ctx)
@@ -200,17 +201,14 @@ func (l *Lake) latest(ctx context.Context) (*meta.Snapshot, error) {
 }
 
 var errEngineFailed = pgerr.New(pgerr.InternalError, "the query engine has stopped after an internal error").
-	WithHint("Restart lakegate; nothing that was committed is lost. The server log has the cause.")
+	WithHint("Connect again; nothing that was committed is lost. The server log has the cause.")
 
 // watch passes an error on, unless it has invalidated the engine.
 func (l *Lake) watch(err error) error {
-	if !engine.IsFatal(err) || pgerr.Is(err, pgerr.TransactionResolutionUnknown) || l.db.Exec(context.Background(), "SELECT 1") == nil {
-		return err
+	if engine.IsFatal(err) && !pgerr.Is(err, pgerr.TransactionResolutionUnknown) {
+		return errEngineFailed
 	}
-	if l.failed.CompareAndSwap(false, true) {
-		l.config.Log.Error("DuckDB has stopped after an internal error; restart lakegate", zap.String("reason", engine.Reason(err)))
-	}
-	return errEngineFailed
+	return err
 }
 
 // oidGap is the most that a gateway skips, at random, past the OIDs of another on the same catalog.

@@ -179,3 +179,25 @@ func TestGeneratedCertificateIsKept(t *testing.T) {
 		t.Error("a certificate was accepted without its key")
 	}
 }
+
+// No input logs a client in without the password, whatever it makes of the exchange.
+func FuzzSCRAM(f *testing.F) {
+	f.Add(scramPlain, "n,,n=,r=abc", "c=biws,r=abc,p=AAAA")
+	f.Add(scramBound, "p=tls-server-end-point,,n=,r=abc", "")
+	f.Fuzz(func(t *testing.T, mechanism, first, final string) {
+		sent, _ := (&pgproto3.SASLInitialResponse{AuthMechanism: mechanism, Data: []byte(first)}).Encode(nil)
+
+		c := &conn{in: newInput(bytes.NewReader(sent)), out: output{writer: discarding{}}}
+		conversation, _, err := c.beginSCRAM(identityOf(nil).credentials(admin, nil))
+		if err != nil {
+			return
+		}
+		if _, _ = conversation.Step(final); conversation.Valid() {
+			t.Error("the exchange succeeded")
+		}
+	})
+}
+
+type discarding struct{ io.Closer }
+
+func (discarding) Write(p []byte) (int, error) { return len(p), nil }

@@ -27,7 +27,11 @@ const DefaultLoginTimeout = 30 * time.Second
 // acceptPause is the wait after a failure to accept, such as for want of file descriptors.
 const acceptPause = 100 * time.Millisecond
 
-var errShutdown = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
+var (
+	errShutdown = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
+	errCrash    = pgerr.New(pgerr.CrashShutdown, "terminating connection because the query engine is restarting").
+			WithHint("Connect again in a moment. Nothing that was committed is lost.")
+)
 
 // Config describes a server.
 type Config struct {
@@ -96,28 +100,34 @@ func (s *Server) Serve(listener net.Listener) error {
 // Shutdown stops listening, and ends each connection with 57P01 once it is outside a transaction. When ctx
 // ends it interrupts the rest, and returns ctx's error. Either way, no session is left when it returns.
 func (s *Server) Shutdown(ctx context.Context) error {
-	s.mu.Lock()
-	s.draining.Store(true)
-	for _, listener := range s.listeners {
-		_ = listener.Close()
-	}
-	s.mu.Unlock()
-	s.terminate(func(c *conn) bool { return c.idle.Load() })
-
-	stop := context.AfterFunc(ctx, func() { s.terminate(func(*conn) bool { return true }) })
+	s.stop(errShutdown, func(c *conn) bool { return c.idle.Load() })
+	inTime := context.AfterFunc(ctx, func() { s.stop(errShutdown, anyConn) })
 	s.running.Wait()
-	if !stop() {
+	if !inTime() {
 		return ctx.Err()
 	}
 	return nil
 }
 
-func (s *Server) terminate(chosen func(*conn) bool) {
+// Abort is Shutdown for a lake that has failed: it ends every connection at once, with 57P02.
+func (s *Server) Abort() {
+	s.stop(errCrash, anyConn)
+	s.running.Wait()
+}
+
+func anyConn(*conn) bool { return true }
+
+// stop closes the listeners and ends the chosen connections.
+func (s *Server) stop(cause error, chosen func(*conn) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.draining.Store(true)
+	for _, listener := range s.listeners {
+		_ = listener.Close()
+	}
 	for _, c := range s.conns {
 		if chosen(c) {
-			c.terminate(errShutdown)
+			c.terminate(cause)
 		}
 	}
 }

@@ -10,8 +10,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
+	"go.uber.org/zap/zaptest"
+
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake"
 )
 
 // screen collects a command's output, and tells when the gateway is ready.
@@ -132,6 +137,57 @@ func TestServeShowsThePasswordOnceAndDemoLeavesItsLakeAlone(t *testing.T) {
 	}
 	if got := ask(t, admin(), "SELECT count(*) FROM mine"); got[0] != "0" {
 		t.Errorf("mine has %s rows", got[0])
+	}
+}
+
+func TestTheGatewayOutlivesItsEngine(t *testing.T) {
+	t.Setenv(adminPasswordVariable, "secret")
+	line, _, err := parse([]string{"serve", "--listen=127.0.0.1:0", "--http=", "--extension-source=wheels", "--data-dir", t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	shown, done := &screen{ready: make(chan struct{})}, make(chan error, 1)
+	out := &output{shown, zaptest.NewLogger(t)}
+	var first *lake.Lake
+	go func() {
+		done <- line.Serve.serve(ctx, out, func(l *lake.Lake, _ net.Addr) (string, error) {
+			first = l
+			return ensureAdmin(ctx, l, out)
+		})
+	}()
+	select {
+	case err := <-done:
+		t.Fatal(err)
+	case <-shown.ready:
+	}
+	defer func() { cancel(); <-done }()
+	url := "postgres://admin:secret@" + find(t, shown.text.String(), `listening on (\S+)`)
+	ask(t, url, "CREATE TABLE kept AS SELECT 7 AS n")
+	idle, err := pgx.Connect(ctx, url)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	txn := first.Begin(adminName, "")
+	if err := txn.Advance(ctx); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = txn.Query(ctx, &plan.Query{SQL: "FROM checkpoint('system')"}) // an internal error in DuckDB
+	txn.Rollback()
+	if _, err := idle.WaitForNotification(ctx); err == nil || !strings.Contains(err.Error(), "57P02") {
+		t.Errorf("an idle client got %v", err)
+	}
+	for range 1000 {
+		if conn, err := pgx.Connect(ctx, url); err == nil {
+			_ = conn.Close(ctx)
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	if got := ask(t, url, "SELECT n FROM kept"); !slices.Equal(got, []string{"7"}) {
+		t.Errorf("kept has %v", got)
 	}
 }
 

@@ -40,47 +40,72 @@ func (c *serveCommand) Run(ctx context.Context, out *output) error {
 // preparation readies an open lake for its first client, and returns what to print below the addresses.
 type preparation func(l *lake.Lake, address net.Addr) (greeting string, err error)
 
+// errEngineFailed ends one run of the gateway, but not the process.
+var errEngineFailed = errors.New("DuckDB has failed")
+
 // serve runs the gateway until ctx ends. It listens first, so that a taken port
 // fails before any slow work, and a slow start is seen to be alive.
-func (f *gatewayFlags) serve(ctx context.Context, out *output, prepare preparation) (err error) {
+func (f *gatewayFlags) serve(ctx context.Context, out *output, prepare preparation) error {
 	listener, err := listen("--listen", f.Listen)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = listener.Close() }()
-	status, banner := monitor.New(out.log), ""
+	address, status, banner := listener.Addr(), monitor.New(out.log), ""
 	if f.HTTP != "" {
 		web, err := listen("--http", f.HTTP)
 		if err != nil {
-			return err
+			return errors.Join(err, listener.Close())
 		}
 		defer status.Start(web)()
 		banner = fmt.Sprintf("health and metrics are at http://%s\n", web.Addr())
 	}
 
-	l, gateway, err := f.open(ctx, out.log, status.Metrics())
+	err = f.serveLake(ctx, listener, status, out.log, func(l *lake.Lake) error {
+		greeting, err := prepare(l, address)
+		if err == nil {
+			out.printf("%slakegate is listening on %s\n%s", banner, address, greeting)
+		}
+		return err
+	})
+	// As after the crash of a Postgres backend, every session ends and the process carries on.
+	for errors.Is(err, errEngineFailed) && ctx.Err() == nil {
+		if listener, err = listen("--listen", address.String()); err == nil {
+			err = f.serveLake(ctx, listener, status, out.log, func(*lake.Lake) error { return nil })
+		}
+	}
+	return err
+}
+
+// serveLake opens the lake, calls opened, and serves until ctx ends or the engine fails.
+func (f *gatewayFlags) serveLake(ctx context.Context, listener net.Listener, status *monitor.Monitor, log *zap.Logger, opened func(*lake.Lake) error) (err error) {
+	defer func() { _ = listener.Close() }()
+	l, gateway, err := f.open(ctx, log, status.NewMetrics())
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, l.Close()) }()
-	greeting, err := prepare(l, listener.Addr())
-	if err != nil {
+	status.SetReady(func(ctx context.Context) error {
+		_, err := l.Catalog(ctx)
+		return err
+	})
+	defer status.SetReady(nil)
+	if err := opened(l); err != nil {
 		return err
 	}
 
 	stopped := make(chan error, 1)
 	go func() { stopped <- gateway.Serve(listener) }()
-	status.SetReady(func(ctx context.Context) error {
-		_, err := l.Catalog(ctx)
-		return err
-	})
-	out.printf("%slakegate is listening on %s\n%s", banner, listener.Addr(), greeting)
 	select {
+	case <-l.Health().Done():
+		log.Error("restarting DuckDB after an internal error", zap.Error(context.Cause(l.Health())))
+		gateway.Abort()
+		<-stopped
+		return errEngineFailed
 	case err = <-stopped:
 	case <-ctx.Done():
 	}
 	status.SetReady(nil)
-	drain(gateway, out.log)
+	drain(gateway, log)
 	return err
 }
 

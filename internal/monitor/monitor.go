@@ -27,20 +27,25 @@ type Check func(context.Context) error
 // Monitor holds a process's metrics and readiness. It starts out not ready.
 type Monitor struct {
 	log      *zap.Logger
-	registry *prometheus.Registry
+	registry atomic.Pointer[prometheus.Registry]
 	check    atomic.Pointer[Check]
 }
 
 // New returns a monitor with the metrics of the process and of Go's runtime.
 func New(log *zap.Logger) *Monitor {
-	m := &Monitor{log: log, registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m := &Monitor{log: log}
+	m.NewMetrics()
 	m.SetReady(nil)
 	return m
 }
 
-// Metrics takes more metrics. The endpoint has no login, so none may name a tenant.
-func (m *Monitor) Metrics() prometheus.Registerer { return m.registry }
+// NewMetrics takes metrics in place of those added before. The endpoint has no login, so none may name a tenant.
+func (m *Monitor) NewMetrics() prometheus.Registerer {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.Store(registry)
+	return registry
+}
 
 // SetReady has /readyz run the check; with nil it answers that the process is not ready.
 func (m *Monitor) SetReady(check Check) { m.check.Store(&check) }
@@ -50,7 +55,9 @@ func (m *Monitor) Start(listener net.Listener) (stop func()) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", sayOK)
 	routes.HandleFunc("GET /readyz", m.ready)
-	routes.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		promhttp.HandlerFor(m.registry.Load(), promhttp.HandlerOpts{}).ServeHTTP(w, r)
+	})
 	web := &http.Server{Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, ErrorLog: zap.NewStdLog(m.log)}
 	done := make(chan struct{})
 	go func() {
