@@ -3,6 +3,7 @@ package integration
 import (
 	"bytes"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -10,7 +11,7 @@ import (
 )
 
 // patience bounds a wait that should be short, so that a hang names its statement.
-const patience = 2 * time.Minute
+const patience = time.Minute
 
 // A mode is a way to send a statement.
 type mode string
@@ -107,6 +108,10 @@ func (x *exchange) roundTrip(ctx context.Context, messages ...pgproto3.FrontendM
 	}
 	for {
 		message, err := x.conn.ReceiveMessage(ctx)
+		if fatal, ok := errors.AsType[*pgconn.PgError](err); ok {
+			x.failure = fatal
+			return nil
+		}
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func must(t *testing.T, err error) {
 // eventually waits for a condition.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
@@ -166,4 +167,12 @@ func lacks(t *testing.T, text string, parts ...string) {
 			t.Errorf("%q shows in:\n%s", part, text)
 		}
 	}
+}
+
+// inBackground starts work that ends with the test's context at the latest, and is waited for before connections close.
+func inBackground(t *testing.T, work func()) (wait func()) {
+	var running sync.WaitGroup
+	running.Go(work)
+	t.Cleanup(running.Wait)
+	return running.Wait
 }

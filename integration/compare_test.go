@@ -91,7 +91,11 @@ func (a answer) errorKey() string {
 	if a.failure == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s at %d", a.failure.Code, a.failure.Position)
+	key := fmt.Sprintf("%s at %d", a.failure.Code, a.failure.Position)
+	if strings.HasPrefix(a.failure.Code, "23") {
+		key += " on " + a.failure.ConstraintName + a.failure.ColumnName
+	}
+	return key
 }
 
 func (a answer) String() string {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -29,13 +30,10 @@ var (
 )
 
 func TestDifferential(t *testing.T) {
-	files := os.DirFS("testdata")
-	names, err := fs.Glob(files, "cases/*.sql")
-	must(t, err)
-	for _, name := range names {
-		t.Run(strings.TrimSuffix(path.Base(name), ".sql"), func(t *testing.T) {
-			script, err := readScript(files, name)
-			must(t, err)
+	scripts := readCases(t)
+	for _, name := range slices.Sorted(maps.Keys(scripts)) {
+		t.Run(name, func(t *testing.T) {
+			script := scripts[name]
 			if !slices.ContainsFunc(script, func(s statement) bool { return makesRoles.MatchString(s.sql) }) {
 				t.Parallel()
 			}
@@ -47,56 +45,115 @@ func TestDifferential(t *testing.T) {
 	}
 }
 
-// runScript runs a script on a new database and a new gateway. It describes a
-// statement's failure only once, and notes in reported that it has.
-func runScript(t *testing.T, script []statement, m mode, reported map[string]bool) {
-	ref := newReference(t)
-	var gateway *pgconn.PgConn
-	var gatewayURL string
-	if !*referenceOnly {
-		gatewayURL = withDatabase(t, testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL(), ref.database)
-		gateway = dial(t, gatewayURL)
-	}
-	for _, s := range script {
-		if s.login != "" {
-			ref.conn = dial(t, loginAs(t, ref.url, s.login))
-			if !*referenceOnly {
-				gateway = dial(t, loginAs(t, gatewayURL, s.login))
+// TestScenariosHaveNamesOfTheirOwn also counts them.
+func TestScenariosHaveNamesOfTheirOwn(t *testing.T) {
+	names := map[string]bool{}
+	concurrent := 0
+	for _, script := range readCases(t) {
+		for _, part := range scenarios(script) {
+			name := part[0].scenario
+			if name == "" {
+				continue
+			}
+			if names[name] {
+				t.Errorf("two scenarios are named %q", name)
+			}
+			names[name] = true
+			if slices.ContainsFunc(part, func(s statement) bool { return s.connection != "a" }) {
+				concurrent++
 			}
 		}
+	}
+	t.Logf("%d scenarios, %d of them on several connections", len(names), concurrent)
+}
+
+// readCases returns the scripts by name.
+func readCases(t *testing.T) map[string][]statement {
+	files := os.DirFS("testdata")
+	paths, err := fs.Glob(files, "cases/*.sql")
+	must(t, err)
+	scripts := map[string][]statement{}
+	for _, file := range paths {
+		scripts[strings.TrimSuffix(path.Base(file), ".sql")], err = readScript(files, file)
+		must(t, err)
+	}
+	return scripts
+}
+
+// scenarios splits a script where a scenario begins.
+func scenarios(script []statement) (parts [][]statement) {
+	for i, s := range script {
+		if i == 0 || s.scenario != script[i-1].scenario {
+			parts = append(parts, nil)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], s)
+	}
+	return parts
+}
+
+// A contest is a script's run on a new database and a new gateway.
+type contest struct {
+	postgres, gateway *side
+	reported          map[string]bool // the statements whose failure has been described, in any mode
+}
+
+func runScript(t *testing.T, script []statement, m mode, reported map[string]bool) {
+	ref := newReference(t)
+	c := contest{postgres: postgresSide(t, ref, m), reported: reported}
+	if !*referenceOnly {
+		c.gateway = gatewaySide(t, ref, m)
+	}
+	for _, part := range scenarios(script) {
+		if name := part[0].scenario; name != "" {
+			t.Run(name, func(t *testing.T) { c.play(t, part) })
+		} else {
+			c.play(t, part)
+		}
+	}
+}
+
+// play runs statements on new connections. A scenario ends at its first difference.
+func (c contest) play(t *testing.T, part []statement) {
+	c.postgres.disconnect()
+	if c.gateway != nil {
+		c.gateway.disconnect()
+	}
+	for _, s := range part {
 		var want answer
-		if !s.refused {
-			want = ref.ask(t, ref.conn, s, m)
+		if !s.refused && !s.gatewayOnly {
+			want = c.postgres.step(t, s)
 		}
 		if s.fixture && want.failure != nil {
 			t.Fatalf("%s: %v", s.where, want)
 		}
-		if *referenceOnly {
+		if c.gateway == nil {
 			_, _ = fmt.Fprintf(t.Output(), "%s: %v\n", s.where, want)
 			continue
 		}
-		d := judge(s, want, ref.ask(t, gateway, s, m))
+		d := judge(s, want, c.gateway.step(t, s))
 		if d == nil {
 			continue
 		}
-		if !reported[s.where] {
-			reported[s.where] = true
+		if !c.reported[s.where] {
+			c.reported[s.where] = true
 			_, _ = fmt.Fprintf(t.Output(), "%s: %.400s\n  %v\n", s.where, s.sql, d)
 		}
-		if t.Fail(); s.fixture {
-			return
+		if t.Fail(); s.fixture || s.scenario != "" {
+			t.FailNow()
 		}
 	}
 }
 
 func judge(s statement, want, got answer) *difference {
-	if !s.refused {
-		return compare(s, want, got)
-	}
-	if got.failure == nil || got.failure.Code != "0A000" {
+	switch {
+	case s.refused && (got.failure == nil || got.failure.Code != "0A000"):
 		return &difference{"expected 0A000", "not asked", got.String()}
+	case s.gatewayOnly && got.failure != nil:
+		return &difference{"expected success", "not asked", got.String()}
+	case s.refused || s.gatewayOnly:
+		return nil
 	}
-	return nil
+	return compare(s, want, got)
 }
 
 // A reference is a new PostgreSQL database, as the superuser admin sees it.
@@ -127,20 +184,23 @@ func newReference(t *testing.T) *reference {
 	return ref
 }
 
-// ask puts a statement to either server, with binary parameters as PostgreSQL encodes them.
+// ask puts a statement to either server.
 func (ref *reference) ask(t *testing.T, conn *pgconn.PgConn, s statement, m mode) answer {
 	t.Helper()
-	a, err := ask(t.Context(), conn, s, m, func(ctx context.Context, text []byte, oid uint32) ([]byte, error) {
-		echo := ref.aside.ExecParams(ctx, "SELECT $1", [][]byte{text}, []uint32{oid}, nil, []int16{pgproto3.BinaryFormat}).Read()
-		if echo.Err != nil {
-			return nil, echo.Err
-		}
-		return echo.Rows[0][0], nil
-	})
+	a, err := ask(t.Context(), conn, s, m, ref.encode)
 	if err != nil {
 		t.Fatalf("%s: %.400s\n  %v", s.where, s.sql, err)
 	}
 	return a
+}
+
+// encode gives a parameter the binary form that PostgreSQL does.
+func (ref *reference) encode(ctx context.Context, text []byte, oid uint32) ([]byte, error) {
+	echo := ref.aside.ExecParams(ctx, "SELECT $1", [][]byte{text}, []uint32{oid}, nil, []int16{pgproto3.BinaryFormat}).Read()
+	if echo.Err != nil {
+		return nil, echo.Err
+	}
+	return echo.Rows[0][0], nil
 }
 
 func withDatabase(t *testing.T, address, database string) string {
@@ -159,4 +219,9 @@ func loginAs(t *testing.T, address, role string) string {
 		parsed.User = url.UserPassword(role, testenv.AdminPassword)
 	}
 	return parsed.String()
+}
+
+// withTenant adds the start-up option that chooses a tenant.
+func withTenant(address, tenant string) string {
+	return address + "&options=" + url.QueryEscape("--lakegate.tenant="+tenant)
 }

@@ -98,20 +98,22 @@ func newTrial(t *testing.T, p pair, l layout, on copies) trial {
 	return x
 }
 
+const queries = "isolation/queries.sql"
+
 func readTraps(t *testing.T) []string {
 	text, err := os.ReadFile("testdata/isolation/traps.txt")
 	must(t, err)
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }
 
-// interrogate asks every query with the first trap, and the first few queries with every trap.
-func (x trial) interrogate(asker client) {
+// interrogate runs a whole script with the first trap, and its first few statements with every trap.
+func (x trial) interrogate(asker client, path string, few int) {
 	t := asker.t
-	script, err := readScript(os.DirFS("testdata"), "isolation/queries.sql")
+	script, err := readScript(os.DirFS("testdata"), path)
 	must(t, err)
 	for i, trap := range readTraps(t) {
 		if i == 1 {
-			script = script[:3]
+			script = script[:few]
 		}
 		for _, s := range script {
 			s.sql = strings.NewReplacer(":trap", trap, ":mine", literal(x.mine), ":other", literal(x.other)).Replace(s.sql)
@@ -134,7 +136,7 @@ func TestNoExpressionSeesAnotherTenant(t *testing.T) {
 					x := newTrial(t, p, l, on)
 					asker := asRole(t, x.gateway, "asker")
 					on.settle(x.gateway, asker, "SELECT max(c) FROM t, ids")
-					x.interrogate(asker)
+					x.interrogate(asker, queries, 3)
 				})
 			})
 		}
@@ -158,7 +160,7 @@ func TestStagedRowsOfAnotherTenantAreOutOfReach(t *testing.T) {
 		admin := asAdmin(t, x.gateway)
 		admin.exec("BEGIN;" + x.fill(2, rows) + "; SET LOCAL lakegate.tenant = " + literal(x.mine))
 		client{t, x.ref.conn}.exec(x.fill(2, min(rows, 6000)) + "; DELETE FROM t WHERE c < 0; BEGIN")
-		x.interrogate(admin)
+		x.interrogate(admin, queries, 3)
 	}
 }
 
@@ -173,7 +175,7 @@ func TestAnotherTenantsFilesAreNeverOpened(t *testing.T) {
 
 				asker := asRole(t, x.gateway, "asker")
 				on.settle(x.gateway, asker, "SELECT max(c) FROM t, ids")
-				x.interrogate(asker)
+				x.interrogate(asker, queries, 3)
 				failure := asAdmin(t, x.gateway).refuses("SELECT max(s) FROM t", "58", "XX")
 				lacks(t, fmt.Sprintf("%#v", failure), x.lake.Dir, ".parquet")
 			})

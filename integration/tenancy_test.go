@@ -2,7 +2,6 @@ package integration
 
 import (
 	_ "embed"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -93,10 +92,8 @@ func TestTenantWritesItsOwnRows(t *testing.T) {
 
 func TestLoginTenantIsFinal(t *testing.T) {
 	g, _ := startTenancy(t)
-	withTenant := func(role, tenant string) string {
-		return g.URL(role, password) + "&options=" + url.PathEscape("--lakegate.tenant="+tenant)
-	}
-	for _, c := range []client{asRole(t, g, "acme_app"), {t, dial(t, withTenant("api", "acme"))}} {
+	login := func(role, tenant string) string { return withTenant(g.URL(role, password), tenant) }
+	for _, c := range []client{asRole(t, g, "acme_app"), {t, dial(t, login("api", "acme"))}} {
 		for _, sql := range []string{
 			"SET lakegate.tenant = 'globex'", "SET LOCAL lakegate.tenant = 'globex'", `SET "LakeGate"."Tenant" = 'globex'`,
 			"SELECT set_config('lakegate.tenant', 'globex', false)", "SET lakegate.tenant = ''", "SET lakegate.tenants = '*'",
@@ -112,7 +109,7 @@ func TestLoginTenantIsFinal(t *testing.T) {
 		}
 		c.refuses("SET lakegate.tenant = 'globex'", denied)
 	}
-	for _, address := range []string{withTenant("acme_app", "globex"), withTenant("api", "initech"), withTenant("drifter", "acme")} {
+	for _, address := range []string{login("acme_app", "globex"), login("api", "initech"), login("drifter", "acme")} {
 		if _, err := pgconn.Connect(t.Context(), address); sqlState(err) != denied {
 			t.Errorf("%s: %v", address, err)
 		}

@@ -172,9 +172,12 @@ func (g *Gateway) Metric(series string) (sum float64) {
 	return sum
 }
 
+// PID is the id of the process.
+func (g *Gateway) PID() int { return g.process.cmd.Process.Pid }
+
 // Resident is the process's resident memory in bytes, on Linux. It may be called from any goroutine.
 func (g *Gateway) Resident() (int64, error) {
-	process, err := procfs.NewProc(g.process.cmd.Process.Pid)
+	process, err := procfs.NewProc(g.PID())
 	if err != nil {
 		return 0, err
 	}
