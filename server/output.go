@@ -22,7 +22,9 @@ const (
 type output struct {
 	writer io.WriteCloser
 	buffer []byte
-	err    error
+	// sent counts the bytes that have left the buffer.
+	sent int64
+	err  error
 }
 
 func (o *output) isEmpty() bool { return len(o.buffer) == 0 }
@@ -59,6 +61,7 @@ func (o *output) flushFrom(size int) {
 			o.err = errClientGone
 		}
 	}
+	o.sent += int64(len(o.buffer))
 	o.buffer = o.buffer[:0]
 }
 

@@ -60,6 +60,18 @@ func (c *conn) Suspended() { c.out.send(&pgproto3.PortalSuspended{}) }
 // Empty implements session.Client.
 func (c *conn) Empty() { c.out.send(&pgproto3.EmptyQueryResponse{}) }
 
+// Position implements session.Client.
+func (c *conn) Position() int64 { return c.out.sent + int64(len(c.out.buffer)) }
+
+// Retract implements session.Client.
+func (c *conn) Retract(from, to int64) bool {
+	if from < c.out.sent || to != c.Position() {
+		return false
+	}
+	c.out.buffer = c.out.buffer[:from-c.out.sent]
+	return true
+}
+
 // Notice implements session.Client.
 func (c *conn) Notice(severity string, notice *pgerr.Error) {
 	c.out.send((*pgproto3.NoticeResponse)(c.response(severity, notice)))

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/session"
@@ -123,25 +126,30 @@ func TestExecuteSeesCommitsSinceBind(t *testing.T) {
 func TestLosingARaceToCommit(t *testing.T) {
 	s := serve(t, Config{})
 	winner, w := connect(t, s.url(admin)), hijack(t, connect(t, s.url(admin)))
-	race := func(loser, sql string) {
-		w.send("Parse | | "+loser, "Bind", "Execute", "Flush")
-		w.skipTo("BindComplete")
-		w.expect("")
-		expect(t, winner, sql, "")
-	}
+	const sql = "create table if not exists raced%d as select 1"
 
-	race("create table raced (n int)", "create table raced (n int)")
-	w.send("Query | select 1")
-	w.expect("RowDescription", "DataRow", "ERROR 40001", "Ready I")
-
-	race("insert into raced values (1)", "drop table raced; create table raced (n bigint)")
-	w.send("Sync")
-	w.expect("Ready I")
-	expect(t, winner, "table raced", "1")
-
-	race("insert into raced select * from raced", "drop table raced; create table raced (n int)")
+	// Once the client has seen the tag, the statement cannot run again.
+	w.send("Parse | | "+fmt.Sprintf(sql, 1), "Bind", "Execute", "Flush")
+	w.expect("ParseComplete", "BindComplete", "SELECT 1")
+	expect(t, winner, fmt.Sprintf(sql, 1), "")
 	w.send("Sync")
 	w.expect("ERROR 40001", "Ready I")
+
+	before := s.executions(t)
+	w.send("Parse | | "+fmt.Sprintf(sql, 2), "Bind", "Execute")
+	for s.executions(t) == before {
+		time.Sleep(time.Millisecond)
+	}
+	expect(t, winner, fmt.Sprintf(sql, 2), "")
+	w.send("Sync")
+	w.expect("ParseComplete", "BindComplete", "NOTICE 42P07", "CREATE TABLE AS", "Ready I")
+}
+
+// executions counts the queries and portals that have been answered.
+func (s testServer) executions(t *testing.T) uint64 {
+	var metric dto.Metric
+	check(t, s.metrics.duration.Write(&metric))
+	return metric.Histogram.GetSampleCount()
 }
 
 func TestRefusals(t *testing.T) {
@@ -151,8 +159,6 @@ func TestRefusals(t *testing.T) {
 		"create database x":                      "CREATE DATABASE",
 		"create extension x":                     "CREATE EXTENSION is not supported",
 		"prepare transaction 'x'":                "two-phase commit",
-		"savepoint x":                            "SAVEPOINT",
-		"begin isolation level serializable":     `setting "transaction_isolation" to "serializable"`,
 		"copy (select 1) to program 'true'":      "COPY with PROGRAM",
 		"copy (select 1) to 'file'":              "COPY with a file",
 		"set work_mem = '1GB'":                   `configuration parameter "work_mem"`,

@@ -24,6 +24,11 @@ type Client interface {
 	Suspended()
 	Empty()
 
+	// Position measures the output so far. Retract takes back what lies between two
+	// positions, unless some of it was sent or more has followed, and reports whether it did.
+	Position() int64
+	Retract(from, to int64) bool
+
 	// Notice takes a message of the severity NOTICE or WARNING.
 	Notice(severity string, notice *pgerr.Error)
 

@@ -25,12 +25,10 @@ func (s *Session) copy(statement *pg.CopyStmt) (*command, error) {
 			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`)
 	case statement.WhereClause != nil:
 		return nil, pgerr.Unsupported("COPY FROM with WHERE")
-	case query != nil && query.GetSelectStmt() == nil:
-		return nil, pgerr.Unsupported("COPY (%s)", statementName(query))
-	case query != nil && leftmost(query).IntoClause != nil:
+	case query.GetSelectStmt() != nil && leftmost(query).IntoClause != nil:
 		return nil, pgerr.Unsupported("COPY (SELECT INTO)")
 	case statement.IsFrom:
-		return &command{writes: "COPY FROM", run: func(ctx context.Context, _ *portal) (string, error) { return s.copyIn(ctx, statement) }}, nil
+		return &command{run: func(ctx context.Context, _ *portal) (string, error) { return s.copyIn(ctx, statement) }}, nil
 	}
 	return &command{run: func(ctx context.Context, _ *portal) (string, error) { return s.copyOut(ctx, statement) }}, nil
 }
@@ -43,6 +41,11 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	table, positions, err := rewriter.Target(statement.Relation, stringsOf(statement.Attlist))
 	if err != nil {
 		return "", err
+	}
+	if !table.Temporary() {
+		if err := s.requireWritable("COPY FROM"); err != nil {
+			return "", err
+		}
 	}
 	names, columns := make([]string, len(positions)), make([]types.Type, len(positions))
 	for i, position := range positions {
@@ -80,7 +83,11 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 			return "", err
 		}
 	}
-	query, columns, err := rewriter.Select(tree)
+	verb, hasRows := queryKind(tree)
+	if !hasRows {
+		return "", pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
+	}
+	planned, columns, err := planStatement(rewriter, tree)
 	if err != nil {
 		return "", err
 	}
@@ -92,11 +99,11 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	if err != nil {
 		return "", err
 	}
-	result, err := s.startQuery(ctx, rewriter, query)
+	_, result, err := s.runPlan(ctx, rewriter.Env, verb, planned)
 	if err != nil {
 		return "", err
 	}
-	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(query.Columns, options, rewriter.Env.Style), result: result}
+	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(planned.Result.Columns, options, rewriter.Env.Style), result: result}
 	defer rows.close()
 	s.client.CopyOut(len(columns), options.Binary())
 	s.client.CopyData(options.AppendHeader(nil))

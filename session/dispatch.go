@@ -21,9 +21,9 @@ type command struct {
 	bound *pg.Node
 	// columns gives the result types of a statement that has no such tree.
 	columns func() ([]Column, error)
-	// writes names a statement that a read-only transaction refuses.
+	// writes names a statement that a read-only transaction refuses, whatever tables it names.
 	writes string
-	// repeatable marks a write that takes nothing from the client and gives it only a tag.
+	// repeatable marks a statement that takes no data from the client, and whose effects a rollback undoes.
 	repeatable bool
 	// endsBlock marks the statements that a failed transaction admits.
 	endsBlock bool
@@ -36,9 +36,11 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		if query, into := splitInto(tree); into != nil {
 			return s.createTableAs("SELECT INTO", query, into, false), nil
 		}
-		return s.selectRows(tree), nil
-	case *pg.Node_InsertStmt:
-		return s.insert(tree), nil
+		return s.query(tree), nil
+	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
+		return s.query(tree), nil
+	case *pg.Node_TruncateStmt:
+		return s.truncate(node.TruncateStmt), nil
 	case *pg.Node_CreateTableAsStmt:
 		create := node.CreateTableAsStmt
 		if create.Objtype != pg.ObjectType_OBJECT_TABLE {

@@ -48,21 +48,28 @@ func (s *Session) Execute(name string, maxRows int64) error {
 		s.client.Empty()
 		return nil
 	}
-	return s.requestStep(func(ctx context.Context) error {
+	unstarted := *p
+	work := func(ctx context.Context) error {
+		if p.closed() && s.portals[name] == nil { // by a commit that lost its race
+			*p, s.portals[name], s.text = unstarted, p, p.statement.text
+		}
 		tag, err := s.execute(ctx, p, maxRows)
 		switch {
 		case err != nil:
+			p.close()
 			return err
 		case tag == "" && ctx.Err() != nil: // too late for these rows, but it may have stopped the rest
 			return context.Cause(ctx)
 		case tag == "":
+			s.txn.repeatable = false
 			s.client.Suspended()
 		default:
 			s.client.Complete(tag)
 			s.txn.several = s.txn.state != noTransaction
 		}
 		return nil
-	})
+	}
+	return s.request(func(ctx context.Context) error { return s.try(ctx, work) })
 }
 
 // ClosePortal abandons a portal, if it exists.
@@ -94,28 +101,28 @@ func (s *Session) execute(ctx context.Context, p *portal, maxRows int64) (tag st
 	switch {
 	case !s.txn.admits(command):
 		return "", errTransactionFailed
-	case command.writes != "" && s.settings.mode(readOnlySetting) == "on":
-		return "", pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", command.writes)
-	case p.stop != nil && p.rows == nil:
+	case p.closed():
 		return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
+	}
+	if err := s.requireWritable(command.writes); err != nil {
+		return "", err
 	}
 	defer func() { s.view = nil }()
 
 	// The statement outlives a request that suspends it, so it has a context of its own, which each request can end.
 	var running context.Context
-	if p.stop == nil {
+	if !p.started() {
 		running, p.stop = context.WithCancelCause(s.ctx)
 	}
-	defer context.AfterFunc(ctx, func() { p.stop(context.Cause(ctx)) })()
+	stop := p.stop
+	defer context.AfterFunc(ctx, func() { stop(context.Cause(ctx)) })()
 
 	if running == nil {
 		err = s.checkResume(ctx, p)
 	} else {
 		s.txn.started++
+		s.txn.repeatable, s.txn.only = command.repeatable, attempt{}
 		tag, err = command.run(running, p)
-		if command.repeatable && s.txn.started == 1 {
-			s.txn.first = &outcome{p, tag}
-		}
 	}
 	if err != nil || !command.hasRows {
 		return tag, err
@@ -149,9 +156,14 @@ func (s *Session) checkResume(ctx context.Context, p *portal) error {
 	return err
 }
 
+func (p *portal) started() bool { return p.stop != nil }
+
+// closed reports that the portal has started, and has nothing more to give.
+func (p *portal) closed() bool { return p.started() && p.rows == nil }
+
 // close frees what the portal holds in the engine.
 func (p *portal) close() {
-	if p.stop != nil {
+	if p.started() {
 		p.stop(nil)
 	}
 	if p.rows != nil {

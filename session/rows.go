@@ -76,4 +76,9 @@ func (*shownRows) tag(int64) string { return "SHOW" }
 
 func (*shownRows) close() {}
 
-func countTag(verb string, count int64) string { return verb + " " + strconv.FormatInt(count, 10) }
+func countTag(verb string, count int64) string {
+	if verb == "INSERT" {
+		verb += " 0" // once the new row's OID
+	}
+	return verb + " " + strconv.FormatInt(count, 10)
+}

@@ -43,6 +43,8 @@ func (noClient) TextRow([]string)                                    {}
 func (noClient) Complete(string)                                     {}
 func (noClient) Suspended()                                          {}
 func (noClient) Empty()                                              {}
+func (noClient) Position() int64                                     { return 0 }
+func (noClient) Retract(_, _ int64) bool                             { return true }
 func (noClient) Notice(string, *pgerr.Error)                         {}
 func (noClient) CopyOut(int, bool)                                   {}
 func (noClient) CopyData([]byte)                                     {}

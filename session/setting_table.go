@@ -21,6 +21,7 @@ const (
 	defaultPrefix     = "default_"
 
 	repeatableRead = "repeatable read"
+	serializable   = "serializable"
 )
 
 // definition describes a setting.
@@ -45,9 +46,8 @@ const (
 )
 
 var (
-	isolationLevel  = oneOf("serializable", repeatableRead, "read committed", "read uncommitted")
-	isolationLevels = []string{"read committed", repeatableRead, "read uncommitted"}
-	on, off         = []string{"on"}, []string{"off"}
+	isolationLevel = oneOf(serializable, repeatableRead, "read committed", "read uncommitted")
+	on, off        = []string{"on"}, []string{"off"}
 )
 
 // settingTable lists every setting but the custom ones. A setting that steers something which
@@ -65,7 +65,7 @@ var settingTable = []definition{
 	{name: "default_table_access_method", initial: "heap", parse: anyText, only: []string{"heap"}, about: "The access method that tables are listed with."},
 	{name: "default_tablespace", parse: anyText, only: []string{""}, about: "Always empty: there are no tablespaces."},
 	{name: defaultPrefix + deferrableSetting, initial: "off", parse: boolean, about: "What transaction_deferrable starts as."},
-	{name: defaultPrefix + isolationSetting, initial: "read committed", parse: isolationLevel, only: isolationLevels, about: "What transaction_isolation starts as."},
+	{name: defaultPrefix + isolationSetting, initial: "read committed", parse: isolationLevel, about: "What transaction_isolation starts as."},
 	{name: defaultPrefix + readOnlySetting, initial: "off", parse: boolean, flags: reported, about: "What transaction_read_only starts as."},
 	{name: "default_with_oids", initial: "off", parse: boolean, only: off, about: "Always off: rows have no OIDs."},
 	{name: "escape_string_warning", initial: "on", parse: boolean, about: "No effect while standard_conforming_strings is on."},
@@ -84,7 +84,7 @@ var settingTable = []definition{
 	{name: "lc_monetary", initial: "C", parse: anyText, only: []string{"C", "POSIX"}, about: "The locale of amounts of money."},
 	{name: "lc_numeric", initial: "C", parse: anyText, only: []string{"C", "POSIX"}, about: "The locale of formatted numbers."},
 	{name: "lc_time", initial: "C", parse: anyText, only: []string{"C", "POSIX"}, about: "The locale of formatted dates."},
-	{name: "lock_timeout", initial: "0", parse: milliseconds, about: "No effect: no statement waits for a lock."},
+	{name: "lock_timeout", initial: "0", parse: milliseconds, about: "How long a statement may wait for one lock."},
 	{name: "max_identifier_length", initial: strconv.Itoa(ident.MaxBytes), about: "The most bytes in a name."},
 	{name: "max_index_keys", initial: "32", about: "The most columns in a key."},
 	{name: "password_encryption", initial: "scram-sha-256", parse: oneOf("md5", "scram-sha-256"), only: []string{"scram-sha-256"}, about: "How passwords are stored."},
@@ -102,8 +102,8 @@ var settingTable = []definition{
 	{name: "synchronize_seqscans", initial: "on", parse: boolean, about: "No effect: scans never join one another."},
 	{name: "synchronous_commit", initial: "on", parse: booleanOr("local", "remote_write", "remote_apply"), about: "No effect: an acknowledged commit is always durable."},
 	{name: "TimeZone", initial: "UTC", parse: timeZone, flags: reported, about: "The zone in which times are read and shown."},
-	{name: deferrableSetting, initial: "off", parse: boolean, flags: mode, about: "No effect below the serializable level."},
-	{name: isolationSetting, initial: "read committed", parse: isolationLevel, only: isolationLevels, flags: mode, about: "The current transaction's isolation level."},
+	{name: deferrableSetting, initial: "off", parse: boolean, flags: mode, about: "No effect: a transaction that only reads never fails to serialize."},
+	{name: isolationSetting, initial: "read committed", parse: isolationLevel, flags: mode, about: "The current transaction's isolation level."},
 	{name: readOnlySetting, initial: "off", parse: boolean, flags: mode, about: "Whether the current transaction refuses writes."},
 	{name: "transaction_timeout", initial: "0", parse: milliseconds, only: []string{"0"}, about: "Always 0: a transaction has no time limit."},
 	{name: "transform_null_equals", initial: "off", parse: boolean, only: off, about: "Whether = NULL means IS NULL."},

@@ -33,6 +33,8 @@ type settings struct {
 	custom map[string]bool
 	// hasSnapshot says that the transaction has begun to read, which fixes its modes.
 	hasSnapshot bool
+	// nested says that the transaction has a savepoint, which fixes them too.
+	nested bool
 }
 
 // change asks for one setting to be set.
@@ -178,6 +180,12 @@ func (s *settings) checkModeLocked(key, text string, reset bool) error {
 	switch changed := text != s.modeLocked(key); {
 	case reset:
 		return pgerr.New(pgerr.FeatureNotSupported, `parameter "%s" cannot be reset`, key)
+	case s.nested && key == isolationSetting && changed && !s.hasSnapshot:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
+	case s.nested && key == readOnlySetting && changed && text == "off":
+		return pgerr.New(pgerr.ActiveSQLTransaction, "cannot set transaction read-write mode inside a read-only transaction")
+	case s.nested && key == deferrableSetting:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION [NOT] DEFERRABLE cannot be called within a subtransaction")
 	case !s.hasSnapshot:
 		return nil
 	case key == isolationSetting && changed:
@@ -241,13 +249,43 @@ func (s *settings) resetAll() {
 func (s *settings) commit() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.committed, s.current, s.hasSnapshot = s.pending, s.pending, false
+	s.committed, s.current, s.hasSnapshot, s.nested = s.pending, s.pending, false, false
 }
 
 func (s *settings) rollback() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending, s.current, s.hasSnapshot = s.committed, s.committed, false
+	s.pending, s.current, s.hasSnapshot, s.nested = s.committed, s.committed, false, false
+}
+
+// settingsMark is the settings at a savepoint.
+type settingsMark struct {
+	pending, current *values
+	readOnly         string
+	nested           bool
+}
+
+func (s *settings) mark() settingsMark {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := settingsMark{s.pending, s.current, s.modeLocked(readOnlySetting), s.nested}
+	s.nested = true
+	return m
+}
+
+func (s *settings) rollbackTo(m settingsMark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending, s.current = m.pending, m.current
+}
+
+// release keeps what was set since a mark, except for READ ONLY, which ends with its savepoint.
+func (s *settings) release(m settingsMark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nested = m.nested; s.modeLocked(readOnlySetting) != m.readOnly {
+		s.current = s.current.with(readOnlySetting, value{text: m.readOnly})
+	}
 }
 
 func (s *settings) reportChanges(report func(name, value string)) {

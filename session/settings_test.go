@@ -43,21 +43,20 @@ func TestInitialValuesPassTheirOwnChecks(t *testing.T) {
 
 func TestWhatWouldNotBeHonouredIsRefused(t *testing.T) {
 	for setting, want := range map[string]pgerr.Code{
-		"DateStyle=ISO, DMY":                         pgerr.FeatureNotSupported,
-		"DateStyle=German":                           pgerr.FeatureNotSupported,
-		"client_encoding=LATIN1":                     pgerr.FeatureNotSupported,
-		"standard_conforming_strings=off":            pgerr.FeatureNotSupported,
-		"IntervalStyle=iso_8601":                     pgerr.FeatureNotSupported,
-		"bytea_output=escape":                        pgerr.FeatureNotSupported,
-		"default_transaction_isolation=serializable": pgerr.FeatureNotSupported,
-		"transaction_timeout=1s":                     pgerr.FeatureNotSupported,
-		"enable_seqscan=off":                         pgerr.FeatureNotSupported,
-		"role=admin":                                 pgerr.FeatureNotSupported,
-		"session_authorization=admin":                pgerr.FeatureNotSupported,
-		"is_superuser=on":                            pgerr.CantChangeRuntimeParam,
-		"lakegate.tenent=a":                          pgerr.InvalidName,
-		"lakegate.tenants=*":                         pgerr.InsufficientPrivilege,
-		"lakegate.tenant=c":                          pgerr.InsufficientPrivilege,
+		"DateStyle=ISO, DMY":              pgerr.FeatureNotSupported,
+		"DateStyle=German":                pgerr.FeatureNotSupported,
+		"client_encoding=LATIN1":          pgerr.FeatureNotSupported,
+		"standard_conforming_strings=off": pgerr.FeatureNotSupported,
+		"IntervalStyle=iso_8601":          pgerr.FeatureNotSupported,
+		"bytea_output=escape":             pgerr.FeatureNotSupported,
+		"transaction_timeout=1s":          pgerr.FeatureNotSupported,
+		"enable_seqscan=off":              pgerr.FeatureNotSupported,
+		"role=admin":                      pgerr.FeatureNotSupported,
+		"session_authorization=admin":     pgerr.FeatureNotSupported,
+		"is_superuser=on":                 pgerr.CantChangeRuntimeParam,
+		"lakegate.tenent=a":               pgerr.InvalidName,
+		"lakegate.tenants=*":              pgerr.InsufficientPrivilege,
+		"lakegate.tenant=c":               pgerr.InsufficientPrivilege,
 	} {
 		name, text, _ := strings.Cut(setting, "=")
 		if got := codeOf(newSettings(t).set(change{name: name, text: text, role: serviceAccount})); got != want {

@@ -23,7 +23,7 @@ func (s *Session) Query(text string) error {
 		}
 		for i, tree := range trees {
 			var tag string
-			err := s.step(ctx, func(ctx context.Context) (err error) {
+			err := s.try(ctx, func(ctx context.Context) (err error) {
 				s.txn.several = s.txn.several || len(trees) > 1
 				tag, err = s.runSimple(ctx, text, tree)
 				return err

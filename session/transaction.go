@@ -11,9 +11,6 @@ import (
 	"github.com/lakegate/lakegate/lake"
 )
 
-// maxRepeats bounds how often a lone statement runs again after losing a race to commit.
-const maxRepeats = 5
-
 var errTransactionFailed = pgerr.New(pgerr.InFailedSQLTransaction,
 	"current transaction is aborted, commands ignored until end of transaction block")
 
@@ -23,7 +20,7 @@ const (
 	noTransaction transactionState = iota
 	implicit                       // commits at the end of the simple query, or at Sync
 	inBlock                        // after BEGIN
-	failedBlock                    // rolled back already, and waiting for the client to say so
+	failedBlock                    // rolled back to its latest savepoint or wholly, and waiting for the client to say so
 )
 
 // transaction is the state of the current transaction; the zero value is none.
@@ -37,17 +34,14 @@ type transaction struct {
 	lake         *lake.Txn
 	firstCatalog *catalog.Catalog
 
-	// started counts the statements so far, and first is the first of them if it can be repeated.
-	started int
-	first   *outcome
+	savepoints []savepoint
+
+	// started counts the statements so far, and repeatable describes the latest. only is set while there is just one.
+	started    int
+	repeatable bool
+	only       attempt
 	// failedModes are the modes that a failed block had, for AND CHAIN.
 	failedModes modes
-}
-
-// outcome is a statement that ran, and the tag that it gave.
-type outcome struct {
-	portal *portal
-	tag    string
 }
 
 func (t *transaction) admits(c *command) bool {
@@ -79,9 +73,11 @@ func (s *Session) Fail() {
 	case noTransaction, implicit:
 		s.rollback()
 	case inBlock:
-		failed := transaction{state: failedBlock, failedModes: s.settings.modes()}
-		s.discardWork()
-		s.txn = failed
+		s.txn.state, s.txn.failedModes = failedBlock, s.settings.modes()
+		if last := len(s.txn.savepoints) - 1; last < 0 || s.undoSince(&s.txn.savepoints[last]) != nil {
+			s.discardWork()
+			s.txn = transaction{state: failedBlock, failedModes: s.txn.failedModes}
+		}
 	}
 }
 
@@ -124,36 +120,6 @@ func (s *Session) commit() error {
 	return nil
 }
 
-// commitImplicit commits a transaction that had no BEGIN. If its only statement loses a race to
-// commit, it runs again, provided that the tag which the client may have seen stays true.
-func (s *Session) commitImplicit(ctx context.Context) error {
-	if s.txn.state != implicit {
-		return nil
-	}
-	first, alone := s.txn.first, s.txn.started == 1
-	err := s.commit()
-	for repeats := 0; alone && first != nil && repeats < maxRepeats && pgerr.Is(err, pgerr.SerializationFailure); repeats++ {
-		if err := s.repeat(ctx, first, err); err != nil {
-			return err
-		}
-		err = s.commit()
-	}
-	return err
-}
-
-func (s *Session) repeat(ctx context.Context, earlier *outcome, conflict error) error {
-	p := &portal{statement: earlier.portal.statement, params: earlier.portal.params}
-	defer p.close()
-	s.text = p.statement.text
-	return s.step(ctx, func(ctx context.Context) error {
-		tag, err := s.execute(ctx, p, 0)
-		if err == nil && tag != earlier.tag {
-			return conflict
-		}
-		return err
-	})
-}
-
 func (s *Session) transactionControl(control *pg.TransactionStmt) (*command, error) {
 	switch control.Kind {
 	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
@@ -165,11 +131,13 @@ func (s *Session) transactionControl(control *pg.TransactionStmt) (*command, err
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return s.end("ROLLBACK", control.Chain), nil
 	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
-		return nil, pgerr.Unsupported("SAVEPOINT")
+		return utility("SAVEPOINT", func() error { return s.savepoint(control.SavepointName) }), nil
 	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
-		return nil, pgerr.Unsupported("RELEASE SAVEPOINT")
+		return utility("RELEASE", func() error { return s.release(control.SavepointName) }), nil
 	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return nil, pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
+		rollback := utility("ROLLBACK", func() error { return s.rollbackTo(control.SavepointName) })
+		rollback.endsBlock = true
+		return rollback, nil
 	}
 	return nil, pgerr.Unsupported("two-phase commit")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake"
 	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 	"github.com/lakegate/lakegate/rewrite/system"
@@ -53,7 +54,18 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 		}
 	}
 	s.view = s.newView(&tenant.Access{Catalog: seen, Role: role, Login: role, Tenant: chosen, SearchPath: values.searchPath()})
+	s.txn.lake.Configure(lake.Settings{Isolation: s.isolation(), LockTimeout: values.duration("lock_timeout"), Style: s.view.Style})
 	return s.view, nil
+}
+
+func (s *Session) isolation() lake.Isolation {
+	switch s.settings.mode(isolationSetting) {
+	case repeatableRead:
+		return lake.RepeatableRead
+	case serializable:
+		return lake.Serializable
+	}
+	return lake.ReadCommitted
 }
 
 func (s *Session) newView(access *tenant.Access) *funcs.Env {
@@ -77,7 +89,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 // statementCatalog moves to the snapshot that the isolation level calls for, and returns the catalog to plan against.
 func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog.Catalog, error) {
 	txn := &s.txn
-	if txn.firstCatalog != nil && s.settings.mode(isolationSetting) == repeatableRead {
+	if txn.firstCatalog != nil && s.isolation() != lake.ReadCommitted {
 		today, err := s.config.Lake.Catalog(ctx)
 		if err != nil {
 			return nil, err
@@ -86,6 +98,9 @@ func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog
 	}
 	if txn.lake == nil {
 		txn.lake = s.config.Lake.Begin(s.config.Role.Name, chosen)
+		for i := range txn.savepoints {
+			txn.savepoints[i].lake = txn.lake.Savepoint()
+		}
 	}
 	if err := txn.lake.Advance(ctx); err != nil {
 		return nil, err

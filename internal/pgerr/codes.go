@@ -57,6 +57,7 @@ const (
 	InvalidCursorName                 Code = "34000"
 	InvalidCatalogName                Code = "3D000"
 	InvalidSchemaName                 Code = "3F000"
+	InvalidSavepointSpecification     Code = "3B001"
 	SerializationFailure              Code = "40001"
 	InsufficientPrivilege             Code = "42501"
 	SyntaxError                       Code = "42601"

@@ -15,7 +15,7 @@ func parseFloat(oid OID, text string) (float64, error) {
 	number := trimSpace(text)
 	unsigned, _ := cutSign(number)
 	if strings.EqualFold(unsigned, "nan") {
-		return math.NaN(), nil
+		return math.Float64frombits(0x7FF8 << 48), nil // the NaN that Postgres sends
 	}
 	// Go's syntax is C's, except that it allows underscores and wants an exponent on hexadecimal.
 	goNumber, exponentMarks := number, "eE"
