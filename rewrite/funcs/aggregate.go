@@ -37,7 +37,7 @@ func renderCount(m *Match, call *Call) (string, error) {
 // renderExtreme is min or max for the types that may need a Key.
 func renderExtreme(m *Match, call *Call) (string, error) {
 	t := call.Args[0].Type
-	if elem := t.OID.Elem(); elem == types.JSON || elem == types.JSONB {
+	if elem := t.OID.Elem(); elem == types.JSON {
 		return "", pgerr.Unsupported("ordering of %s", elem)
 	}
 	key := Key("$1", t)

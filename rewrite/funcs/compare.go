@@ -1,7 +1,6 @@
 package funcs
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -15,7 +14,6 @@ func init() {
 	renderers["compare_instants"] = renderer{render: compareInstants}
 	renderers["compare_numerics"] = renderer{render: compareNumerics}
 	renderers["compare_keys"] = renderer{render: compareKeys}
-	Register("jsonb_key", Fn1(func(_ *Site, text string) (string, error) { return jsonbKey(text), nil }))
 	Register("count_nulls", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
 		counted := filter(args, func(v types.Value) bool { return (v == nil) == (s.Name == "num_nulls") })
 		return int64(len(counted)), nil
@@ -57,36 +55,22 @@ func compareKeys(m *Match, call *Call) (string, error) {
 		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify an equality operator for type json")
 	case elem == types.JSON:
 		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
-	case elem == types.JSONB && !equality:
-		return "", pgerr.Unsupported("ordering of jsonb")
 	}
 	return Key(call.Args[0].SQL, call.Args[0].Type) + " " + m.Func.Name + " " + Key(call.Args[1].SQL, call.Args[1].Type), nil
 }
 
 // Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal, and that sorts as
-// they do, unless they are jsonb. It is sql itself for all types but interval, jsonb and their arrays.
+// they do. It is sql itself for all types but interval, jsonb and their arrays.
 func Key(sql string, t types.Type) string {
 	switch t.OID {
 	case types.Interval:
 		// DuckDB's own order is wrong where months, days and time differ in sign.
 		return "epoch_us(" + sql + ")"
 	case types.JSONB:
-		site := &Site{Name: "key", Result: types.Of(types.Text), impl: "jsonb_key"}
+		site := &Site{Name: "key", Result: types.Of(types.Bytea), impl: "jsonb_key"}
 		return site.open(false) + ", " + sql + ")"
 	case types.Interval.Array(), types.JSONB.Array():
 		return "list_transform(" + sql + ", lambda element: " + Key("element", t.Elem()) + ")"
 	}
 	return sql
-}
-
-var jsonStringOrFraction = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\.\d+`)
-
-// jsonbKey drops the zeros that end a fraction, the only freedom that the normal form leaves.
-func jsonbKey(text string) string {
-	if !strings.Contains(text, ".") {
-		return text
-	}
-	return jsonStringOrFraction.ReplaceAllStringFunc(text, func(token string) string {
-		return strings.TrimSuffix(strings.TrimRight(token, "0"), ".")
-	})
 }

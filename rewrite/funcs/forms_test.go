@@ -16,7 +16,7 @@ import (
 
 // Bounds on the work for one choice of argument types.
 const (
-	maxSampleRows    = 120
+	maxSampleRows    = 250
 	maxConstantRows  = 6
 	maxFailingRows   = 3 // for each message of Postgres
 	maxSetRows       = 200
@@ -28,6 +28,9 @@ const (
 // TestFormsMatchPostgres runs every form on awkward values, in the engine and in PostgreSQL.
 func TestFormsMatchPostgres(t *testing.T) {
 	o := newOracle(t)
+	// In one transaction, now() stays the same.
+	must(o.postgres.Exec(t.Context(), "BEGIN"))
+	o.env.Style.Now = o.literal("timestamptz", o.ask([]string{"SELECT show(now())"})[0].Values[0]).Value.(types.Instant)
 	for _, f := range Supported() {
 		if f.Volatile || f.OID >= firstExtraOID || f.form.file == "" || slices.Contains(o.samples.Unmatched, f.form.file) {
 			continue
@@ -139,10 +142,13 @@ func (o *oracle) values(typeName string, texts []string) []Arg {
 	return values
 }
 
-func (o *oracle) parameterValues(f *Func, position int, typeName string) []Arg {
+func (o *oracle) parameterValues(f *Func, position int, typeNames []string) []Arg {
+	typeName := typeNames[position]
 	for key, texts := range o.samples.Parameters {
 		names, only, found := strings.Cut(key+" ", fmt.Sprintf(" $%d ", position+1))
-		if found && slices.Contains(strings.Fields(names), f.Name) && (only == "" || only == typeName+" ") {
+		listed := func(name string) bool { return slices.Contains(strings.Fields(only), strings.Split(name, "(")[0]) }
+		applies := only == "" || listed(typeName) || f.Name == "to_char" && listed(typeNames[0])
+		if found && slices.Contains(strings.Fields(names), f.Name) && applies {
 			return o.values(typeName, texts)
 		}
 	}
@@ -157,8 +163,8 @@ func (o *oracle) parameterValues(f *Func, position int, typeName string) []Arg {
 func (c *checker) checkForm(choice typeChoice) {
 	m, f := choice.match, choice.match.Func
 	sets := make([][]Arg, len(choice.names))
-	for i, name := range choice.names {
-		sets[i] = c.parameterValues(f, i, name)
+	for i := range sets {
+		sets[i] = c.parameterValues(f, i, choice.names)
 	}
 	rows := product(sets, maxSampleRows)
 	if f.Kind != Scalar && f.Kind != SetReturning {

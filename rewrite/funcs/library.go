@@ -11,6 +11,11 @@ func pure1[A, R any](f func(A) (R, error)) Impl {
 	return Fn1(func(_ *Site, a A) (R, error) { return f(a) })
 }
 
+// infallible is pure1 for a function that cannot fail.
+func infallible[A, R any](f func(A) R) Impl {
+	return total(Fn1(func(_ *Site, a A) (R, error) { return f(a), nil }))
+}
+
 func pure2[A, B, R any](f func(A, B) (R, error)) Impl {
 	return Fn2(func(_ *Site, a A, b B) (R, error) { return f(a, b) })
 }

@@ -61,9 +61,6 @@ func newOracle(t *testing.T) *oracle {
 	o := &oracle{rig: newRig(t), postgres: must(pgx.Connect(t.Context(), testenv.Postgres(t))), samples: loadSamples(t)}
 	t.Cleanup(func() { _ = o.postgres.Close(t.Context()) })
 	must(o.postgres.Exec(t.Context(), oracleSetUp))
-	// In one transaction, now() stays the same.
-	must(o.postgres.Exec(t.Context(), "BEGIN"))
-	o.env.Style.Now = o.literal("timestamptz", o.ask([]string{"SELECT show(now())"})[0].Values[0]).Value.(types.Instant)
 	for pattern := range o.samples.Differences {
 		o.differences = append(o.differences, regexp.MustCompile(pattern))
 	}

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"reflect"
 	"sort"
+	"strconv"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
@@ -20,17 +21,24 @@ func init() {
 // renderOrderedSet hands Go the sorted values: DuckDB's own forms break ties
 // differently, and take only constant fractions.
 func renderOrderedSet(m *Match, call *Call) (string, error) {
-	if elem := scalarOf(call.Args[len(call.Args)-1].Type.OID); elem == types.JSON || elem == types.JSONB {
-		return "", pgerr.Unsupported("ordering of %s", elem)
+	last := len(call.Args) - 1
+	t, value := call.Args[last].Type, "$"+strconv.Itoa(last+1)
+	if scalarOf(t.OID) == types.JSON {
+		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify an ordering operator for type %s", t.OID)
 	}
 	order := "'ASC', 'NULLS LAST'"
 	if call.Descending {
 		order = "'DESC', 'NULLS LAST'"
 	}
-	if m.Func.Name == "mode" {
-		return m.expand(call, "@mode(list_sort(list[[$1]], "+order+"))")
+	sorted := "list_sort(list[[" + value + "]], " + order + ")"
+	if key := Key(value, t); key != value {
+		pairs := "list_filter(list[[struct_pack(k := " + key + ", v := " + value + ")]], lambda pair: pair.v IS NOT NULL)"
+		sorted = "list_transform(list_sort(" + pairs + ", " + order + "), lambda pair: pair.v)"
 	}
-	return m.expand(call, "@percentile(list_sort(list[[$2]], "+order+"), $1)")
+	if m.Func.Name == "mode" {
+		return m.expand(call, "@mode("+sorted+")")
+	}
+	return m.expand(call, "@percentile("+sorted+", $1)")
 }
 
 // sortedValues is a group's values, without its NULLs, where the engine holds them.

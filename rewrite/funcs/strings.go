@@ -66,6 +66,8 @@ func init() {
 	Register("string_to_array", Impl{SeesNulls: true, Row: stringToArray})
 	Register("sha", Fn1(digest))
 	Register("get_byte", pure2(getByte))
+	Register("set_byte", pure3(setByte))
+	Register("bytes_trim", Fn2(trimBytes))
 	Register("bytes_position", pure2(func(data, part []byte) (int64, error) { return int64(bytes.Index(data, part)) + 1, nil }))
 }
 
@@ -178,4 +180,21 @@ func getByte(data []byte, index int64) (int64, error) {
 		return 0, pgerr.New(pgerr.ArraySubscriptError, "index %d out of valid range, 0..%d", index, len(data)-1)
 	}
 	return int64(data[index]), nil
+}
+
+func setByte(data []byte, index, value int64) ([]byte, error) {
+	if _, err := getByte(data, index); err != nil {
+		return nil, err
+	}
+	return slices.Concat(data[:index], []byte{byte(value)}, data[index+1:]), nil
+}
+
+func trimBytes(s *Site, data, unwanted []byte) ([]byte, error) {
+	for s.Name != "rtrim" && len(data) > 0 && slices.Contains(unwanted, data[0]) {
+		data = data[1:]
+	}
+	for s.Name != "ltrim" && len(data) > 0 && slices.Contains(unwanted, data[len(data)-1]) {
+		data = data[:len(data)-1]
+	}
+	return data, nil
 }

@@ -28,8 +28,9 @@ types:
   timestamptz: ["1970-01-01 00:00+00", "1969-12-31 23:59:59.5+00", "2024-02-29 12:34:56.789+00", "2024-03-09 07:30+00",
     "2024-11-03 05:30+00", "2024-11-03 06:30+00", "1800-01-01 00:00+00", infinity, -infinity]
   interval: ["0", 1 day, 24 hours, 1 mon, 30 days, "-1 mon", "1 day -1 hour", "23:30", "1 year 2 mons 3 days 04:05:06.789", "-00:00:00.000001"]
-  json: ['null', 'true', '1.50', '"a"', '[]', '{}', '[1, "b",null, [2]]', '{"b":1, "a":{"b":[1,2]}, "b":"x"}']
-  jsonb: ['null', 'true', '1.50', '1.5', '10', '"1.50"', '"a"', '[]', '{}', '[1, "b", null, [2]]', '{"b": 1, "a": {"b": [1, 2]}}']
+  json: ['null', 'true', '1.50', '"a"', '[]', '{}', '[1, "b",null, [2]]', '{"b":1, "a":{"b":[1,2]}, "b":"x"}', ' {"\u0061" : "\"\u00e9" , "n":null, "e": 1e2 } ']
+  jsonb: ['null', 'true', '1.50', '1.5', '10', '"1.50"', '"a"', '[]', '{}', '[1, "b", null, [2]]', '{"b": 1, "a": {"b": [1, 2]}}', '-1.25', '-10', '[[2], 1.0]',
+    '{"a": {"b": [2]}}', '{"a": null, "é\"": "x\ny", "c": [{"d": null}, {}]}']
   aclitem: []
   int2vector: ["1 2"]
   oidvector: ["23 25", "23"]
@@ -48,7 +49,7 @@ types:
 # What "any" and the polymorphic types stand for.
 polymorphic: [int4, text, numeric, float8, bool, interval, timestamptz, jsonb, "int4[]"]
 
-# Values that replace the type's own, by the names of functions and a parameter: "f g $1", or "f $1 text" for one type.
+# Values that replace the type's own, by the names of functions and a parameter: "f g $1", or "f $1 int4 int8" for those types, which for to_char are the first argument's.
 parameters:
   factorial $1: [-1, 0, 1, 5, 20, 33, 34]
   round trunc $2: [0, 1, 2, 5, -1, -3, 20, 60, -60]
@@ -84,13 +85,19 @@ parameters:
   regexp_replace regexp_instr $5: [0, 1, 2]
   regexp_substr $6: [0, 1, 2]
   regexp_instr $7: [0, 1, 2]
+  to_char $2 timestamp timestamptz interval: ["", YYYY-MM-DD HH24:MI:SS.US, 'FMDay, FMDDth "of" FMMonth Y,YYY B.C.', Dy DY dy Mon MON month DAY, HH12:MI am P.M. SSSS MS FF2,
+    IYYY-IW-ID IDDD IY J, CC Q WW W DDD D RM rm YY Y, TZ tz TZH:TZM OF FMOF, 'yyyy"y\\"" \"mm hh24 é', FMHH24 FMMI FMMM DDTH TMMonth]
+  to_char $2 int4 int8 numeric float4 float8: ["", "999", "0999", "9,999,999.99", "FM9,990.90", "FM999.999", 990D9S, S999G999, 999.9MI, FMMI999, PL999, SG009, 9999PR, FM99.9PR,
+    L99, 999th, RN, FMrn, 99V99, 9.99EEEE, '"n:" 9 9', ".99", "9.9.9", S9MI]
+  to_date to_timestamp $1 text: ["", "2024-03-10 02:30:15.25", "20240229", "  2023/2/29", "05 Dec 2000", "5th  March 44 BC", "11:05 pm 99", "2024 60 -05:30", "2020-53-7", "1,999 XII EST"]
+  to_date to_timestamp $2: [YYYY-MM-DD, "YYYY-MM-DD HH24:MI:SS.MS", "FXYYYY MM DD HH MI SS FF1", YYYYMMDD, DD Mon YYYY, DDth Month YYYY BC, "HH:MI AM YY", "YYYY DDD TZH:TZM", "YYYY WW OF",
+    IYYY-IW-ID, IYYY-MM, "Y,YYY RM TZ", J, CC YY, 'YYYY"x"MM']
 
 # Files of forms whose results depend on the server, and so have tests of their own.
 unmatched: [session, catalog]
 
 # Known differences: a regular expression for the report of a mismatch, and the reason.
 differences:
-  'ordering of jsonb is not supported': jsonb has no order here.
   '\(DISTINCT c0 ORDER BY c0\)\) FROM .*::jsonb': DISTINCT and ORDER BY in an aggregate treat jsonb as text.
   'NaN or infinity in a numeric is not supported': A numeric is finite.
   '12345678901234567890123456789012345678" to type DECIMAL\(38,[1-9]': Operands are brought to one scale, and must fit 38 digits there.
@@ -98,8 +105,12 @@ differences:
   "show\\((avg|sum|regr_|covar_|corr|stddev|var).*'(1e\\+308|3e\\+38|1e-308|-?Infinity)'": Sums of floats near their limits overflow at other points.
   "show\\(m(in|ax)\\(.*'24:00:00'::interval": Of equal intervals, min and max may return another.
   'an infinite interval is not supported': An interval is finite.
-  '(percentile_disc|DISTINCT c0 ORDER BY).*30 days': Of equal intervals, another may be returned.
+  '(percentile_disc|DISTINCT c0 ORDER BY).*(30 days|1\.50.*jsonb)': Of equal values, another may be returned.
   'generate_series"\(.*numeric.*got \["-?\d+\.\d*0"': A series has one scale, also in its first row.
+  'to_char.*(RN|rn|99V99|MI).*got \["-?##|to_char"\(.NaN': A number that its template cannot hold prints as signs, never as an error or wrapped around.
+  'to_date.*want error 22009': A date takes no notice of a zone.
+  'Julian day with a time': Its scale varies.
+  'time zone "Mars" not recognized, want \["-?infinity|2201B .*want error 22023|make_interval.*22003.*want error 22008': Of two faults in one call, either may be reported.
   'want \["\[0:': Arrays start at 1.
   '''-\d+''::integer::"char"|''''::"char"::character|'' +''::character\(5\)::"char"': A "char" is ASCII, and char(n) keeps no padding of its own.
 

@@ -1,0 +1,101 @@
+package funcs
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/funcs/jsonop"
+)
+
+func init() {
+	Register("to_json", Fn1(func(s *Site, v types.Value) (types.Value, error) {
+		return s.jsonResult(s.json(s.Args[0], v), nil)
+	}))
+	Register("json_build_array", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		return s.jsonArray(s.Args, args)
+	}})
+	Register("json_agg", Fn1(func(s *Site, items []types.Value) (types.Value, error) {
+		if strings.HasSuffix(s.Name, "_strict") {
+			items = filter(items, func(item types.Value) bool { return item != nil })
+		}
+		return s.jsonArray(s.Args, items)
+	}))
+	Register("json_build_object", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		return s.jsonObject(s.Args, args, "")
+	}})
+	Register("json_object", Fn1(func(s *Site, pairs []types.Value) (types.Value, error) {
+		if len(pairs)%2 != 0 {
+			return nil, pgerr.New(pgerr.ArraySubscriptError, "array must have even number of elements")
+		}
+		return s.jsonObject([]types.Type{types.Of(types.Text)}, pairs, "")
+	}))
+	Register("json_object_agg", Fn1(func(s *Site, pairs []types.Value) (types.Value, error) {
+		flat := make([]types.Value, 0, 2*len(pairs))
+		for _, pair := range pairs {
+			flat = append(flat, pair.([]types.Value)...)
+		}
+		return s.jsonObject(s.Args, flat, " ")
+	}))
+}
+
+func (s *Site) json(t types.Type, v types.Value) string {
+	return string(jsonop.Append(nil, t, v, s.Env.Style))
+}
+
+// jsonResult brings JSON text to normal form if the function returns jsonb.
+func (s *Site) jsonResult(text string, err error) (types.Value, error) {
+	if err != nil || s.Result.OID != types.JSONB {
+		return text, err
+	}
+	return types.NormalJSONB(text)
+}
+
+// jsonArray builds an array of values whose types repeat in the order given.
+func (s *Site) jsonArray(of []types.Type, values []types.Value) (types.Value, error) {
+	text := []byte{'['}
+	for i, v := range values {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		if _, nested := v.([]types.Value); nested && i > 0 && strings.Contains(s.Name, "_agg") {
+			text = append(text, "\n "...)
+		}
+		text = jsonop.Append(text, of[i%len(of)], v, s.Env.Style)
+	}
+	return s.jsonResult(string(text)+"]", nil)
+}
+
+// jsonObject is jsonArray for keys and values in turn. margin stands inside the braces.
+func (s *Site) jsonObject(of []types.Type, values []types.Value, margin string) (types.Value, error) {
+	if len(values)%2 != 0 {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "argument list must have even number of elements").
+			WithHint("The arguments of %s() must consist of alternating keys and values.", s.Name)
+	}
+	members := make([]string, 0, len(values)/2)
+	for i := 0; i < len(values); i += 2 {
+		key, err := s.jsonKey(of[i%len(of)], values[i])
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, key+" : "+s.json(of[(i+1)%len(of)], values[i+1]))
+	}
+	return s.jsonResult("{"+margin+strings.Join(members, ", ")+margin+"}", nil)
+}
+
+func (s *Site) jsonKey(t types.Type, v types.Value) (string, error) {
+	switch {
+	case v == nil && slices.Contains([]string{"jsonb_build_object", "jsonb_object_agg"}, s.Name):
+		return "", pgerr.New(pgerr.InvalidParameterValue, "key must not be null")
+	case v == nil:
+		return "", pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
+	case t.OID.Elem() != 0, t.OID == types.JSON, t.OID == types.JSONB:
+		return "", pgerr.New(pgerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
+	}
+	key := s.json(t, v)
+	if key[0] != '"' {
+		key = `"` + key + `"`
+	}
+	return key, nil
+}
