@@ -1,0 +1,116 @@
+package bind
+
+import (
+	"math"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+// array binds ARRAY[…]. Under a cast to an array type, convert casts each element.
+func (b *Binder) array(array *pg.A_ArrayExpr, convert func(*bound.Expr) *bound.Expr, to types.Type) *bound.Expr {
+	items := b.exprs(array.Elements)
+	if len(items) == 0 {
+		if convert == nil {
+			check(pgerr.New(pgerr.IndeterminateDatatype, "cannot determine type of empty array").
+				WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[]."), array.Location)
+		}
+		return located(constant([]types.Value{}, to.OID), array.Location)
+	}
+	for i, item := range items {
+		if item.Type.OID.Elem() != 0 {
+			refuse(array.Location, "an array of more than one dimension")
+		}
+		if convert != nil {
+			items[i] = convert(item)
+		}
+	}
+	items = b.unify("ARRAY", items...)
+	e := located(node(bound.Array, arrayOf(items[0].Type, array.Location), items...), array.Location)
+	if !slices.ContainsFunc(items, func(item *bound.Expr) bool { return item.Op != bound.Const }) {
+		e.Op, e.Args, e.Value = bound.Const, nil, mapped(items, func(item *bound.Expr) types.Value { return item.Value })
+	}
+	return e
+}
+
+func arrayOf(element types.Type, at int32) types.Type {
+	if element.OID.Elem() != 0 {
+		refuse(at, "an array of more than one dimension")
+	}
+	if element.OID.Array() == 0 {
+		fail(at, pgerr.UndefinedObject, "could not find array type for data type %s", element.OID)
+	}
+	return element.Array()
+}
+
+func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
+	e := b.expr(indirection.Arg)
+	for i, step := range indirection.Indirection {
+		indices := step.GetAIndices()
+		switch {
+		case indices == nil:
+			fail(e.Location, pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type",
+				step.GetString_().GetSval(), e.Type.OID)
+		case e.Type.OID == types.JSONB && !indices.IsSlice:
+			e = b.operator("->", e.Location, e, b.known(b.expr(indices.Uidx)))
+		case i > 0:
+			refuse(e.Location, "an array of more than one dimension")
+		case e.Type.OID.Elem() == 0:
+			fail(e.Location, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type.OID)
+		case indices.IsSlice:
+			e = node(bound.Slice, e.Type.Elem().Array(), e, b.position(e, indices.Lidx, 1, 1), b.position(e, indices.Uidx, 0, math.MaxInt32))
+		default:
+			e = node(bound.Element, e.Type.Elem(), e, b.position(e, indices.Uidx, 0, 0))
+		}
+	}
+	return e
+}
+
+// position binds a subscript as a position from 1 that is no less than least.
+func (b *Binder) position(array *bound.Expr, subscript *pg.Node, least, absent int64) *bound.Expr {
+	if subscript == nil {
+		return bigint(absent)
+	}
+	e := b.expr(subscript)
+	if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Assignment) {
+		fail(e.Location, pgerr.DatatypeMismatch, "array subscript must have type integer")
+	}
+	e = b.coerce(b.coerce(e, types.Int4), types.Int8)
+	if oid := array.Type.OID; oid == types.Int2Vector || oid == types.OIDVector { // these count from 0
+		e = b.operator("+", nowhere, e, bigint(1))
+	}
+	return sharing(e, func(e *bound.Expr) *bound.Expr {
+		return choose(b.operator("<", nowhere, e, bigint(least)), bigint(least), e)
+	})
+}
+
+// quantified binds "value operator ANY (array)", or ALL.
+func (b *Binder) quantified(operator string, all bool, at int32, value, array *bound.Expr) *bound.Expr {
+	element := types.Unknown
+	if array.Type.OID != types.Unknown {
+		if element = array.Type.OID.Elem(); element == 0 {
+			fail(at, pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
+		}
+	}
+	match, err := funcs.ResolveOperator(operator, []types.OID{value.Type.OID, element})
+	check(err, at)
+	if match.Result != types.Bool {
+		fail(at, pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
+	}
+	value, array = b.coerce(value, match.Args[0]), b.settle(array, arrayOf(types.Of(match.Args[1]), at))
+
+	items, _ := array.Value.([]types.Value)
+	if array.Op == bound.Const && len(items) > 0 && (operator == "=" && !all || operator == "<>" && all) {
+		list := mapped(items, func(item types.Value) *bound.Expr {
+			return b.coerce(constant(item, array.Type.OID.Elem()), match.Args[1])
+		})
+		return notIf(all, node(bound.In, boolType, b.comparable(append([]*bound.Expr{value}, list...)...)...))
+	}
+	test := b.operator(operator, at, node(bound.Shared, value.Type), node(bound.Item, array.Type.Elem()))
+	return notIf(all, node(bound.AnyItem, boolType, value, array, notIf(all, test)))
+}

@@ -1,0 +1,151 @@
+// Package bind resolves the names of a parse tree and types its expressions, by Postgres's rules.
+// Whatever it does not know is refused. It never changes a parse tree.
+//
+// Within the package an error travels as a panic of type failure, which each entry point recovers.
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+// Limits on a statement, with its views expanded.
+const (
+	maxExprDepth  = 400
+	maxQueryDepth = 64
+	maxWeight     = 5_000_000 // expressions and columns
+	maxTables     = 2000
+	maxTargets    = 1664
+	maxParams     = 65535
+)
+
+const nowhere int32 = -1
+
+// Binder binds one statement.
+type Binder struct {
+	Env *funcs.Env
+	// FileColumns describes the files of read_parquet and its kin.
+	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.
+	ParamTypes  []types.OID
+	ParamValues []types.Value
+	// Describing infers the types of parameters, into ParamTypes.
+	Describing bool
+
+	statement bound.Statement
+	level     *level
+	// view is the one being expanded, and defining the one being made.
+	view     *catalog.Relation
+	defining *catalog.View
+	// expanding lists the views that enclose this point.
+	expanding []catalog.OID
+	// subqueryNames has the column name that each subquery gives an output.
+	subqueryNames map[*pg.SubLink]string
+	// readsClock notes that a constant came from the time.
+	readsClock bool
+
+	lastID, depth, weight, tables int
+}
+
+type failure struct{ err error }
+
+// recovered, when deferred, turns a failure into the function's error.
+func recovered(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.err
+	default:
+		panic(cause)
+	}
+}
+
+func check(err error, at int32) {
+	if err != nil {
+		panic(failure{pgerr.From(err).At(at)})
+	}
+}
+
+func fail(at int32, code pgerr.Code, format string, args ...any) {
+	check(pgerr.New(code, format, args...), at)
+}
+
+func refuse(at int32, format string, args ...any) { check(pgerr.Unsupported(format, args...), at) }
+
+func tooComplex(format string, args ...any) {
+	check(pgerr.New(pgerr.StatementTooComplex, "statement is too complex").WithDetail(format, args...), nowhere)
+}
+
+// spend bounds the work of binding, which views and repeated subqueries can multiply.
+func (b *Binder) spend(weight int) {
+	if b.weight += weight; b.weight > maxWeight {
+		tooComplex("A statement can have %d expressions, counting those of its views.", maxWeight)
+	}
+}
+
+func (b *Binder) newID() int {
+	b.spend(1)
+	b.lastID++
+	return b.lastID
+}
+
+// Statement binds a SELECT, INSERT, UPDATE, DELETE or MERGE.
+func (b *Binder) Statement(tree *pg.Node) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	b.statement.Counted = -1
+	if query := tree.GetSelectStmt(); query != nil {
+		b.statement.Result = b.query(query)
+	} else {
+		b.statement.Result = b.modify(tree)
+		b.statement.Counted = len(b.statement.Steps) - 1
+	}
+	return &b.statement, nil
+}
+
+// addStep returns a query of what the step puts out.
+func (b *Binder) addStep(step bound.Step, output []*bound.Column) *bound.Select {
+	source := &bound.Source{Read: &plan.OutputRead{Step: len(b.statement.Steps)}, Columns: b.copies(output)}
+	b.statement.Steps = append(b.statement.Steps, step)
+	return b.selectAll(source, source.Columns)
+}
+
+// need records that the statement uses a relation, with the rights of the view that names it, if any.
+func (b *Binder) need(relation *catalog.Relation, privileges catalog.Privilege) *bound.Need {
+	need := &bound.Need{Role: b.Env.Access.Role.OID, Relation: relation, Privileges: privileges}
+	if b.view != nil {
+		need.Role = b.view.Owner
+	}
+	b.statement.Needs = append(b.statement.Needs, need)
+	return need
+}
+
+func stringsOf(nodes []*pg.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.GetString_().GetSval()
+	}
+	return names
+}
+
+// nodeName spells the kind of a node for a message, such as "XmlExpr".
+func nodeName(node *pg.Node) string {
+	message := node.ProtoReflect()
+	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
+	return strings.TrimPrefix(string(field.Message().Name()), "A_")
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}

@@ -1,0 +1,184 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+// Type resolves a type name.
+func Type(name *pg.TypeName) (_ types.Type, err error) {
+	defer recovered(&err)
+	return typeNamed(name), nil
+}
+
+func typeNamed(name *pg.TypeName) types.Type {
+	spelled := strings.Join(stringsOf(name.Names), ".")
+	info := types.ByName(strings.TrimPrefix(spelled, systemSchema+"."))
+	if info == nil || name.PctType {
+		fail(name.Location, pgerr.UndefinedObject, `type "%s" does not exist`, spelled)
+	}
+	oid := info.OID
+	if len(name.ArrayBounds) > 0 {
+		if oid = oid.Array(); oid == 0 {
+			fail(name.Location, pgerr.UndefinedObject, `type "%s[]" does not exist`, spelled)
+		}
+	}
+	checkSupported(oid, name.Location)
+	t, err := types.Declare(oid, mapped(name.Typmods, func(modifier *pg.Node) int32 {
+		if integer := modifier.GetAConst().GetIval(); integer != nil {
+			return integer.Ival
+		}
+		n, err := strconv.ParseInt(modifier.GetAConst().GetSval().GetSval(), 10, 32)
+		if err != nil {
+			fail(name.Location, pgerr.SyntaxError, "type modifiers must be simple constants or identifiers")
+		}
+		return int32(n)
+	}))
+	check(err, name.Location)
+	return t
+}
+
+func checkSupported(oid types.OID, at int32) {
+	if info := oid.Info(); info == nil || !info.Supported && oid != types.Unknown {
+		refuse(at, "type %s", oid)
+	}
+}
+
+// settle gives a literal or a parameter of unknown type the type that its place calls for.
+func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
+	if e.Type.OID != types.Unknown || to.OID == types.Unknown {
+		return e
+	}
+	checkSupported(to.OID, e.Location)
+	if e.Op == bound.Param {
+		number := e.Value.(int)
+		if known := b.ParamTypes[number-1]; known != 0 && known != to.OID {
+			check(pgerr.New(pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", number).
+				WithDetail("%s versus %s", known, to.OID), e.Location)
+		}
+		b.ParamTypes[number-1] = to.OID
+	}
+	text, isText := e.Value.(string)
+	if !isText {
+		typed := *e
+		typed.Type = types.Of(to.OID)
+		return &typed
+	}
+	// Only an interval's modifier changes how the text is read.
+	if to.OID != types.Interval {
+		to = types.Of(to.OID)
+	}
+	value, err := types.Parse(to, text, b.Env.Style)
+	check(err, e.Location)
+	return located(constant(value, to.OID), e.Location)
+}
+
+// known makes text of an expression whose type nothing has decided.
+func (b *Binder) known(e *bound.Expr) *bound.Expr { return b.settle(e, types.Of(types.Text)) }
+
+// cast converts to exactly that type. The caller has checked that the cast exists.
+func (b *Binder) cast(e *bound.Expr, to types.Type, context funcs.CastContext) *bound.Expr {
+	if e = b.settle(e, to); e.Type == to {
+		return e
+	}
+	if _, tooLong := e.Value.(oversized); tooLong && (to.OID == types.Float4 || to.OID == types.Float8) {
+		e = e.Args[0]
+	}
+	if e.Op == bound.Const {
+		// A constant that fails is left to fail when it is used.
+		if value, err := funcs.Convert(e.Value, e.Type, to, context, b.Env); err == nil {
+			return &bound.Expr{Op: bound.Const, Type: to, Value: value, Location: e.Location}
+		}
+	}
+	converted := node(bound.Cast, to, e)
+	converted.Context = context
+	return converted
+}
+
+// coerce converts to a type with no modifier, keeping what is known of the digits.
+func (b *Binder) coerce(e *bound.Expr, to types.OID) *bound.Expr {
+	if e = b.settle(e, types.Of(to)); e.Type.OID == to {
+		return e
+	}
+	return b.cast(e, funcs.CastType(e.Arg(), to), funcs.Assignment)
+}
+
+// require converts the argument of a construct that takes one type.
+func (b *Binder) require(e *bound.Expr, to types.OID, construct string) *bound.Expr {
+	if !funcs.CanCast(e.Type.OID, to, funcs.Assignment) {
+		fail(e.Location, pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, to, e.Type.OID)
+	}
+	return b.coerce(e, to)
+}
+
+// assign converts a value for a column. what names the value in the error.
+func (b *Binder) assign(e *bound.Expr, column *catalog.Column, what string) *bound.Expr {
+	if !funcs.CanCast(e.Type.OID, column.Type.OID, funcs.Assignment) {
+		check(pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`, column.Name, column.Type.OID, what, e.Type.OID).
+			WithHint("You will need to rewrite or cast the expression."), e.Location)
+	}
+	return b.cast(e, column.Type, funcs.Assignment)
+}
+
+func (b *Binder) typeCast(cast *pg.TypeCast) *bound.Expr {
+	to := typeNamed(cast.TypeName)
+	var e *bound.Expr
+	if array := cast.Arg.GetAArrayExpr(); array != nil && to.OID.Elem() != 0 {
+		e = b.array(array, func(item *bound.Expr) *bound.Expr { return b.explicit(item, to.Elem(), cast.Location) }, to)
+	} else {
+		e = b.expr(cast.Arg)
+	}
+	at := leftmost(leftmost(e.Location, cast.Location), cast.TypeName.Location)
+	return located(b.explicit(e, to, cast.Location), at)
+}
+
+func (b *Binder) explicit(e *bound.Expr, to types.Type, at int32) *bound.Expr {
+	if !funcs.CanCast(e.Type.OID, to.OID, funcs.Explicit) || to.OID == types.Unknown && e.Type.OID != to.OID {
+		fail(at, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type.OID, to.OID)
+	}
+	if e = b.settle(e, to); to.Mod < 0 {
+		to = funcs.CastType(e.Arg(), to.OID)
+	}
+	return b.cast(e, to, funcs.Explicit)
+}
+
+func oidsOf(exprs []*bound.Expr) []types.OID {
+	return mapped(exprs, func(e *bound.Expr) types.OID { return e.Type.OID })
+}
+
+// unify converts the branches of a construct such as CASE to their common type.
+func (b *Binder) unify(construct string, branches ...*bound.Expr) []*bound.Expr {
+	oid, culprit, err := funcs.CommonOID(construct, oidsOf(branches))
+	check(err, branches[culprit].Location)
+	return b.unifyAs(oid, branches)
+}
+
+func (b *Binder) unifyAs(oid types.OID, branches []*bound.Expr) []*bound.Expr {
+	branches = mapped(branches, func(e *bound.Expr) *bound.Expr { return b.coerce(e, oid) })
+	common := funcs.CommonType(mapped(branches, (*bound.Expr).Arg))
+	return mapped(branches, func(e *bound.Expr) *bound.Expr { return b.cast(e, common, funcs.Implicit) })
+}
+
+// checkEquality and checkOrdering refuse to group or sort by a type that cannot be.
+func checkEquality(e *bound.Expr) { checkOperator(e, "=", "equality") }
+func checkOrdering(e *bound.Expr) { checkOperator(e, "<", "ordering") }
+
+func checkOperator(e *bound.Expr, operator, purpose string) {
+	oid := e.Type.OID
+	if oid.Elem() != 0 {
+		oid = oid.Elem()
+	}
+	_, err := funcs.ResolveOperator(operator, []types.OID{oid, oid})
+	if pgerr.Is(err, pgerr.UndefinedFunction) {
+		fail(e.Location, pgerr.UndefinedFunction, "could not identify an %s operator for type %s", purpose, e.Type.OID)
+	}
+	check(err, e.Location)
+}

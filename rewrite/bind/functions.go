@@ -1,0 +1,125 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+var fileReaders = []string{"read_parquet", "read_csv", "read_json"}
+
+// functions binds calls in FROM.
+func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
+	defer b.in(clause{name: "functions in FROM", sets: true})()
+	defer func(had bool) { b.level.hasSets = had }(b.level.hasSets)
+	calls := b.calls(entry)
+	name, _ := b.columnName(calls[0])
+	if call := calls[0].GetFuncCall(); call != nil && slices.Contains(fileReaders, b.builtinName(call.Funcname, call.Location)) {
+		if len(calls) > 1 || entry.Ordinality {
+			refuse(call.Location, "%s with ORDINALITY or in ROWS FROM", name)
+		}
+		file := b.file(name, call)
+		fields := b.fieldsOf(file.Columns)
+		for i := range fields {
+			fields[i].loose = true
+		}
+		return file, &item{name: name, fields: fields}
+	}
+
+	functions := &bound.Functions{}
+	for _, call := range calls {
+		e, columns := b.tableCall(call)
+		if len(calls) == 1 && entry.Alias != nil && (e.Op != bound.Call || len(e.Match.Func.Outputs) == 0) {
+			columns[0].Name = entry.Alias.Aliasname
+		}
+		functions.Calls, functions.Columns = append(functions.Calls, e), append(functions.Columns, columns)
+	}
+	columns := slices.Concat(functions.Columns...)
+	if entry.Ordinality {
+		functions.Ordinality = b.newColumn("ordinality", bigintType)
+		columns = append(columns, functions.Ordinality)
+	}
+	return functions, &item{name: name, fields: b.fieldsOf(columns)}
+}
+
+// calls lists an entry's calls, with unnest of several arrays as one call for each.
+func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
+	var calls []*pg.Node
+	for _, function := range entry.Functions {
+		pair := function.GetList().Items
+		if len(entry.Coldeflist) > 0 || pair[1].GetList() != nil {
+			refuse(nowhere, "a column definition list")
+		}
+		call := pair[0].GetFuncCall()
+		if call == nil || len(call.Args) < 2 || b.builtinName(call.Funcname, call.Location) != "unnest" {
+			calls = append(calls, pair[0])
+			continue
+		}
+		for _, array := range call.Args {
+			calls = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{array}, call.Location))
+		}
+	}
+	return calls
+}
+
+func (b *Binder) tableCall(call *pg.Node) (*bound.Expr, []*bound.Column) {
+	var e *bound.Expr
+	if call.GetFuncCall() != nil {
+		e = b.anyCall(call.GetFuncCall())
+	} else {
+		e = b.known(b.expr(call))
+	}
+	if inner := findInArgs(e, b.level.ownsSet); inner != nil {
+		fail(inner.Location, pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM")
+	}
+	name, _ := b.columnName(call)
+	if e.Op != bound.Call || len(e.Match.Func.Outputs) == 0 {
+		return e, []*bound.Column{b.newColumn(name, e.Type)}
+	}
+	outputs := e.Match.Func.Outputs
+	if len(outputs) > 1 && !e.IsSet() {
+		refuse(e.Location, "function %s", name)
+	}
+	var columns []*bound.Column
+	for _, output := range outputs {
+		columns = append(columns, b.newColumn(output.Name, types.Of(output.Type)))
+	}
+	return e, columns
+}
+
+// file binds read_parquet and its kin. The columns depend on the arguments, so those are constants.
+func (b *Binder) file(name string, call *pg.FuncCall) *bound.Source {
+	check(b.Env.Access.RequireFiles(), nowhere)
+	if b.defining != nil {
+		refuse(call.Location, "%s in a view", name)
+	}
+	checkCallForm(call, name, funcs.SetReturning)
+	args, names := b.arguments(call)
+	for _, arg := range args {
+		if arg.Op != bound.Const {
+			refuse(arg.Location, "an argument of %s that is not a constant", name)
+		}
+	}
+	var path string
+	if len(args) == len(names)+1 {
+		path, _ = args[0].Value.(string)
+	}
+	if path == "" {
+		fail(call.Location, pgerr.UndefinedFunction, "function %s takes a path, and then options by name", name)
+	}
+	read := &plan.FileRead{Format: strings.TrimPrefix(name, "read_"), Path: path, Options: map[string]types.Value{}}
+	for i, option := range names {
+		read.Options[option] = args[i+1].Value
+	}
+	columns, err := b.FileColumns(read)
+	check(err, nowhere)
+	return &bound.Source{Read: read, Columns: mapped(columns, func(c catalog.Column) *bound.Column { return b.newColumn(c.Name, c.Type) })}
+}

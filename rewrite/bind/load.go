@@ -1,0 +1,121 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+)
+
+// CopyTarget resolves the table and columns of a COPY FROM. No names means all columns that are not generated.
+func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.Relation, positions []int, err error) {
+	defer recovered(&err)
+	defer withoutPosition()
+	if table = b.relation(name); table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem {
+		fail(nowhere, pgerr.WrongObjectType, `cannot copy to %s "%s"`, table.Kind, table.Name)
+	}
+	for position, column := range table.Columns {
+		if len(names) == 0 && !column.Generated {
+			positions = append(positions, position)
+		}
+	}
+	for _, name := range names {
+		position := table.ColumnIndex(name)
+		switch {
+		case position < 0:
+			fail(nowhere, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name)
+		case slices.Contains(positions, position):
+			fail(nowhere, pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
+		case table.Columns[position].Generated:
+			fail(nowhere, pgerr.InvalidColumnReference, `column "%s" is a generated column`, name)
+		}
+		positions = append(positions, position)
+	}
+	return table, positions, nil
+}
+
+// Load binds a COPY FROM, whose rows have the given columns and then a line number.
+func (b *Binder) Load(table *catalog.Relation, positions []int, input types.RowReader) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	columnTypes := append(mapped(positions, func(position int) types.Type { return table.Columns[position].Type }), bigintType)
+	source := &bound.Source{Read: &plan.RowsRead{Columns: columnTypes, Open: func() types.RowReader { return input }}, Columns: b.columnsOf(columnTypes)}
+	b.need(table, catalog.Insert)
+	return b.append(table, source, positions, mapped(source.Columns, ref)), nil
+}
+
+// Fill binds the rows of a CREATE TABLE AS, whose query was planned before the table was made.
+func (b *Binder) Fill(table *catalog.Relation, query *plan.Query) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	planned := &bound.Planned{Query: query, Columns: b.columnsOf(query.Columns)}
+	var positions []int
+	var values []*bound.Expr
+	for i, column := range planned.Columns {
+		positions, values = append(positions, i), append(values, b.assign(ref(column), &table.Columns[i], "expression"))
+	}
+	return b.append(table, planned, positions, values), nil
+}
+
+func (b *Binder) columnsOf(columnTypes []types.Type) []*bound.Column {
+	return mapped(columnTypes, func(t types.Type) *bound.Column { return b.newColumn("", t) })
+}
+
+// append inserts values into some columns. A value more than that is a line number.
+func (b *Binder) append(table *catalog.Relation, from bound.Relation, positions []int, values []*bound.Expr) *bound.Statement {
+	defer b.enter()()
+	c := b.newChange(table)
+	if c.rows.from = from; len(values) > len(positions) {
+		c.line, c.plan.Numbered = values[len(positions)], true
+	}
+	in := &insertion{change: c, positions: positions}
+	c.branches = []branch{{action: plan.Insert, values: in.fill(values[:len(positions)])}}
+	c.finish(nil)
+	return &b.statement
+}
+
+// React binds the action of a foreign key, as plan.Statement.React describes it.
+func (b *Binder) React(table *catalog.Relation, key *catalog.Constraint, changed bool, keys plan.Read) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	defer b.enter()()
+	parent := b.Env.Access.Catalog.Relation(key.References.Table)
+	keyColumns := func(positions ...int) []*bound.Column {
+		return b.columnsOf(mapped(positions, func(position int) types.Type { return parent.Columns[position].Type }))
+	}
+	c, source := b.newChange(table), &bound.Source{Read: keys, Columns: keyColumns(key.References.Columns...)}
+	for i, position := range key.Columns {
+		c.where = and(c.where, b.operator("=", nowhere, c.old(position), ref(source.Columns[i])))
+	}
+	reaction := key.References.OnDelete
+	if changed {
+		reaction, source.Columns = key.References.OnUpdate, append(source.Columns, keyColumns(key.References.Columns...)...)
+	}
+	if parent.TenantColumn != "" {
+		tenant := keyColumns(parent.TenantIndex())[0]
+		if source.Columns = append(source.Columns, tenant); table.TenantColumn != "" {
+			c.where = and(c.where, b.operator("=", nowhere, b.coerce(c.old(table.TenantIndex()), types.Text), b.coerce(ref(tenant), types.Text)))
+		}
+	}
+	c.rows.from, c.plan.Repeats = &bound.Join{Kind: bound.InnerJoin, Left: c.table, Right: source}, true
+
+	update := branch{action: plan.Update, values: make([]*bound.Expr, len(table.Columns))}
+	for i, position := range key.Columns {
+		switch column := &table.Columns[position]; {
+		case reaction == catalog.Cascade && !changed:
+			update.action = plan.Delete
+		case reaction == catalog.Cascade:
+			update.values[position] = b.assign(ref(source.Columns[len(key.Columns)+i]), column, "expression")
+		case position == table.TenantIndex(): // the row stays its tenant's
+		case reaction == catalog.SetDefault:
+			update.values[position] = b.defaultOf(column)
+		default:
+			update.values[position] = null(column.Type)
+		}
+	}
+	c.branches = []branch{update}
+	c.finish(nil)
+	return &b.statement, nil
+}

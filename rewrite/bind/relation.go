@@ -1,0 +1,177 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/parse"
+	"github.com/lakegate/lakegate/rewrite/system"
+)
+
+// lookUp finds a relation that the session can see, or returns nil.
+func (b *Binder) lookUp(schema, name string, at int32) *catalog.Relation {
+	if b.view != nil {
+		return nil
+	}
+	relation, err := system.FindRelation(b.Env.Access, schema, name)
+	check(err, at)
+	return relation
+}
+
+// relation resolves a name. Within a view it means what it did when the view was made.
+func (b *Binder) relation(name *pg.RangeVar) *catalog.Relation {
+	if name.Catalogname != "" {
+		b.checkDatabase([]string{name.Catalogname, name.Schemaname, name.Relname}, name.Location)
+	}
+	relation := b.lookUp(name.Schemaname, name.Relname, name.Location)
+	if b.view != nil {
+		oid := b.view.View.Reads[name.Location]
+		if relation = system.Relation(oid); relation == nil {
+			relation = b.Env.Access.Catalog.Relation(oid)
+		}
+	}
+	if relation == nil {
+		spelled := name.Relname
+		if name.Schemaname != "" {
+			spelled = name.Schemaname + "." + spelled
+		}
+		fail(name.Location, pgerr.UndefinedTable, `relation "%s" does not exist`, spelled)
+	}
+	if b.defining != nil && b.view == nil {
+		b.defining.Reads[name.Location] = relation.OID
+	}
+	return relation
+}
+
+// named binds a name in FROM: a CTE, a view or a table.
+func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
+	if name.Schemaname == "" {
+		if reference, columns := b.cteRef(name); reference != nil {
+			return reference, &item{name: name.Relname, fields: b.fieldsOf(columns)}
+		}
+	}
+	relation := b.relation(name)
+	it := &item{name: name.Relname, relation: relation, need: b.need(relation, catalog.Select)}
+	switch {
+	case relation.View != nil:
+		query := b.expand(relation)
+		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
+		return query, it
+	case relation.Kind != catalog.KindTable && relation.Kind != catalog.KindSystem:
+		refuse(name.Location, "reading a %s", relation.Kind)
+	}
+	it.table = b.newTable(relation)
+	it.fields = b.tableFields(it.table)
+	return it.table, it
+}
+
+func (b *Binder) newTable(relation *catalog.Relation) *bound.Table {
+	table := &bound.Table{Relation: relation}
+	for i, column := range relation.Columns {
+		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: column.Name, Type: column.Type, Table: table, Position: i})
+	}
+	table.RowID = &bound.Column{ID: b.newID(), Name: plan.ColumnName(plan.RowID), Type: bigintType, Table: table, Position: plan.RowID}
+	return table
+}
+
+func (b *Binder) tableFields(table *bound.Table) []field {
+	fields := b.relationFields(table.Relation, table.Columns)
+	if table.Relation.Kind == catalog.KindTable && !slices.ContainsFunc(fields, func(f field) bool { return f.resembles(table.RowID.Name) }) {
+		rowID := b.fieldsOf([]*bound.Column{table.RowID})[0]
+		rowID.hidden = true
+		fields = append(fields, rowID)
+	}
+	return fields
+}
+
+// relationFields names the columns of a table or a view, as the view that is being expanded knows them, if any.
+func (b *Binder) relationFields(relation *catalog.Relation, columns []*bound.Column) []field {
+	for i, column := range relation.Columns {
+		columns[i].Name, columns[i].Origin = column.Name, bound.Origin{Relation: relation.OID, Number: column.Number}
+	}
+	fields := b.fieldsOf(columns[:len(relation.Columns)])
+	for i := range fields {
+		fields[i].loose = true
+	}
+	switch {
+	case b.view != nil && b.view.View.Columns[relation.OID] != nil:
+		return mapped(b.view.View.Columns[relation.OID], func(known catalog.ViewColumn) field {
+			i := slices.IndexFunc(relation.Columns, func(c catalog.Column) bool { return c.Number == known.Number })
+			if i < 0 { // dropped, so the view does not use it
+				return field{name: known.Name}
+			}
+			return field{name: known.Name, value: fields[i].value, loose: true}
+		})
+	case b.view == nil && b.defining != nil && relation.Kind != catalog.KindSystem:
+		b.recordUses(relation, fields)
+	}
+	return fields
+}
+
+// recordUses makes the fields note, in the view that is being made, which columns it depends on.
+func (b *Binder) recordUses(relation *catalog.Relation, fields []field) {
+	known := b.defining.Columns[relation.OID]
+	if known == nil {
+		known = mapped(relation.Columns, func(c catalog.Column) catalog.ViewColumn { return catalog.ViewColumn{Number: c.Number, Name: c.Name} })
+		b.defining.Columns[relation.OID] = known
+	}
+	for i, f := range fields {
+		fields[i].value = func() *bound.Expr {
+			known[i].Used = true
+			return f.value()
+		}
+	}
+}
+
+// expand binds a view's query.
+func (b *Binder) expand(view *catalog.Relation) *bound.Select {
+	if slices.Contains(b.expanding, view.OID) {
+		fail(nowhere, pgerr.InvalidObjectDefinition, `infinite recursion detected in rules for relation "%s"`, view.Name)
+	}
+	outer := b.view
+	b.view, b.expanding = view, append(b.expanding, view.OID)
+	defer func() { b.view, b.expanding = outer, b.expanding[:len(b.expanding)-1] }()
+	defer b.enterIsolated()()
+	defer withoutPosition()
+	tree, err := parse.Stored(view.View.SQL)
+	check(err, nowhere)
+	return b.query(tree)
+}
+
+// withoutPosition, when deferred, keeps an error in stored SQL from pointing into the client's text.
+func withoutPosition() {
+	cause := recover()
+	if f, failed := cause.(failure); failed {
+		err := *pgerr.From(f.err)
+		err.Position = 0
+		cause = failure{&err}
+	}
+	if cause != nil {
+		panic(cause)
+	}
+}
+
+// View binds a view's query and returns what to store.
+func (b *Binder) View(query *pg.Node) (_ *catalog.View, _ *bound.Select, err error) {
+	defer recovered(&err)
+	bind := func(text string, query *pg.SelectStmt) *bound.Select {
+		b.defining = &catalog.View{SQL: text, Reads: map[int32]catalog.OID{}, Columns: map[catalog.OID][]catalog.ViewColumn{}}
+		return b.query(query)
+	}
+	// The client's tree gives errors their positions, and the stored text gives names their offsets.
+	bind("", query.GetSelectStmt())
+	if len(b.statement.Steps) > 0 {
+		refuse(nowhere, "a view that changes or locks rows")
+	}
+	text, err := parse.Text(query)
+	check(err, nowhere)
+	stored, err := parse.Stored(text)
+	check(err, nowhere)
+	result := bind(text, stored)
+	return b.defining, result, nil
+}

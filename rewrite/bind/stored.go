@@ -1,0 +1,124 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/parse"
+)
+
+// The places of the expressions that the catalog keeps.
+var (
+	defaultClause   = clause{name: "DEFAULT expressions", stored: true}
+	checkClause     = clause{name: "check constraints", stored: true}
+	generatedClause = clause{name: "column generation expressions", stored: true}
+)
+
+// onRow binds an expression that sees only one row of a table, or nothing if table is nil.
+func (b *Binder) onRow(expression *pg.Node, c clause, table *catalog.Relation, value func(position int) *bound.Expr) *bound.Expr {
+	defer b.enterIsolated()()
+	b.level.clause = c
+	if table != nil {
+		it := rowItem(table, table.Name, value)
+		it.anyName = true
+		b.level.items = []*item{it}
+	}
+	return b.expr(expression)
+}
+
+// rowItem names values as the columns of a table.
+func rowItem(table *catalog.Relation, name string, value func(position int) *bound.Expr) *item {
+	it := &item{name: name}
+	for i, column := range table.Columns {
+		it.fields = append(it.fields, field{name: column.Name, loose: true, value: func() *bound.Expr { return value(i) }})
+	}
+	return it
+}
+
+// storedOn binds the text of a stored expression.
+func (b *Binder) storedOn(text string, c clause, table *catalog.Relation, row []*bound.Expr) *bound.Expr {
+	defer withoutPosition()
+	expression, err := parse.StoredExpression(text)
+	check(err, nowhere)
+	return b.onRow(expression, c, table, func(position int) *bound.Expr { return row[position] })
+}
+
+// defaultOf is the value of a column that a statement leaves out. That of a generated one is computed later.
+func (b *Binder) defaultOf(column *catalog.Column) *bound.Expr {
+	switch {
+	case column.Sequence != 0:
+		return b.assign(b.function("nextval", nowhere, constant(int64(column.Sequence), types.RegClass)), column, "default expression")
+	case column.Default == "" || column.Generated:
+		return null(column.Type)
+	}
+	return b.assign(b.storedOn(column.Default, defaultClause, nil, nil), column, "default expression")
+}
+
+// Default checks a column's default.
+func (b *Binder) Default(expression *pg.Node, column catalog.Column) (err error) {
+	defer func() {
+		if pgerr.Is(err, pgerr.UndefinedColumn) {
+			refused := *pgerr.From(err)
+			refused.Code, refused.Message = pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression"
+			err = &refused
+		}
+	}()
+	defer recovered(&err)
+	b.assign(b.unlocated(b.onRow(expression, defaultClause, nil, nil), column.Type), &column, "default expression")
+	return nil
+}
+
+// unlocated prepares a definition's expression for assign, whose error has no position there.
+func (b *Binder) unlocated(e *bound.Expr, to types.Type) *bound.Expr {
+	return located(b.settle(e, to), nowhere)
+}
+
+// onColumns binds an expression of a table's definition, and lists the columns that it reads.
+func (b *Binder) onColumns(expression *pg.Node, c clause, table *catalog.Relation) (e *bound.Expr, columns []int) {
+	row := b.newTable(table)
+	e = b.onRow(expression, c, table, func(position int) *bound.Expr {
+		if !slices.Contains(columns, position) {
+			columns = append(columns, position)
+		}
+		return ref(row.Columns[position])
+	})
+	return e, columns
+}
+
+// Condition checks the expression of a CHECK, and lists the columns that it reads.
+func (b *Binder) Condition(expression *pg.Node, table *catalog.Relation) (columns []int, err error) {
+	defer recovered(&err)
+	e, columns := b.onColumns(expression, checkClause, table)
+	b.require(e, types.Bool, "CHECK")
+	return columns, nil
+}
+
+// Generated checks the expression of a generated column, and lists the columns that it reads.
+func (b *Binder) Generated(expression *pg.Node, table *catalog.Relation, column catalog.Column) (columns []int, err error) {
+	defer recovered(&err)
+	e, columns := b.onColumns(expression, generatedClause, table)
+	generated := func(e *bound.Expr) bool {
+		return e.Op == bound.Ref && (table.Columns[e.Column.Position].Generated || e.Column.Name == column.Name)
+	}
+	if other := bound.Find(e, generated); other != nil {
+		fail(other.Location, pgerr.InvalidObjectDefinition, `cannot use generated column "%s" in column generation expression`, other.Column.Name)
+	}
+	if b.readsClock || bound.Find(e, isMutable) != nil {
+		fail(nowhere, pgerr.InvalidObjectDefinition, "generation expression is not immutable")
+	}
+	b.assign(b.unlocated(e, column.Type), &column, "default expression")
+	return columns, nil
+}
+
+func isMutable(e *bound.Expr) bool {
+	if e.Op == bound.Cast { // the time zone decides
+		from, to := e.Args[0].Type.OID, e.Type.OID
+		return from != to && (from == types.TimestampTZ || to == types.TimestampTZ)
+	}
+	return e.Op == bound.Call && (e.Match.Func.Stable || e.Match.Func.Volatile)
+}

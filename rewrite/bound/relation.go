@@ -1,0 +1,190 @@
+package bound
+
+import (
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// Column is one column of one relation in a statement. References point at it, so no name can be mistaken.
+type Column struct {
+	ID   int
+	Name string
+	Type types.Type
+	// Level is the depth of the query in whose FROM the column is, or 0 if the binder made it for its own use.
+	Level int
+	// Table and Position are set for a table's own column, and Used once it is referred to.
+	Table    *Table
+	Position int
+	Used     bool
+	// Origin is the column of a table or view that this one copies, if any.
+	Origin Origin
+}
+
+// Origin identifies a column in the catalog.
+type Origin struct {
+	Relation catalog.OID
+	Number   int16
+}
+
+// Relation is something with rows.
+type Relation interface{ relation() }
+
+func (*Table) relation()     {}
+func (*Source) relation()    {}
+func (*Planned) relation()   {}
+func (*CTERef) relation()    {}
+func (*Values) relation()    {}
+func (*Functions) relation() {}
+func (*Join) relation()      {}
+func (*SetOp) relation()     {}
+func (*Select) relation()    {}
+
+// Table is a reference to a lake table or a system relation. No other node reads one.
+type Table struct {
+	Relation *catalog.Relation
+	Columns  []*Column
+	RowID    *Column
+	// Written says that the statement changes or locks the rows.
+	Written    bool
+	SkipLocked bool
+}
+
+// Source reads files, or rows that Go holds.
+type Source struct {
+	Read    plan.Read
+	Columns []*Column
+}
+
+// Planned is a query that has been printed already.
+type Planned struct {
+	Query   *plan.Query
+	Columns []*Column
+}
+
+// CTE is a query of a WITH clause. If Recursive, it is a UNION of two inputs.
+type CTE struct {
+	ID int
+	// Rank is greater than that of any CTE that Query reads.
+	Rank         int
+	Query        Relation
+	Recursive    bool
+	Materialized bool
+	Inlined      bool
+}
+
+// CTERef reads a CTE.
+type CTERef struct {
+	CTE     *CTE
+	Columns []*Column
+}
+
+// Values has at least one row and one column.
+type Values struct {
+	Rows    [][]*Expr
+	Columns []*Column
+}
+
+// Functions puts the rows of calls side by side.
+type Functions struct {
+	Calls []*Expr
+	// Columns has those of each call.
+	Columns    [][]*Column
+	Ordinality *Column
+}
+
+// JoinKind is a join's keyword.
+type JoinKind string
+
+// The kinds of join.
+const (
+	InnerJoin JoinKind = "INNER"
+	LeftJoin  JoinKind = "LEFT"
+	RightJoin JoinKind = "RIGHT"
+	FullJoin  JoinKind = "FULL"
+)
+
+// Join may have no condition. Right may refer to Left's columns.
+type Join struct {
+	Kind        JoinKind
+	Left, Right Relation
+	On          *Expr
+}
+
+// SetOp combines inputs that have the types of Columns, from left to right.
+type SetOp struct {
+	Operator string // such as UNION ALL
+	Inputs   []*Select
+	Columns  []*Column
+}
+
+// Output is a computed column. If Expr returns a set, the column has its rows.
+type Output struct {
+	Column *Column
+	Expr   *Expr
+}
+
+// Select is one layer of a query. Aggregates, windows and set-returning functions
+// are only ever whole Outputs, so one SELECT of the user's may take several layers.
+type Select struct {
+	With  []*CTE
+	From  Relation // may be nil
+	Where *Expr
+	// Sets lists the grouping sets, as indexes in Outputs, of a layer that aggregates.
+	// Its first Keys outputs are the keys, and the others are aggregates.
+	Sets [][]int
+	Keys int
+	// PassOn says that From's columns are kept, beside Outputs.
+	PassOn  bool
+	Outputs []Output
+	// DistinctOn and Order may refer to Outputs.
+	DistinctOn    []*Expr
+	Order         []*Expr
+	Limit, Offset *Expr
+	// Syntax, if set, gives the user's subquery in a normal form.
+	Syntax func() string
+}
+
+// Columns lists the outputs' columns.
+func (s *Select) Columns() []*Column {
+	columns := make([]*Column, len(s.Outputs))
+	for i, output := range s.Outputs {
+		columns[i] = output.Column
+	}
+	return columns
+}
+
+// RewriteAll applies Rewrite, in place, to every expression of a relation and of those within it.
+func RewriteAll(relation Relation, replace func(*Expr) *Expr) {
+	each := func(lists ...[]*Expr) {
+		for _, list := range lists {
+			for i, e := range list {
+				list[i] = Rewrite(e, replace)
+			}
+		}
+	}
+	switch r := relation.(type) {
+	case *Values:
+		each(r.Rows...)
+	case *Functions:
+		each(r.Calls)
+	case *Join:
+		RewriteAll(r.Left, replace)
+		RewriteAll(r.Right, replace)
+		r.On = Rewrite(r.On, replace)
+	case *SetOp:
+		for _, input := range r.Inputs {
+			RewriteAll(input, replace)
+		}
+	case *Select:
+		for _, cte := range r.With {
+			RewriteAll(cte.Query, replace)
+		}
+		RewriteAll(r.From, replace)
+		for i, output := range r.Outputs {
+			r.Outputs[i].Expr = Rewrite(output.Expr, replace)
+		}
+		each(r.DistinctOn, r.Order)
+		r.Where, r.Limit, r.Offset = Rewrite(r.Where, replace), Rewrite(r.Limit, replace), Rewrite(r.Offset, replace)
+	}
+}

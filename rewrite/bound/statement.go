@@ -1,0 +1,35 @@
+package bound
+
+import (
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+)
+
+// Statement mirrors plan.Statement.
+type Statement struct {
+	Steps   []Step
+	Result  *Select
+	Counted int
+	// Needs are the privileges that running it takes.
+	Needs []*Need
+}
+
+// Step is a write, whose plan lacks only its query and scope, or else a query that is run once and may lock rows.
+type Step struct {
+	Query *Select
+	Write *plan.Write
+	Locks []Lock
+}
+
+// Lock is a plan.LockTarget that lacks only its Read, which is that of Table.
+type Lock struct {
+	Table *Table
+	plan.LockTarget
+}
+
+// Need is what a role must hold on a relation: the current role, or the owner of a view that reads it.
+type Need struct {
+	Role       catalog.OID
+	Relation   *catalog.Relation
+	Privileges catalog.Privilege
+}

@@ -1,0 +1,112 @@
+// Package parse puts limits and SQLSTATEs around Postgres's own parser.
+package parse
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"github.com/pganalyze/pg_query_go/v6/parser"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+// treeVersion is that of the trees that the parser makes, which its deparser asks for.
+const treeVersion = 170007
+
+// Statements splits text into statements. Locations in the trees, and in errors, are offsets into text.
+func Statements(text string) ([]*pg.Node, error) {
+	if err := checkDepth(text); err != nil {
+		return nil, err
+	}
+	result, err := pg.Parse(text)
+	if err != nil {
+		return nil, explain(err, text)
+	}
+	statements := make([]*pg.Node, len(result.Stmts))
+	for i, statement := range result.Stmts {
+		statements[i] = statement.Stmt
+	}
+	return statements, nil
+}
+
+// The parser reports no SQLSTATE. These are its errors that are not 42601.
+var otherErrors = []struct {
+	message *regexp.Regexp
+	code    pgerr.Code
+}{
+	{regexp.MustCompile(`^memory exhausted`), pgerr.StatementTooComplex},
+	{regexp.MustCompile(`^frame (start|end)`), pgerr.WindowingError},
+	{regexp.MustCompile(`^precision for type float|^column number must be`), pgerr.InvalidParameterValue},
+	{regexp.MustCompile(`^invalid byte sequence`), pgerr.CharacterNotInRepertoire},
+	{regexp.MustCompile(`^invalid Unicode escape$`), pgerr.InvalidEscapeSequence},
+	{regexp.MustCompile(`^role name "\w+" is reserved|cannot be used as a role name here$`), pgerr.ReservedName},
+	{regexp.MustCompile(`^[^"]*(not yet implemented|no longer supported|constraints cannot be marked|is only supported for)`), pgerr.FeatureNotSupported},
+}
+
+func explain(err error, text string) error {
+	var parsing *parser.Error
+	if !errors.As(err, &parsing) {
+		return errTooDeep // the tree could not be decoded
+	}
+	explained := pgerr.New(pgerr.SyntaxError, "%s", parsing.Message)
+	for _, other := range otherErrors {
+		if other.message.MatchString(parsing.Message) {
+			explained.Code = other.code
+			break
+		}
+	}
+	if characters := parsing.Cursorpos; characters > 0 {
+		explained.Position = len(text) + 1
+		for offset := range text {
+			if characters--; characters == 0 {
+				explained.Position = offset + 1
+				break
+			}
+		}
+	}
+	return explained
+}
+
+// Text spells a statement in a normal form.
+func Text(statement *pg.Node) (string, error) {
+	return pg.Deparse(&pg.ParseResult{Version: treeVersion, Stmts: []*pg.RawStmt{{Stmt: statement}}})
+}
+
+const selectKeyword = "SELECT "
+
+// ExpressionText spells an expression in a normal form.
+func ExpressionText(expression *pg.Node) (string, error) {
+	query := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(expression, -1)}, Op: pg.SetOperation_SETOP_NONE}
+	text, err := Text(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}})
+	return strings.TrimPrefix(text, selectKeyword), err
+}
+
+var stored, _ = lru.New[string, *pg.SelectStmt](1024)
+
+// Stored parses a query that the catalog keeps. The tree is shared, and must not be changed.
+func Stored(text string) (*pg.SelectStmt, error) {
+	if query, found := stored.Get(text); found {
+		return query, nil
+	}
+	statements, err := Statements(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) != 1 || statements[0].GetSelectStmt() == nil {
+		return nil, errors.New("a stored query is not one SELECT")
+	}
+	stored.Add(text, statements[0].GetSelectStmt())
+	return statements[0].GetSelectStmt(), nil
+}
+
+// StoredExpression is Stored for an expression.
+func StoredExpression(text string) (*pg.Node, error) {
+	query, err := Stored(selectKeyword + text)
+	if err != nil {
+		return nil, err
+	}
+	return query.TargetList[0].GetResTarget().Val, nil
+}

@@ -1,0 +1,92 @@
+package print
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+func (p *printer) call(e *bound.Expr) string {
+	f := e.Match.Func
+	if f.Volatile {
+		p.traits, p.onceOnly = traits{varies: true, volatile: true}, true
+	}
+	argument := p.expr
+	if p.narrow && f.Kind == funcs.Aggregate && (f.Name == "sum" || f.Name == "avg") && !e.IsWindow() {
+		argument = p.narrowExpr
+	}
+	return p.check(e.Match.Render(p.callOf(e, argument)))
+}
+
+// narrowExpr keeps decimal arithmetic in 64 bits, which is several times as fast as the 128 that its types call for.
+func (p *printer) narrowExpr(e *bound.Expr) funcs.Arg {
+	if e.Op != bound.Call || e.Type.OID != types.Numeric || len(e.Args) != 2 || !slices.Contains([]string{"+", "-", "*"}, e.Match.Func.Name) {
+		return p.expr(e)
+	}
+	p.narrowed = true
+	return p.tracked(e, func(e *bound.Expr) string {
+		call := p.callOf(e, p.narrowExpr)
+		call.Narrow = true
+		return p.check(e.Match.Render(call))
+	})
+}
+
+// callOf prints a call's arguments and clauses.
+func (p *printer) callOf(e *bound.Expr, argument func(*bound.Expr) funcs.Arg) *funcs.Call {
+	call := &funcs.Call{Result: e.Type, Env: p.env, Distinct: e.Distinct}
+	var order []*bound.Expr
+	clauses := p.tracked(e, func(*bound.Expr) string {
+		for _, arg := range e.Args {
+			switch arg.Op {
+			case bound.Sort:
+				order = append(order, arg)
+			case bound.Filter:
+				call.Filter = p.filter(arg.Args[0])
+			case bound.Over:
+				call.Over = p.over(arg.Args)
+			}
+		}
+		if e.Match.Func.Kind == funcs.OrderedSet {
+			call.Descending = order[0].Value.(bound.Direction).Descending
+		} else {
+			call.OrderBy = p.sortKeys(order)
+		}
+		return ""
+	})
+	call.Volatile = clauses.Volatile
+	for _, arg := range e.Args[:len(e.Match.Args)] {
+		call.Args = append(call.Args, argument(arg))
+	}
+	return call
+}
+
+func (p *printer) over(parts []*bound.Expr) string {
+	var partition, order []*bound.Expr
+	var clauses []string
+	frame := ""
+	for _, part := range parts {
+		switch part.Op {
+		case bound.Sort:
+			order = append(order, part)
+		case bound.Frame:
+			var offsets []any
+			for _, offset := range part.Args {
+				offsets = append(offsets, p.sql(offset))
+			}
+			frame = fmt.Sprintf(part.Value.(string), offsets...)
+		default:
+			partition = append(partition, part)
+		}
+	}
+	if len(partition) > 0 {
+		clauses = append(clauses, "PARTITION BY "+joined(partition, ", ", p.key))
+	}
+	if len(order) > 0 {
+		clauses = append(clauses, "ORDER BY "+p.sortKeys(order))
+	}
+	return "(" + strings.Join(append(clauses, frame), " ") + ")"
+}

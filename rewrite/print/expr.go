@@ -1,0 +1,194 @@
+package print
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+const (
+	// maxRepeatedValue is the length of SQL up to which repeating a value is better than passing it to a lambda.
+	maxRepeatedValue = 512
+	// maxRepeatedTotal bounds the SQL that repetition adds to a statement.
+	maxRepeatedTotal = 64 << 20
+)
+
+func (p *printer) sql(e *bound.Expr) string { return p.expr(e).SQL }
+
+func (p *printer) list(exprs []*bound.Expr) string { return joined(exprs, ", ", p.sql) }
+
+// filter prints a condition for a place where NULL counts as false.
+func (p *printer) filter(e *bound.Expr) string {
+	switch e.Op {
+	case bound.And:
+		return "(" + joined(e.Args, " AND ", p.filter) + ")"
+	case bound.TrueElse:
+		return p.sql(e.Args[0])
+	}
+	return p.sql(e)
+}
+
+// expr returns SQL that needs no parentheses and has the engine type of e's type.
+func (p *printer) expr(e *bound.Expr) funcs.Arg {
+	switch e.Op {
+	case bound.Const:
+		arg := e.Arg()
+		arg.SQL, arg.Cheap, arg.Fixed = ducksql.Literal(e.Value, e.Type), true, true
+		return arg
+	case bound.Ref:
+		p.traits.varies = true
+		return funcs.Arg{Type: e.Type, SQL: p.name(e.Column), Cheap: true}
+	case bound.Shared:
+		if p.repeated += len(p.shared.SQL); p.repeated > maxRepeatedTotal {
+			return funcs.Arg{Type: e.Type, SQL: p.check("", pgerr.New(pgerr.StatementTooComplex, "statement is too complex"))}
+		}
+		p.traits.varies = p.traits.varies || !p.shared.Fixed
+		return p.shared
+	case bound.Item:
+		p.traits.varies = true
+		return p.item
+	}
+	return p.tracked(e, p.compound)
+}
+
+// traits is what has been printed since an expression began.
+type traits struct{ varies, volatile bool }
+
+// tracked prints an expression, and finds whether its parts are all constant, or any is volatile.
+func (p *printer) tracked(e *bound.Expr, spell func(*bound.Expr) string) funcs.Arg {
+	outer := p.traits
+	p.traits = traits{}
+	sql := spell(e)
+	own := p.traits
+	p.traits = traits{outer.varies || own.varies, outer.volatile || own.volatile}
+	return funcs.Arg{Type: e.Type, SQL: sql, Fixed: !own.varies, Volatile: own.volatile}
+}
+
+func (p *printer) compound(e *bound.Expr) string {
+	args := e.Args
+	switch e.Op {
+	case bound.Call:
+		return p.call(e)
+	case bound.Cast:
+		return p.check(funcs.RenderCast(p.expr(args[0]), e.Type, e.Context, p.env))
+	case bound.And:
+		return "(" + joined(args, " AND ", p.sql) + ")"
+	case bound.Or:
+		return "(" + joined(args, " OR ", p.sql) + ")"
+	case bound.Not:
+		return "(NOT " + p.sql(args[0]) + ")"
+	case bound.IsNull:
+		return "(" + p.sql(args[0]) + " IS NULL)"
+	case bound.Same:
+		return "(" + joined(args, " IS NOT DISTINCT FROM ", p.key) + ")"
+	case bound.In:
+		return "(" + p.key(args[0]) + " IN (" + joined(args[1:], ", ", p.key) + "))"
+	case bound.Case:
+		return p.cases(e, p.sql)
+	case bound.Coalesce:
+		return "coalesce(" + p.list(args) + ")"
+	case bound.Greatest:
+		return "greatest(" + p.list(args) + ")"
+	case bound.Least:
+		return "least(" + p.list(args) + ")"
+	case bound.Array:
+		return "list_value(" + p.list(args) + ")"
+	case bound.Element:
+		return "list_extract(" + p.list(args) + ")"
+	case bound.Slice:
+		return "list_slice(" + p.list(args) + ")"
+	case bound.Raise:
+		err := e.Value.(*pgerr.Error)
+		return ducksql.Cast(ducksql.Raise(err.Code, ducksql.String(err.Message)), e.Type)
+	case bound.Let:
+		return p.let(args[0], args[1])
+	case bound.AnyItem:
+		return p.anyItem(args[0], args[1], args[2])
+	case bound.TrueElse:
+		return "(CASE WHEN " + p.sql(args[0]) + " THEN true WHEN NOT " + p.sql(args[1]) + " THEN false END)"
+	case bound.Grouping:
+		keys := joined(args, ", ", func(key *bound.Expr) string { return p.groupKey(key.Column, key) })
+		return ducksql.Cast("grouping("+keys+")", e.Type)
+	case bound.RowNumber:
+		return "row_number() OVER ()"
+	}
+	p.traits.varies = true
+	return p.subquery(e)
+}
+
+func (p *printer) cases(e *bound.Expr, result func(*bound.Expr) string) string {
+	var sql strings.Builder
+	sql.WriteString("(CASE")
+	args := e.Args
+	for ; len(args) > 1; args = args[2:] {
+		sql.WriteString(" WHEN " + p.filter(args[0]) + " THEN " + result(args[1]))
+	}
+	return sql.String() + " ELSE " + result(args[0]) + " END)"
+}
+
+func (p *printer) subquery(e *bound.Expr) string {
+	switch e.Op {
+	case bound.Scalar:
+		return "(" + p.query(e.Query) + ")"
+	case bound.Exists:
+		return "(EXISTS (" + p.query(e.Query) + "))"
+	case bound.AnyRow:
+		query := p.query(e.Query)
+		if column := e.Query.Outputs[0].Column; needsKey(e.Args[0]) {
+			query = "SELECT " + funcs.Key(p.name(column), column.Type) + " FROM (" + query + ")" + p.alias(nil)
+		}
+		return "(" + p.key(e.Args[0]) + " " + e.Value.(string) + " ANY (" + query + "))"
+	case bound.Collect:
+		items := p.name(e.Query.Outputs[0].Column)
+		if len(e.Args) > 0 {
+			items += " ORDER BY " + p.sortKeys(e.Args)
+		}
+		return ducksql.Cast("(SELECT coalesce(list("+items+"), []) FROM "+p.from(e.Query)+")", e.Type)
+	}
+	return p.check("", fmt.Errorf("cannot print an expression of kind %d", e.Op))
+}
+
+func (p *printer) parameter() string {
+	p.aliases++
+	return "p" + strconv.Itoa(p.aliases)
+}
+
+// standingFor prints an expression in which Shared and Item have the given values.
+func (p *printer) standingFor(shared, item funcs.Arg, e *bound.Expr) string {
+	outerShared, outerItem := p.shared, p.item
+	p.shared, p.item = shared, item
+	defer func() { p.shared, p.item = outerShared, outerItem }()
+	return p.sql(e)
+}
+
+// let repeats a value where that is cheap and safe, and else passes it to a lambda, in which no subquery may stand.
+func (p *printer) let(value, body *bound.Expr) string {
+	arg := p.expr(value)
+	if !arg.Volatile && len(arg.SQL) <= maxRepeatedValue {
+		return p.standingFor(arg, p.item, body)
+	}
+	if bound.Find(body, func(e *bound.Expr) bool { return e.Query != nil }) != nil {
+		if arg.Volatile {
+			p.check("", pgerr.Unsupported("comparing a volatile value with several others, of which one is a subquery,"))
+		}
+		return p.standingFor(arg, p.item, body)
+	}
+	name := p.parameter()
+	sql := p.standingFor(funcs.Arg{Type: arg.Type, SQL: name, Cheap: true}, p.item, body)
+	return "list_transform([" + arg.SQL + "], lambda " + name + ": " + sql + ")[1]"
+}
+
+func (p *printer) anyItem(value, array, test *bound.Expr) string {
+	pair, item := p.parameter(), p.parameter()
+	sql := p.standingFor(
+		funcs.Arg{Type: value.Type, SQL: "struct_extract(" + pair + ", 'value')", Cheap: true},
+		funcs.Arg{Type: array.Type.Elem(), SQL: item, Cheap: true}, test)
+	results := "list_transform(struct_extract(" + pair + ", 'items'), lambda " + item + ": " + sql + ")"
+	return "list_reduce(list_transform([{'value': " + p.sql(value) + ", 'items': " + p.sql(array) + "}], lambda " + pair + ": " + results + ")[1]," +
+		" lambda so_far, next: so_far OR next, false)"
+}

@@ -1,0 +1,160 @@
+package print
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+)
+
+// manyRows is the size from which constant rows are handed to the engine as values rather than as SQL.
+const manyRows = 16
+
+func (p *printer) from(relation bound.Relation) string {
+	switch r := relation.(type) {
+	case *bound.Table:
+		return p.table(r)
+	case *bound.Source:
+		return p.hole(r, func() (plan.Read, error) { return r.Read, nil }) + p.alias(r.Columns)
+	case *bound.Planned:
+		return "(" + p.planned(r.Query) + ")" + p.alias(r.Columns)
+	case *bound.CTERef:
+		p.wanted[r.CTE] = true
+		return cteName(r.CTE) + p.alias(r.Columns)
+	case *bound.Values:
+		return p.values(r) + p.alias(r.Columns)
+	case *bound.Functions:
+		return "(" + p.functions(r) + ")" + p.alias(nil)
+	case *bound.Join:
+		return p.join(r)
+	case *bound.SetOp:
+		return "(" + p.setOp(r) + ")" + p.alias(r.Columns)
+	case *bound.Select:
+		return "(" + p.query(r) + ")" + p.alias(nil)
+	}
+	return p.check("", fmt.Errorf("cannot print a %T", relation))
+}
+
+func (p *printer) table(table *bound.Table) string {
+	var columns []*bound.Column
+	var positions []int
+	for _, column := range append([]*bound.Column{table.RowID}, table.Columns...) {
+		if column.Used {
+			columns, positions = append(columns, column), append(positions, column.Position)
+		}
+	}
+	return p.hole(table, func() (plan.Read, error) { return p.sources(table, positions, p.filters[table]) }) + p.alias(columns)
+}
+
+// planned takes over a printed query's reads. It is the only relation of its statement that has any.
+func (p *printer) planned(query *plan.Query) string {
+	p.reads = query.Reads
+	if p.narrowed = p.narrowed || query.WideSQL != ""; query.WideSQL != "" && !p.narrow {
+		return string(query.WideSQL)
+	}
+	return string(query.SQL)
+}
+
+func (p *printer) values(values *bound.Values) string {
+	if len(values.Rows) >= manyRows {
+		if rows := knownRows(values); rows != nil {
+			read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(rows) }}
+			for _, column := range values.Columns {
+				read.Columns = append(read.Columns, column.Type)
+			}
+			return p.hole(values, func() (plan.Read, error) { return read, nil })
+		}
+	}
+	return "(VALUES (" + joined(values.Rows, "), (", p.list) + "))"
+}
+
+func (p *printer) join(join *bound.Join) string {
+	if join.Kind == bound.InnerJoin || join.Kind == bound.RightJoin {
+		p.noteFilters(join.Left, join.On)
+	}
+	if join.Kind == bound.InnerJoin || join.Kind == bound.LeftJoin {
+		p.noteFilters(join.Right, join.On)
+	}
+	left, right := p.from(join.Left), p.from(join.Right)
+	if _, nested := join.Right.(*bound.Join); nested {
+		right = "(" + right + ")"
+	}
+	switch {
+	case join.On != nil:
+		return left + " " + string(join.Kind) + " JOIN " + right + " ON " + p.filter(join.On)
+	case join.Kind == bound.InnerJoin:
+		return left + " CROSS JOIN " + right
+	}
+	return left + " " + string(join.Kind) + " JOIN " + right + " ON true"
+}
+
+// functions makes a list of each call's rows, and unnests the lists together. A lone series is streamed instead.
+func (p *printer) functions(f *bound.Functions) string {
+	if call := f.Calls[0]; len(f.Calls) == 1 && call.IsSet() {
+		if table := p.check(call.Match.RenderTable(p.callOf(call, p.expr))); table != "" {
+			outputs := "c0 AS " + p.name(f.Columns[0][0])
+			if f.Ordinality != nil {
+				outputs += ", row_number() OVER () AS " + p.name(f.Ordinality)
+			}
+			return "SELECT " + outputs + " FROM " + table + p.alias(nil)
+		}
+	}
+	var lists, outputs, lengths []string
+	for i, call := range f.Calls {
+		list, name := p.sql(call), "list"+strconv.Itoa(i)
+		if !call.IsSet() {
+			list = "[" + list + "]"
+		}
+		lists, lengths = append(lists, list+" AS "+name), append(lengths, "len("+name+")")
+		for field, column := range f.Columns[i] {
+			values := name
+			if len(f.Columns[i]) > 1 {
+				values = "list_transform(" + name + ", lambda fields: struct_extract(fields, '" + plan.ColumnName(field) + "'))"
+			}
+			outputs = append(outputs, "unnest("+values+") AS "+p.name(column))
+		}
+	}
+	if f.Ordinality != nil {
+		outputs = append(outputs, "unnest(generate_series(1, greatest("+strings.Join(lengths, ", ")+"))) AS "+p.name(f.Ordinality))
+	}
+	return "SELECT " + strings.Join(outputs, ", ") + " FROM (SELECT " + strings.Join(lists, ", ") + ")" + p.alias(nil)
+}
+
+var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+// noteFilters finds the comparisons of a table's column with a constant that every row must pass to meet a condition.
+func (p *printer) noteFilters(from bound.Relation, condition *bound.Expr) {
+	switch {
+	case condition == nil:
+	case condition.Op == bound.And:
+		for _, part := range condition.Args {
+			p.noteFilters(from, part)
+		}
+	case condition.Op == bound.Call && len(condition.Args) == 2 && mirrored[condition.Match.Func.Name] != "":
+		operator, column, value := condition.Match.Func.Name, condition.Args[0], condition.Args[1]
+		if column.Op == bound.Const {
+			operator, column, value = mirrored[operator], value, column
+		}
+		if column.Op == bound.Cast && column.Type.OID == types.Text && column.Args[0].Type.OID == types.Varchar {
+			column = column.Args[0]
+		}
+		if column.Op == bound.Ref && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
+			if p.filters == nil {
+				p.filters = map[*bound.Table][]plan.Filter{}
+			}
+			table := column.Column.Table
+			p.filters[table] = append(slices.Clip(p.filters[table]), plan.Filter{Column: column.Column.Position, Operator: operator, Value: value.Value, Type: value.Type})
+		}
+	}
+}
+
+func joins(from bound.Relation, table *bound.Table) bool {
+	if join, isJoin := from.(*bound.Join); isJoin {
+		return joins(join.Right, table) || joins(join.Left, table)
+	}
+	return from == bound.Relation(table)
+}

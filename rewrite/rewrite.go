@@ -1,0 +1,169 @@
+// Package rewrite turns Postgres SQL into plans for the lake, in four steps: parse, bind, scope and print.
+package rewrite
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bind"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+	"github.com/lakegate/lakegate/rewrite/parse"
+)
+
+// Parse splits text into statements. Locations in the trees, and in errors, are offsets into text.
+// It refuses text that is too deeply nested. Nothing here changes a tree, so one can be planned many times.
+func Parse(text string) ([]*pg.Node, error) { return parse.Statements(text) }
+
+// Type resolves a type name.
+func Type(name *pg.TypeName) (types.Type, error) { return bind.Type(name) }
+
+// Rewriter plans statements for one execution.
+type Rewriter struct {
+	Env *funcs.Env
+	// FileColumns describes the files of read_parquet and its kin.
+	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// ParamTypes are those that Describe gave, and ParamValues their values.
+	ParamTypes  []types.OID
+	ParamValues []types.Value
+}
+
+// Column is a result column.
+type Column struct {
+	Name string
+	Type types.Type
+	// Table and Number identify the column that it copies, if any.
+	Table  catalog.OID
+	Number int16
+}
+
+func (r *Rewriter) binder() *bind.Binder {
+	return &bind.Binder{Env: r.Env, FileColumns: r.FileColumns, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+}
+
+// resultColumns is nil for a statement that returns no rows.
+func resultColumns(result *bound.Select) []Column {
+	if result == nil {
+		return nil
+	}
+	columns := make([]Column, len(result.Outputs))
+	for i, c := range result.Columns() {
+		columns[i] = Column{Name: c.Name, Type: c.Type, Table: c.Origin.Relation, Number: c.Origin.Number}
+	}
+	return columns
+}
+
+// Describe binds what Statement plans, with no check of privileges. An entry of declared that is 0 or missing is inferred.
+func (r *Rewriter) Describe(tree *pg.Node, declared []types.OID) (params []types.OID, columns []Column, err error) {
+	binder := r.binder()
+	binder.Describing, binder.ParamTypes = true, slices.Clone(declared)
+	statement, err := binder.Statement(tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	return binder.ParamTypes, resultColumns(statement.Result), nil
+}
+
+// Statement plans a SELECT, INSERT, UPDATE, DELETE or MERGE.
+func (r *Rewriter) Statement(tree *pg.Node) (*plan.Statement, []Column, error) {
+	statement, err := r.binder().Statement(tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	planned, err := r.plan(statement, r.Env.Access.Scope)
+	return planned, resultColumns(statement.Result), err
+}
+
+// Select plans a query that changes and locks nothing.
+func (r *Rewriter) Select(tree *pg.Node) (*plan.Query, []Column, error) {
+	statement, columns, err := r.Statement(tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(statement.Steps) > 0 {
+		return nil, nil, pgerr.Unsupported("a query that changes or locks rows, in this place,")
+	}
+	return statement.Result, columns, nil
+}
+
+// Insert plans a plain INSERT.
+func (r *Rewriter) Insert(tree *pg.InsertStmt) (*plan.Write, error) {
+	statement, _, err := r.Statement(&pg.Node{Node: &pg.Node_InsertStmt{InsertStmt: tree}})
+	if err != nil {
+		return nil, err
+	}
+	if len(statement.Steps) > 1 || statement.Result != nil || tree.OnConflictClause != nil {
+		return nil, pgerr.Unsupported("INSERT with RETURNING, ON CONFLICT or another write")
+	}
+	return statement.Steps[0].(*plan.Write), nil
+}
+
+// Target resolves the table and columns of a COPY FROM; no names means all columns.
+func (r *Rewriter) Target(table *pg.RangeVar, names []string) (*catalog.Relation, []int, error) {
+	return r.binder().CopyTarget(table, names)
+}
+
+// Load plans a COPY FROM. rows yields the given columns and a line number, as copyfmt.NewReader does.
+func (r *Rewriter) Load(table *catalog.Relation, columns []int, rows types.RowReader) (*plan.Write, error) {
+	statement, err := r.binder().Load(table, columns, rows)
+	return r.onlyWrite(statement, err, r.Env.Access.Scope)
+}
+
+// Fill plans the rows of a CREATE TABLE AS. Env's catalog must hold the new table;
+// query is what Select gave before the table was made.
+func (r *Rewriter) Fill(table *catalog.Relation, query *plan.Query) (*plan.Write, error) {
+	statement, err := r.binder().Fill(table, query)
+	return r.onlyWrite(statement, err, r.Env.Access.Scope)
+}
+
+// react is plan.Statement.React. As in Postgres, a foreign key's action takes no privilege.
+func (r *Rewriter) react(table *catalog.Relation, key *catalog.Constraint, scope catalog.Scope, changed bool, keys plan.Read) (*plan.Write, error) {
+	statement, err := r.binder().React(table, key, changed, keys)
+	return r.onlyWrite(statement, err, func(*catalog.Relation, bool) (catalog.Scope, error) { return scope, nil })
+}
+
+func (r *Rewriter) onlyWrite(statement *bound.Statement, err error, scope scoper) (*plan.Write, error) {
+	if err != nil {
+		return nil, err
+	}
+	planned, err := r.plan(statement, scope)
+	if err != nil {
+		return nil, err
+	}
+	return planned.Steps[0].(*plan.Write), nil
+}
+
+// View binds a view's query and returns what to store.
+func (r *Rewriter) View(query *pg.Node) (*catalog.View, []Column, error) {
+	view, result, err := r.binder().View(query)
+	return view, resultColumns(result), err
+}
+
+// Default checks a column's default expression and returns the text to store.
+func (r *Rewriter) Default(expression *pg.Node, column catalog.Column) (string, error) {
+	if err := r.binder().Default(expression, column); err != nil {
+		return "", err
+	}
+	return parse.ExpressionText(expression)
+}
+
+// Condition checks the expression of a CHECK. It returns the text to store, and the positions of the columns that it reads.
+func (r *Rewriter) Condition(expression *pg.Node, table *catalog.Relation) (text string, columns []int, err error) {
+	if columns, err = r.binder().Condition(expression, table); err == nil {
+		text, err = parse.ExpressionText(expression)
+	}
+	return text, columns, err
+}
+
+// Generated is Condition for the expression of a generated column.
+func (r *Rewriter) Generated(expression *pg.Node, table *catalog.Relation, column catalog.Column) (text string, columns []int, err error) {
+	if columns, err = r.binder().Generated(expression, table, column); err == nil {
+		text, err = parse.ExpressionText(expression)
+	}
+	return text, columns, err
+}

@@ -1,0 +1,84 @@
+package rewrite
+
+import (
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/print"
+	"github.com/lakegate/lakegate/rewrite/system"
+)
+
+// scoper says which rows of a table a statement may read, or write.
+type scoper func(table *catalog.Relation, write bool) (catalog.Scope, error)
+
+// plan checks a bound statement's privileges, and prints it with a scoped read in the place of each table.
+func (r *Rewriter) plan(statement *bound.Statement, scope scoper) (*plan.Statement, error) {
+	for _, need := range statement.Needs {
+		if err := r.Env.Access.Require(need.Role, need.Relation, need.Privileges); err != nil {
+			return nil, err
+		}
+	}
+	planned := &plan.Statement{Counted: statement.Counted, React: r.react}
+	for _, step := range statement.Steps {
+		next, err := r.step(step, scope)
+		if err != nil {
+			return nil, err
+		}
+		planned.Steps = append(planned.Steps, next)
+	}
+	var err error
+	if statement.Result != nil {
+		planned.Result, _, err = print.Query(statement.Result, r.Env, r.sources(scope))
+	}
+	return planned, err
+}
+
+func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
+	query, reads, err := print.Query(step.Query, r.Env, r.sources(scope))
+	if err != nil {
+		return nil, err
+	}
+	if write := step.Write; write != nil {
+		write.Query = query
+		write.Scope, err = scope(write.Table, true)
+		return write, err
+	}
+	lock := &plan.Lock{Query: query}
+	for _, target := range step.Locks {
+		target.Read = reads[target.Table].(*plan.TableRead)
+		lock.Targets = append(lock.Targets, target.LockTarget)
+	}
+	return lock, nil
+}
+
+// sources is the only way from a table in a query to rows.
+func (r *Rewriter) sources(scopeOf scoper) print.Sources {
+	return func(table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
+		scope, err := scopeOf(table.Relation, table.Written)
+		switch {
+		case err != nil:
+			return nil, err
+		case table.Relation.Kind == catalog.KindSystem:
+			return r.systemRows(table.Relation, positions)
+		}
+		return &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}, nil
+	}
+}
+
+// systemRows reads the rows of pg_catalog that the session may see.
+func (r *Rewriter) systemRows(relation *catalog.Relation, positions []int) (plan.Read, error) {
+	rows, err := system.Rows(r.Env, relation)
+	if len(positions) == 0 {
+		positions = []int{0}
+	}
+	narrowed := make([][]types.Value, len(rows))
+	read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(narrowed) }}
+	for _, position := range positions {
+		read.Columns = append(read.Columns, relation.Columns[position].Type)
+		for i, row := range rows {
+			narrowed[i] = append(narrowed[i], row[position])
+		}
+	}
+	return read, err
+}
