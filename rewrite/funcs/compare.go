@@ -35,14 +35,16 @@ func compareInstants(m *Match, call *Call) (string, error) {
 // it is the larger in magnitude, so its sign decides.
 func compareNumerics(m *Match, call *Call) (string, error) {
 	coarse, fine := call.Args[0], call.Args[1]
-	template := "coalesce(TRY_CAST($1 AS %) $name $2, CASE WHEN $2 IS NOT NULL THEN $1 $name 0 END)"
+	template, otherwise := "TRY_CAST($1 AS %) $name $2", "CASE WHEN $2 IS NOT NULL THEN $1 $name 0 END"
 	if coarse.Type.Scale > fine.Type.Scale {
 		coarse, fine = fine, coarse
-		template = "coalesce($1 $name TRY_CAST($2 AS %), CASE WHEN $1 IS NOT NULL THEN 0 $name $2 END)"
+		template, otherwise = "$1 $name TRY_CAST($2 AS %)", "CASE WHEN $1 IS NOT NULL THEN 0 $name $2 END"
 	}
-	mayJoin := m.Func.Name == "=" && !coarse.Const && !fine.Const
-	if wholeDigits(coarse.Type)+fine.Type.Scale <= types.MaxDigits || mayJoin {
+	if wholeDigits(coarse.Type)+fine.Type.Scale <= types.MaxDigits {
 		return m.expand(call, infix)
+	}
+	if m.Func.Name != "=" || !call.Filtering { // a bare equality can be a join's key
+		template = "coalesce(" + template + ", " + otherwise + ")"
 	}
 	return m.expand(call, strings.Replace(template, "%", ducksql.Type(types.NumericOf(types.MaxDigits, fine.Type.Scale)), 1))
 }

@@ -52,6 +52,8 @@ type Call struct {
 	// Descending is the direction of WITHIN GROUP.
 	Descending bool
 
+	// Filtering says that the result decides which rows are kept, so that NULL is as good as false.
+	Filtering bool
 	// Narrow lets decimal arithmetic stay in 64 bits and fail on overflow. Then the engine types of the
 	// numeric arguments and of the result may have fewer digits than declared, though the same scale.
 	Narrow bool

@@ -10,7 +10,7 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
-func (p *printer) call(e *bound.Expr) string {
+func (p *printer) call(e *bound.Expr, filtering bool) string {
 	f := e.Match.Func
 	if f.Volatile {
 		p.traits, p.onceOnly = traits{varies: true, volatile: true}, true
@@ -19,7 +19,9 @@ func (p *printer) call(e *bound.Expr) string {
 	if p.narrow && f.Kind == funcs.Aggregate && (f.Name == "sum" || f.Name == "avg") && !e.IsWindow() {
 		argument = p.narrowExpr
 	}
-	return p.check(e.Match.Render(p.callOf(e, argument)))
+	call := p.callOf(e, argument)
+	call.Filtering = filtering
+	return p.check(e.Match.Render(call))
 }
 
 // narrowExpr keeps decimal arithmetic in 64 bits, which is several times as fast as the 128 that its types call for.

@@ -29,6 +29,8 @@ func (p *printer) filter(e *bound.Expr) string {
 		return "(" + joined(e.Args, " AND ", p.filter) + ")"
 	case bound.TrueElse:
 		return p.sql(e.Args[0])
+	case bound.Call:
+		return p.call(e, true)
 	}
 	return p.sql(e)
 }
@@ -73,7 +75,7 @@ func (p *printer) compound(e *bound.Expr) string {
 	args := e.Args
 	switch e.Op {
 	case bound.Call:
-		return p.call(e)
+		return p.call(e, false)
 	case bound.Cast:
 		return p.check(funcs.RenderCast(p.expr(args[0]), e.Type, e.Context, p.env))
 	case bound.And:
