@@ -2,6 +2,7 @@ package engine
 
 import (
 	_ "embed"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -38,7 +39,7 @@ func TestErrorsGetPostgresCodes(t *testing.T) {
 		_, whole := conn.Rows(t.Context(), sql)
 		_, streamed := drain(t.Context(), conn, sql)
 		for _, err := range []error{whole, streamed} {
-			if got, ok := err.(*pgerr.Error); !ok {
+			if got, ok := errors.AsType[*pgerr.Error](err); !ok {
 				t.Errorf("%s gave %v, want %s", sql, err, want)
 			} else if string(got.Code)+" "+got.Message != want || got.Detail != "" || IsFatal(err) {
 				t.Errorf("%s gave %s %s, want %s\nDuckDB said: %.300s", sql, got.Code, got.Message, want, Reason(err))

@@ -147,7 +147,7 @@ func (s *scan) read() (int, error) {
 	}
 	for row := range chunkRows {
 		values, err := s.reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			s.drained = true
 			return row, nil
 		}

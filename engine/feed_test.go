@@ -67,10 +67,10 @@ func TestFeedFailures(t *testing.T) {
 	run(t, conn, "CREATE TABLE t (n BIGINT)")
 
 	feed, release := e.Feed(columns, repeated([]types.Value{int64(1)}, 300000, own))
-	if _, err := conn.Exec(t.Context(), "INSERT INTO t FROM "+feed); err != own {
+	if _, err := conn.Exec(t.Context(), "INSERT INTO t FROM "+feed); !errors.Is(err, own) {
 		t.Errorf("INSERT gave %v", err)
 	}
-	if _, err := drain(t.Context(), conn, "FROM "+feed); err != own {
+	if _, err := drain(t.Context(), conn, "FROM "+feed); !errors.Is(err, own) {
 		t.Errorf("a stream gave %v", err)
 	}
 	release()

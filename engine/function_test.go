@@ -152,7 +152,7 @@ func TestFunctionFailures(t *testing.T) {
 		})},
 	}})
 	// DuckDB meets the first error while folding, and passes over it.
-	if _, err := drain(t.Context(), conn, "SELECT CASE WHEN range < 0 THEN fail(0) ELSE fail(range + 1) END FROM range(1)"); err != planned[1] {
+	if _, err := drain(t.Context(), conn, "SELECT CASE WHEN range < 0 THEN fail(0) ELSE fail(range + 1) END FROM range(1)"); !errors.Is(err, planned[1]) {
 		t.Errorf("got %v, want the function's own error", err)
 	}
 	if _, err := conn.Rows(t.Context(), "SELECT fail(2)"); !pgerr.Is(err, pgerr.InternalError) || !strings.Contains(Reason(err), "index out of range") {

@@ -106,7 +106,7 @@ func TestCancellingAtAnyMomentHitsOnlyItsStatement(t *testing.T) {
 			}
 		}
 		cancel()
-		if err != reason {
+		if !errors.Is(err, reason) {
 			t.Fatalf("round %d gave %v", i, err)
 		}
 		wantRow(t, conn, "SELECT count(*) FROM range(5000)", int64(5000))
