@@ -105,10 +105,7 @@ func (c *conn) describe(m *pgproto3.Describe) (err error) {
 	var shape session.Shape
 	switch m.ObjectType {
 	case 'S':
-		var params []types.OID
-		if params, shape, err = c.session.DescribeStatement(m.Name); err == nil {
-			c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: convertOIDs[uint32](params)})
-		}
+		shape, err = c.session.DescribeStatement(m.Name)
 	case 'P':
 		shape, err = c.session.DescribePortal(m.Name)
 	default:

@@ -9,9 +9,15 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/session"
 )
+
+// Parameters implements session.Client.
+func (c *conn) Parameters(oids []types.OID) {
+	c.out.send(&pgproto3.ParameterDescription{ParameterOIDs: convertOIDs[uint32](oids)})
+}
 
 // Columns implements session.Client.
 func (c *conn) Columns(shape session.Shape) {

@@ -46,6 +46,10 @@ func transcript(t *testing.T, url string, lines []string) []string {
 		if err != nil {
 			return answers
 		}
+		// Whether rows are announced before an error depends on what each server computes while planning.
+		if _, failed := message.(*pgproto3.ErrorResponse); failed && len(answers) > 0 && strings.HasPrefix(answers[len(answers)-1], "RowDescription") {
+			answers = answers[:len(answers)-1]
+		}
 		answers = append(answers, render(message))
 		// Changed settings are reported in no fixed order.
 		start := len(answers)

@@ -6,12 +6,15 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/rewrite"
 )
 
 // Client receives what statements produce. It is called only by the goroutine that calls the Session.
 type Client interface {
+	// Parameters takes the types of a statement that is being described.
+	Parameters([]types.OID)
 	// Columns announces the rows of a simple query.
 	Columns(Shape)
 	// Rows takes the rows from, up to but not including to. An error means that the client is gone.

@@ -87,7 +87,7 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	if !hasRows {
 		return "", pgerr.New(pgerr.FeatureNotSupported, "COPY query must have a RETURNING clause")
 	}
-	planned, columns, err := planStatement(rewriter, tree)
+	planned, columns, err := rewriter.Statement(tree)
 	if err != nil {
 		return "", err
 	}

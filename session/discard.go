@@ -15,8 +15,8 @@ func (s *Session) discard(target pg.DiscardMode) *command {
 		if target != pg.DiscardMode_DISCARD_ALL {
 			return nil // a session holds no plan, sequence value or temporary table
 		}
-		if s.txn.isBlock() {
-			return pgerr.New(pgerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		if err := s.txn.requireAlone(tag); err != nil {
+			return err
 		}
 		s.deallocateAll()
 		s.settings.resetAll()

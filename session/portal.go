@@ -65,7 +65,7 @@ func (s *Session) Execute(name string, maxRows int64) error {
 			s.client.Suspended()
 		default:
 			s.client.Complete(tag)
-			s.txn.several = s.txn.state != noTransaction
+			s.txn.pipelined = s.txn.state != noTransaction
 		}
 		return nil
 	}

@@ -38,7 +38,7 @@ func (s *Session) query(tree *pg.Node) *command {
 		if err != nil {
 			return "", err
 		}
-		planned, columns, err := planStatement(rewriter, tree)
+		planned, columns, err := rewriter.Statement(tree)
 		if err != nil {
 			return "", err
 		}
@@ -56,18 +56,6 @@ func (s *Session) query(tree *pg.Node) *command {
 		p.rows = &engineRows{verb: verb, encoder: encoder, result: result}
 		return "", nil
 	}}
-}
-
-func planStatement(rewriter *rewrite.Rewriter, tree *pg.Node) (*plan.Statement, []Column, error) {
-	if insert := tree.GetInsertStmt(); insert != nil {
-		write, err := rewriter.Insert(insert)
-		return &plan.Statement{Steps: []plan.Step{write}}, nil, err
-	}
-	if tree.GetSelectStmt() == nil {
-		return nil, nil, pgerr.Unsupported("%s", statementName(tree))
-	}
-	query, columns, err := rewriter.Select(tree)
-	return &plan.Statement{Result: query, Counted: -1}, columns, err
 }
 
 func touchesTables(planned *plan.Statement) bool {

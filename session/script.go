@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/lake"
 )
@@ -37,6 +38,7 @@ func RunScript(ctx context.Context, l *lake.Lake, roleName, sql string) error {
 // noClient discards all output and has no input.
 type noClient struct{}
 
+func (noClient) Parameters([]types.OID)                              {}
 func (noClient) Columns(Shape)                                       {}
 func (noClient) Rows(*rowenc.Encoder, *vector.Chunk, int, int) error { return nil }
 func (noClient) TextRow([]string)                                    {}

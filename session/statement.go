@@ -70,25 +70,23 @@ func (s *Session) Parse(name, text string, declared []types.OID) error {
 	})
 }
 
-// DescribeStatement returns the types of a prepared statement's parameters and rows.
-func (s *Session) DescribeStatement(name string) (params []types.OID, shape Shape, err error) {
+// DescribeStatement sends the types of a prepared statement's parameters, and returns the shape of its rows.
+func (s *Session) DescribeStatement(name string) (shape Shape, err error) {
 	err = s.requestStep(func(ctx context.Context) error {
 		prepared, err := s.findStatement(name)
 		if err != nil {
 			return err
 		}
-		if prepared.hasRows() {
-			if s.txn.state == failedBlock {
-				return errTransactionFailed
-			}
-			if err := s.describe(ctx, prepared); err != nil {
-				return err
-			}
+		if prepared.hasRows() && s.txn.state == failedBlock {
+			return errTransactionFailed
 		}
-		params, shape = prepared.params, Shape{HasRows: prepared.hasRows(), Columns: prepared.columns}
-		return nil
+		if s.client.Parameters(prepared.params); prepared.hasRows() {
+			err = s.describe(ctx, prepared)
+		}
+		shape = Shape{HasRows: prepared.hasRows(), Columns: prepared.columns}
+		return err
 	})
-	return params, shape, err
+	return shape, err
 }
 
 // CloseStatement forgets a prepared statement, if it exists. Its portals live on.

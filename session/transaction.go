@@ -27,8 +27,10 @@ const (
 type transaction struct {
 	state transactionState
 	start types.Instant
-	// several marks a transaction of more than one statement, which counts as a block even without BEGIN.
+	// several marks a simple query of more than one statement, which counts as a block even without BEGIN.
 	several bool
+	// pipelined says that a portal has run to its end, with no Sync since.
+	pipelined bool
 
 	// lake is nil, and so is firstCatalog, until a statement needs a snapshot.
 	lake         *lake.Txn
@@ -177,6 +179,17 @@ func (s *Session) end(verb string, chain bool) *command {
 		}
 		return tag, nil
 	}}
+}
+
+// requireAlone refuses a statement that cannot be part of a larger transaction.
+func (t *transaction) requireAlone(statement string) error {
+	switch {
+	case t.isBlock():
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot run inside a transaction block", statement)
+	case t.pipelined:
+		return pgerr.New(pgerr.ActiveSQLTransaction, "%s cannot be executed within a pipeline", statement)
+	}
+	return nil
 }
 
 func errOutsideBlock(statement string) *pgerr.Error {
