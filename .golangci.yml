@@ -89,6 +89,7 @@ linters:
           files: ["**/rewrite/funcs/*.go", "!$test"]
           deny: *project
           allow:
+            - github.com/lakegate/lakegate/rewrite/funcs/
             - github.com/lakegate/lakegate/tenant
             - github.com/lakegate/lakegate/catalog
             - github.com/lakegate/lakegate/internal

@@ -99,7 +99,7 @@ func decodeParam(oid types.OID, data []byte, binary bool, style *types.Style) (t
 		return nil, pgerr.New(pgerr.UndefinedObject, "type with OID %d does not exist", oid)
 	}
 	if binary {
-		return types.ParseBinary(types.Of(oid), data)
+		return types.ParseBinary(types.Of(oid), data, style)
 	}
 	return types.Parse(types.Of(oid), string(data), style)
 }

@@ -25,6 +25,7 @@ func (o *Options) Binary() bool { return o.binary }
 var errTruncated = badFormat("unexpected EOF in COPY data")
 
 type binaryReader struct {
+	style   *types.Style
 	source  *bufio.Reader
 	failure error // of the source
 	table   string
@@ -35,8 +36,9 @@ type binaryReader struct {
 	row     []types.Value
 }
 
-func newBinaryReader(source io.Reader, table string, names []string, columns []types.Type) *binaryReader {
+func newBinaryReader(source io.Reader, table string, names []string, columns []types.Type, style *types.Style) *binaryReader {
 	return &binaryReader{
+		style:  style,
 		source: bufio.NewReaderSize(source, blockSize),
 		table:  table, names: names, types: columns, row: make([]types.Value, len(columns)+1),
 	}
@@ -118,7 +120,7 @@ func (r *binaryReader) readValue(t types.Type) (types.Value, error) {
 	if !ok {
 		return nil, errTruncated
 	}
-	value, err := types.ParseBinary(t, data)
+	value, err := types.ParseBinary(t, data, r.style)
 	if err != nil || t.Digits == 0 {
 		return value, err
 	}

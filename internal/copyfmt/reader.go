@@ -27,7 +27,7 @@ type reader struct {
 // and column in Where; an error of r comes back as it is.
 func NewReader(r io.Reader, table string, columns []types.Type, options *Options, style *types.Style) types.RowReader {
 	if options.binary {
-		return newBinaryReader(r, table, options.columns, columns)
+		return newBinaryReader(r, table, options.columns, columns, style)
 	}
 	return &reader{
 		Options: options, lines: lineReader{Options: options, source: r},

@@ -244,7 +244,7 @@ func (r *binaryReader) array(t Type) ([]Value, error) {
 			return nil, truncated
 		}
 		var err error
-		if items[i], err = ParseBinary(t.Elem(), r.take(size)); err != nil {
+		if items[i], err = ParseBinary(t.Elem(), r.take(size), r.style); err != nil {
 			return nil, err
 		}
 	}

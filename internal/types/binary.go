@@ -21,6 +21,7 @@ const JSONBVersion = 1
 type binaryReader struct {
 	data  []byte
 	short bool
+	style *Style
 }
 
 func (r *binaryReader) take(size int) []byte {
@@ -43,8 +44,8 @@ func (r *binaryReader) uint(size int) (n uint64) {
 func (r *binaryReader) int32() int32 { return int32(r.uint(4)) }
 
 // ParseBinary is Parse for the binary format. The value shares no memory with data.
-func ParseBinary(t Type, data []byte) (Value, error) {
-	r := binaryReader{data: data}
+func ParseBinary(t Type, data []byte, style *Style) (Value, error) {
+	r := binaryReader{data: data, style: style}
 	v, err := r.value(t)
 	switch {
 	case r.short:
@@ -104,6 +105,9 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		return boxed(Instant(m), err)
 	case Interval:
 		return boxed(fitInterval(t, Span{Micros: int64(r.uint(8)), Days: r.int32(), Months: r.int32()}))
+	}
+	if t.OID.IsEnum() {
+		return Parse(t, string(r.take(len(r.data))), r.style)
 	}
 	if !t.OID.isArray() {
 		return nil, pgerr.Unsupported("type %s", t.OID)

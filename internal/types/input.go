@@ -72,6 +72,9 @@ func parse(t Type, text string, style *Style) (Value, error) {
 	case Int2Vector, OIDVector:
 		return boxed(parseVector(t.Elem(), text))
 	}
+	if t.OID.IsEnum() {
+		return boxed(parseLabel(t.OID, text, style))
+	}
 	if !t.OID.isArray() {
 		return nil, pgerr.Unsupported("type %s", t.OID)
 	}

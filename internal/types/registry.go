@@ -71,10 +71,10 @@ func All() []*Info { return slices.Clone(allTypes) }
 // ByName finds a type by its pg_type.typname, or returns nil.
 func ByName(name string) *Info { return typesByName[name] }
 
-// Info returns nil for an OID that is no built-in type.
+// Info returns nil for an OID that is neither a built-in type nor in the range of enums.
 func (o OID) Info() *Info {
 	if o >= OID(len(typesByOID)) {
-		return nil
+		return enumInfo(o)
 	}
 	return typesByOID[o]
 }

@@ -12,6 +12,8 @@ type Style struct {
 	Now Instant
 	// Objects gives the reg* types their names.
 	Objects ObjectNames
+	// Enums gives nil for an enum that is missing or hidden.
+	Enums func(OID) *Enum
 }
 
 // ObjectNames translates between the values of a reg* type and their text.

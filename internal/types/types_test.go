@@ -94,7 +94,7 @@ func TestInputMatchesPostgres(t *testing.T) {
 					continue
 				}
 				for _, data := range []string{want.binary, want.binary[:len(want.binary)-1], want.binary + "1"} {
-					v, err := types.ParseBinary(typ, []byte(data))
+					v, err := types.ParseBinary(typ, []byte(data), style)
 					got, want := outcomeOf(typ, v, err), store(t, conn, data, 1)
 					if got != want {
 						t.Errorf("binary %q: got %q, want %q", data, got, want)
@@ -140,7 +140,7 @@ func fuzzReader(f *testing.F, seed func(types.Type, string) []byte, read func(ty
 		if v, err = types.Parse(typ, want.text, style); outcomeOf(typ, v, err).text != want.text {
 			t.Errorf("%s: %q reads back as %v, %v", typ, want.text, v, err)
 		}
-		if v, err = types.ParseBinary(typ, []byte(want.binary)); outcomeOf(typ, v, err) != want {
+		if v, err = types.ParseBinary(typ, []byte(want.binary), style); outcomeOf(typ, v, err) != want {
 			t.Errorf("%s: %q reads back in binary as %v, %v", typ, want.text, v, err)
 		}
 	})
@@ -156,7 +156,7 @@ func FuzzParseBinary(f *testing.F) {
 	fuzzReader(f, func(t types.Type, text string) []byte {
 		v, err := types.Parse(t, text, style)
 		return []byte(outcomeOf(t, v, err).binary)
-	}, types.ParseBinary)
+	}, func(t types.Type, input []byte) (types.Value, error) { return types.ParseBinary(t, input, style) })
 }
 
 func FuzzLoadZone(f *testing.F) {

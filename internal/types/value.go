@@ -8,6 +8,7 @@ package types
 //	real, double precision                 float32, float64
 //	numeric                                Decimal
 //	text, varchar, name, "char", unknown   string
+//	an enum                                string, its label
 //	char(n)                                string without trailing spaces; output pads it
 //	json, jsonb                            string; jsonb in Postgres's normal form
 //	bytea                                  []byte

@@ -40,12 +40,11 @@ func renderExtreme(m *Match, call *Call) (string, error) {
 	if elem := t.OID.Elem(); elem == types.JSON {
 		return "", pgerr.Unsupported("ordering of %s", elem)
 	}
-	key := Key("$1", t)
-	if key == "$1" {
+	if !needsKey(t) {
 		return m.expand(call, "$name[[$1]]")
 	}
 	call.Distinct, call.OrderBy = false, ""
-	return m.expand(call, "arg_"+m.Func.Name+"[[$1, "+key+"]]")
+	return m.expand(call, "arg_"+m.Func.Name+"[[$1, $key1]]")
 }
 
 // renderStringAgg uses DuckDB's own where it can, which is for text with a constant delimiter.

@@ -130,7 +130,7 @@ func fastBaseCast(from types.Type, target types.OID) string {
 	source := from.OID
 	toText := target == types.Text || target == types.Varchar
 	switch {
-	case toText && (isString(source) || source == types.JSON || source == types.JSONB || source == types.NodeTree),
+	case toText && (isString(source) || source.IsEnum() || source == types.JSON || source == types.JSONB || source == types.NodeTree),
 		source == types.JSONB && target == types.JSON,
 		isObjectID(source) && (isObjectID(target) || target == types.Int8):
 		return noCast

@@ -58,11 +58,14 @@ func compareKeys(m *Match, call *Call) (string, error) {
 	case elem == types.JSON:
 		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
 	}
-	return Key(call.Args[0].SQL, call.Args[0].Type) + " " + m.Func.Name + " " + Key(call.Args[1].SQL, call.Args[1].Type), nil
+	return m.expand(call, "$key1 $name $key2")
 }
 
+// needsKey reports that DuckDB's order of a type is not Postgres's.
+func needsKey(t types.Type) bool { return Key("", t) != "" || scalarOf(t.OID).IsEnum() }
+
 // Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal, and that sorts as
-// they do. It is sql itself for all types but interval, jsonb and their arrays.
+// they do, unless they are enums. It is sql itself for all types but interval, jsonb and their arrays.
 func Key(sql string, t types.Type) string {
 	switch t.OID {
 	case types.Interval:

@@ -1,6 +1,8 @@
 package funcs
 
 import (
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +23,7 @@ func init() {
 		return types.InstantOf(time.Now()), nil
 	}})
 	Register("move", Impl{Row: move})
+	Register("overlaps", Impl{Row: overlaps, SeesNulls: true})
 	Register("extract", Fn2(extract))
 	Register("subtract_dates", pure2(datetime.SubtractDates))
 	Register("date_at", pure2(types.Days.At))
@@ -239,6 +242,36 @@ func move(s *Site, args []types.Value) (_ types.Value, err error) {
 		return nil, err
 	}
 	return datetime.Add(midnight, span, time.UTC)
+}
+
+// overlaps takes two periods, each as its ends or as a start and a length. A NULL end makes the
+// result NULL, unless the other ends decide it.
+func overlaps(s *Site, args []types.Value) (_ types.Value, err error) {
+	var ends [2][]int64 // those that are known, in order
+	for i, v := range args {
+		if _, isLength := v.(types.Span); isLength && args[i-1] == nil {
+			continue
+		} else if isLength {
+			if v, err = move(s, args[i-1:]); err != nil {
+				return nil, err
+			}
+		}
+		if v != nil {
+			ends[i/2] = append(ends[i/2], reflect.ValueOf(v).Int())
+			slices.Sort(ends[i/2])
+		}
+	}
+	early, late := ends[0], ends[1]
+	if len(early) == 0 || len(late) == 0 {
+		return nil, nil
+	}
+	if late[0] < early[0] {
+		early, late = late, early
+	}
+	if inside := early[0] < late[0] && late[0] < early[len(early)-1]; inside || len(early)+len(late) == len(args) {
+		return inside || early[0] == late[0], nil
+	}
+	return nil, nil
 }
 
 // duckUnits names the units that DuckDB reads and truncates to as Postgres does, in ordinary years.

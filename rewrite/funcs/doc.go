@@ -37,7 +37,7 @@
 //	$name       the name of the function or operator
 //	$zone       the session's time zone, as a string
 //	$type1      the engine type of a parameter; $result is that of the result
-//	$key1       a parameter's Key, for comparing
+//	$key1       a parameter's SortKey, for comparing
 //	$raise(22012, 'text')   fails with that SQLSTATE; the message is any SQL
 //	@f($1)      calls the Go function that Register named f, for a value of the result's type
 //	@f:int8($1) the same, for a value of another type

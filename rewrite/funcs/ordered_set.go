@@ -10,6 +10,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
+	"github.com/lakegate/lakegate/rewrite/funcs/datetime"
 )
 
 func init() {
@@ -31,8 +32,8 @@ func renderOrderedSet(m *Match, call *Call) (string, error) {
 		order = "'DESC', 'NULLS LAST'"
 	}
 	sorted := "list_sort(list[[" + value + "]], " + order + ")"
-	if key := Key(value, t); key != value {
-		pairs := "list_filter(list[[struct_pack(k := " + key + ", v := " + value + ")]], lambda pair: pair.v IS NOT NULL)"
+	if needsKey(t) {
+		pairs := "list_filter(list[[struct_pack(k := $key" + value[1:] + ", v := " + value + ")]], lambda pair: pair.v IS NOT NULL)"
 		sorted = "list_transform(list_sort(" + pairs + ", " + order + "), lambda pair: pair.v)"
 	}
 	if m.Func.Name == "mode" {
@@ -134,6 +135,15 @@ func interpolate(low, high types.Value, part float64) (types.Value, error) {
 	switch low := low.(type) {
 	case float64:
 		return low + float64(part*(high.(float64)-low)), nil
+	case types.Span:
+		step, err := datetime.SubtractSpans(high.(types.Span), low)
+		if err == nil {
+			step, err = datetime.Multiply(step, part)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return datetime.AddSpans(low, step)
 	}
 	// Only median takes numerics, so the part is a half.
 	var c calculator

@@ -38,7 +38,7 @@ type binding struct {
 	element, array, compatible types.OID
 }
 
-// bindPolymorphic also reports whether the arguments agree. No value is an enum or a range here.
+// bindPolymorphic also reports whether the arguments agree. No value is a range here.
 func bindPolymorphic(args, params []types.OID) (b binding, consistent bool) {
 	agree := func(slot *types.OID, oid types.OID) bool {
 		*slot = cmp.Or(*slot, oid)
@@ -51,7 +51,7 @@ func bindPolymorphic(args, params []types.OID) (b binding, consistent bool) {
 		}
 		fits := true
 		switch params[i] {
-		case anyElement, anyNonArray:
+		case anyElement, anyNonArray, anyEnum:
 			fits = agree(&b.element, arg)
 		case anyArray:
 			fits = agree(&b.array, arg) && agree(&b.element, arg.Elem())
@@ -69,7 +69,7 @@ func bindPolymorphic(args, params []types.OID) (b binding, consistent bool) {
 	b.compatible, _, _ = CommonOID("", compatibles)
 	switch {
 	case slices.ContainsFunc(compatibles, func(oid types.OID) bool { return !CanCast(oid, b.compatible, Implicit) }),
-		slices.Contains(params, anyEnum),
+		slices.Contains(params, anyEnum) && !b.element.IsEnum(),
 		slices.Contains(params, anyNonArray) && b.element.Elem() != 0,
 		slices.Contains(params, anyCompatibleNonArray) && b.compatible.Elem() != 0:
 		return b, false
@@ -92,7 +92,7 @@ func (b binding) resolve(declared, arg types.OID) (types.OID, error) {
 		return arrayOf(b.compatible)
 	case b.element == 0:
 		return 0, pgerr.New(pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
-	case declared == anyElement, declared == anyNonArray:
+	case declared == anyElement, declared == anyNonArray, declared == anyEnum:
 		return b.element, nil
 	case declared == anyArray && b.array != 0:
 		return b.array, nil

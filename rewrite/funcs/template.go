@@ -206,7 +206,9 @@ func (e *expansion) text(p piece) string {
 	case argTypePiece:
 		return ducksql.Type(e.call.Args[p.arg].Type)
 	case keyPiece:
-		return Key(e.args[p.arg], e.call.Args[p.arg].Type)
+		key, err := SortKey(e.args[p.arg], e.call.Args[p.arg].Type, e.call.Env)
+		e.err = cmp.Or(e.err, err)
+		return key
 	case resultPiece:
 		return ducksql.Type(e.call.Result)
 	case namePiece:

@@ -94,7 +94,7 @@ parameters:
     IYYY-IW-ID, IYYY-MM, "Y,YYY RM TZ", J, CC YY, 'YYYY"x"MM']
 
 # Files of forms whose results depend on the server, and so have tests of their own.
-unmatched: [session, catalog]
+unmatched: [session, catalog, enum]
 
 # Known differences: a regular expression for the report of a mismatch, and the reason.
 differences:
@@ -105,7 +105,7 @@ differences:
   "show\\((avg|sum|regr_|covar_|corr|stddev|var).*'(1e\\+308|3e\\+38|1e-308|-?Infinity)'": Sums of floats near their limits overflow at other points.
   "show\\(m(in|ax)\\(.*'24:00:00'::interval": Of equal intervals, min and max may return another.
   'an infinite interval is not supported': An interval is finite.
-  '(percentile_disc|DISTINCT c0 ORDER BY).*(30 days|1\.50.*jsonb)': Of equal values, another may be returned.
+  '(percentile_disc|percentile_cont|DISTINCT c0 ORDER BY).*(30 days|1\.50.*jsonb)': Of equal values, another may be returned.
   'generate_series"\(.*numeric.*got \["-?\d+\.\d*0"': A series has one scale, also in its first row.
   'to_char.*(RN|rn|99V99|MI).*got \["-?##|to_char"\(.NaN': A number that its template cannot hold prints as signs, never as an error or wrapped around.
   'to_date.*want error 22009': A date takes no notice of a zone.

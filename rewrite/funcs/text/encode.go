@@ -83,5 +83,5 @@ func ConvertFrom(data []byte, encoding string) (types.Value, error) {
 	if err := checkUTF8(encoding); err != nil {
 		return nil, err
 	}
-	return types.ParseBinary(types.Of(types.Text), data)
+	return types.ParseBinary(types.Of(types.Text), data, nil)
 }

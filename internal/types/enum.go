@@ -1,0 +1,58 @@
+package types
+
+import (
+	"slices"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+// Enums are the only types that users define, so a type's OID tells without a catalog
+// whether it is one. An enum's array type lies a fixed distance above it.
+const (
+	firstEnum      OID = 16384
+	firstEnumArray OID = 1 << 29
+)
+
+// Enum is the definition of an enumerated type. A value is its label.
+type Enum struct {
+	Name   string
+	Labels []string
+}
+
+// IsEnum reports whether a type's OID is that of an enum, which need not exist.
+func (o OID) IsEnum() bool { return firstEnum <= o && o < firstEnumArray }
+
+// enumInfo describes an enum or an array of one, under a general name. It is nil for any other OID.
+func enumInfo(o OID) *Info {
+	switch elem := o - firstEnumArray; {
+	case o.IsEnum():
+		return &Info{
+			OID: o, Array: o + firstEnumArray, Name: "enum", SQLName: "enum", Size: 4, ByValue: true,
+			Kind: 'e', Category: 'E', Align: 'i', Storage: 'p', Delimiter: ',', Supported: true,
+			Input: Proc{3506, "enum_in"}, Output: Proc{3507, "enum_out"}, Receive: Proc{3532, "enum_recv"}, Send: Proc{3533, "enum_send"},
+		}
+	case elem.IsEnum():
+		info := *Text.Array().Info()
+		info.OID, info.Elem, info.Name, info.SQLName, info.Collation, info.Collatable = o, elem, "_enum", "enum[]", 0, false
+		return &info
+	}
+	return nil
+}
+
+// Enum finds an enum that the session may know of.
+func (s *Style) Enum(oid OID) (*Enum, error) {
+	if s != nil && s.Enums != nil {
+		if enum := s.Enums(oid); enum != nil {
+			return enum, nil
+		}
+	}
+	return nil, pgerr.New(pgerr.UndefinedObject, "type with OID %d does not exist", oid)
+}
+
+func parseLabel(oid OID, text string, style *Style) (string, error) {
+	enum, err := style.Enum(oid)
+	if err == nil && !slices.Contains(enum.Labels, text) {
+		err = pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, enum.Name, text)
+	}
+	return text, err
+}
