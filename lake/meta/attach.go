@@ -20,7 +20,7 @@ import (
 )
 
 // OneProcess is the advice for a second process on an embedded catalog.
-const OneProcess = "an embedded catalog serves one process, so stop the other, run pipelines inside it with --pipeline, or use a Postgres catalog"
+const OneProcess = "an embedded catalog serves one process, so stop the other, or give --catalog a Postgres database"
 
 // Options say which lake to attach.
 type Options struct {
