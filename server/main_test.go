@@ -57,6 +57,7 @@ var sharedLake = sync.OnceValues(func() (l *lake.Lake, err error) {
 	openedLake, err = lake.Open(ctx, lake.Config{
 		DataDir:      dataDir,
 		TenantColumn: "tenant_id",
+		CacheSize:    1 << 30,
 		Extensions:   engine.Extensions{Source: "wheels"},
 		Functions:    funcs.GoFunctions(),
 		Log:          zap.NewNop(),
@@ -91,11 +92,11 @@ type testServer struct {
 	address string
 }
 
-func serve(t *testing.T, config Config) testServer {
+func serve(t testing.TB, config Config) testServer {
 	return serveThrough(t, config, func(listener net.Listener) net.Listener { return listener })
 }
 
-func serveThrough(t *testing.T, config Config, wrap func(net.Listener) net.Listener) testServer {
+func serveThrough(t testing.TB, config Config, wrap func(net.Listener) net.Listener) testServer {
 	var err error
 	config.Lake, err = sharedLake()
 	check(t, err)
@@ -133,7 +134,7 @@ func (s testServer) awaitConnections(t *testing.T, want int) {
 	t.Fatalf("the server never had %d connections", want)
 }
 
-func connect(t *testing.T, url string) *pgconn.PgConn {
+func connect(t testing.TB, url string) *pgconn.PgConn {
 	t.Helper()
 	conn, err := pgconn.Connect(t.Context(), url)
 	check(t, err)

@@ -13,7 +13,6 @@ import (
 	"github.com/lakegate/lakegate/internal/rowenc"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite"
-	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 func (s *Session) copy(statement *pg.CopyStmt) (*command, error) {
@@ -118,7 +117,7 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 
 // selectTable builds the query for COPY of a table's columns; no names means all.
 func selectTable(rewriter *rewrite.Rewriter, table *pg.RangeVar, names []string) (*pg.Node, error) {
-	relation, err := system.FindRelation(rewriter.Env.Access, table.Schemaname, table.Relname)
+	relation, err := findTable(rewriter.Env.Access, table)
 	if err != nil {
 		return nil, err
 	}
@@ -132,10 +131,10 @@ func selectTable(rewriter *rewrite.Rewriter, table *pg.RangeVar, names []string)
 		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{field}, -1), -1))
 	}
 	switch {
-	case relation != nil && relation.View != nil:
+	case relation.View != nil:
 		return nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, relation.Name).
 			WithHint("Try the COPY (SELECT ...) TO variant.")
-	case relation == nil || len(names) == 0: // the binder reports a missing table
+	case len(names) == 0:
 		add(pg.MakeAStarNode())
 		return tree, nil
 	}
