@@ -28,6 +28,7 @@ import (
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 	"github.com/lakegate/lakegate/lake/store"
+	"github.com/lakegate/lakegate/lake/upkeep"
 )
 
 // Config mirrors the flags of the same names.
@@ -58,6 +59,7 @@ type Lake struct {
 	imports   *imports.Paths
 	copies    *copies.Cache
 	committer *commit.Committer
+	keeper    *upkeep.Keeper
 	reads     struct{ copy, scan, filtered prometheus.Counter }
 	// closers undo Open, last first.
 	closers []func() error
@@ -118,6 +120,8 @@ func (l *Lake) open(ctx context.Context) error {
 	l.onClose(l.copies.Close)
 	l.committer = commit.Start(l.db, l.tracker, config.Log, metrics)
 	l.onClose(l.committer.Close)
+	l.keeper = upkeep.Start(l.db, l.tracker, l.committer, config.Log, metrics)
+	l.onClose(l.keeper.Close)
 	return nil
 }
 
@@ -184,6 +188,11 @@ func (l *Lake) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		return nil, err
 	}
 	return snapshot.Catalog, nil
+}
+
+// Vacuum compacts a table's files, and splits those that mix tenants. It is no part of any transaction.
+func (l *Lake) Vacuum(ctx context.Context, table catalog.OID) error {
+	return l.watch(l.keeper.Vacuum(ctx, table))
 }
 
 // TenantColumn is the column name that scopes a table by default.

@@ -58,6 +58,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.set(node.VariableSetStmt), nil
 	case *pg.Node_VariableShowStmt:
 		return s.show(node.VariableShowStmt.Name), nil
+	case *pg.Node_VacuumStmt:
+		return s.vacuum(node.VacuumStmt), nil
 	case *pg.Node_DiscardStmt:
 		return s.discard(node.DiscardStmt.Target), nil
 	case *pg.Node_DeallocateStmt:
@@ -105,7 +107,6 @@ var irregularNames = map[string]string{
 	"Rename":            "ALTER ... RENAME",
 	"Rule":              "CREATE RULE",
 	"SecLabel":          "SECURITY LABEL",
-	"Vacuum":            "VACUUM or ANALYZE",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

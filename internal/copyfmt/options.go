@@ -87,7 +87,8 @@ func errNeedsCSV(name string) error {
 	return pgerr.New(pgerr.FeatureNotSupported, "COPY %s requires CSV mode", strings.ToUpper(name))
 }
 
-func (option Option) boolean() (value, ok bool) {
+// Boolean reads the option as Postgres reads a switch, which is on if it has no value.
+func (option Option) Boolean() (value, ok bool) {
 	switch strings.ToLower(option.Value) {
 	case "true", "on", "1":
 		return true, true
@@ -103,7 +104,7 @@ func (o *Options) take(option Option, in bool) error {
 	case "header":
 		return o.takeHeader(option, in)
 	case "freeze": // a lake's rows need no freezing
-		freeze, ok := option.boolean()
+		freeze, ok := option.Boolean()
 		if !ok {
 			return pgerr.New(pgerr.SyntaxError, "freeze requires a Boolean value")
 		}
@@ -134,7 +135,7 @@ func (o *Options) takeHeader(option Option, in bool) error {
 		if o.header = true; !in {
 			return pgerr.New(pgerr.FeatureNotSupported, `cannot use "%s" with HEADER in COPY TO`, option.Value)
 		}
-	} else if o.header, ok = option.boolean(); !ok {
+	} else if o.header, ok = option.Boolean(); !ok {
 		return pgerr.New(pgerr.SyntaxError, `header requires a Boolean value or "match"`)
 	}
 	return nil

@@ -23,6 +23,7 @@ type attempt struct {
 	catalog *catalog.Catalog
 	changes []catalog.Change
 	writes  []*write
+	move    *Move // instead of changes and writes
 	info    meta.Info
 	files
 }
@@ -118,7 +119,7 @@ func (a *attempt) transact(ctx context.Context) (sent bool, err error) {
 	}
 	if err = a.fill(ctx, conn); err == nil {
 		sent = true
-		_, err = conn.Exec(ctx, "COMMIT")
+		_, err = conn.Exec(context.WithoutCancel(ctx), "COMMIT")
 	}
 	if err != nil {
 		conn.Close() // which rolls back
@@ -147,6 +148,9 @@ func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {
 	}
 	if err := execAll(ctx, conn, append(definitions(a.head, a.catalog, a.changes), info)...); err != nil {
 		return err
+	}
+	if a.move != nil {
+		return a.letWrite(ctx, conn, a.move.Table, a.move.SQL)
 	}
 	for _, w := range a.writes {
 		if err := a.addRows(ctx, conn, w); err != nil {
@@ -182,7 +186,7 @@ func (a *attempt) addRows(ctx context.Context, conn *engine.Conn, w *write) erro
 // a lost race, a refusal and a lost answer alike, so only the catalog can tell.
 func (a *attempt) resolve(ctx context.Context, failure error) error {
 	a.doubted = true
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	for {
 		token, exists, err := a.db.Token(ctx, a.head.ID+1)

@@ -55,6 +55,10 @@ type Committer struct {
 	races        prometheus.Counter
 	seconds      prometheus.Histogram
 
+	// turn is held for each attempt, of a batch or of a move.
+	turn    sync.Mutex
+	written map[catalog.OID]bool // guarded by turn
+
 	stopped chan struct{}
 	mu      sync.Mutex
 	wake    sync.Cond
@@ -65,7 +69,7 @@ type Committer struct {
 // Start runs a committer.
 func Start(db *meta.DB, tracker *meta.Tracker, log *zap.Logger, metrics promauto.Factory) *Committer {
 	c := &Committer{
-		db: db, tracker: tracker, log: log, stopped: make(chan struct{}),
+		db: db, tracker: tracker, log: log, stopped: make(chan struct{}), written: map[catalog.OID]bool{},
 		transactions: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "lakegate_commits_total", Help: "Writing transactions, by outcome."}, []string{"outcome"}),
 		snapshots: metrics.NewCounter(prometheus.CounterOpts{
@@ -201,7 +205,7 @@ func (c *Committer) commit(ctx context.Context, batch []*Txn) {
 // try makes one attempt on the latest snapshot. It answers the transactions that no
 // longer fit, and returns the others. divisible says that one of them may be at fault.
 func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisible bool, err error) {
-	defer c.db.CommitTurn(ctx)()
+	defer c.takeTurn(ctx)()
 	head, err := c.tracker.Latest(ctx)
 	if err != nil {
 		return batch, false, err
@@ -217,16 +221,32 @@ func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisib
 	if len(rest) == 0 {
 		return nil, false, nil
 	}
-	err = a.run(ctx)
-	unknown := pgerr.Is(err, pgerr.TransactionResolutionUnknown)
-	if err == nil || unknown {
-		c.tracker.Committed(head.ID + 1)
-	}
-	if err == nil {
+	if err = c.conclude(ctx, a, a.run(ctx)); err == nil {
 		c.snapshots.Inc()
+		for _, w := range a.writes {
+			c.written[w.oid] = true
+		}
 	}
-	if err := a.settleFiles(ctx, err == nil || unknown); err != nil {
-		c.log.Error("could not tidy the files of a commit", zap.Int64("snapshot", head.ID+1), zap.Error(err))
+	return rest, err != nil && !pgerr.Is(err, pgerr.TransactionResolutionUnknown) && !errors.Is(err, errRace), err
+}
+
+func (c *Committer) takeTurn(ctx context.Context) (done func()) {
+	c.turn.Lock()
+	unlock := c.db.CommitTurn(ctx)
+	return func() {
+		unlock()
+		c.turn.Unlock()
 	}
-	return rest, err != nil && !unknown && !errors.Is(err, errRace), err
+}
+
+// conclude acts on an attempt's outcome, and passes it on.
+func (c *Committer) conclude(ctx context.Context, a *attempt, outcome error) error {
+	mayExist := outcome == nil || pgerr.Is(outcome, pgerr.TransactionResolutionUnknown)
+	if mayExist {
+		c.tracker.Committed(a.head.ID + 1)
+	}
+	if err := a.settleFiles(ctx, mayExist); err != nil {
+		c.log.Error("could not tidy the files of a commit", zap.Int64("snapshot", a.head.ID+1), zap.Error(err))
+	}
+	return outcome
 }

@@ -42,13 +42,17 @@ func (f *files) writeRows(ctx context.Context, w *write) error {
 	return nil
 }
 
-// insert lets DuckLake write rows. It does not say to which files, so they are found by listing.
 func (f *files) insert(ctx context.Context, conn *engine.Conn, table *meta.Table, query string) error {
+	return f.letWrite(ctx, conn, table, "INSERT INTO "+table.SQL()+" "+query)
+}
+
+// letWrite runs a statement in which DuckLake writes files. It does not say which, so they are found by listing.
+func (f *files) letWrite(ctx context.Context, conn *engine.Conn, table *meta.Table, statement string) error {
 	before, err := f.db.Store.List(ctx, table.Dir)
 	if err != nil {
 		return stage.FileError(err)
 	}
-	if _, err := conn.Exec(ctx, "INSERT INTO "+table.SQL()+" "+query); err != nil {
+	if _, err := conn.Exec(ctx, statement); err != nil {
 		return err
 	}
 	if err := f.protect(ctx, table.Dir, before); err != nil {

@@ -18,6 +18,8 @@ type Info struct {
 	Transactions []Author `json:"transactions"`
 	// Tenants lists, by table id, all tenants whose rows were changed. A table that is left out may have had anyone's.
 	Tenants map[int64][]string `json:"tenants,omitempty"`
+	// Moves says that the commit changed which files hold the rows, and no row.
+	Moves bool `json:"moves,omitempty"`
 }
 
 // Author is who made a transaction.
