@@ -35,7 +35,7 @@ func (c *conn) Columns(shape session.Shape) {
 			DataTypeSize:         column.Type.OID.Info().Size,
 			TypeModifier:         column.Type.Mod,
 		}
-		if shape.Binary != nil && shape.Binary[i] {
+		if shape.IsBinary(i) {
 			fields[i].Format = pgproto3.BinaryFormat
 		}
 	}
@@ -48,12 +48,9 @@ func (c *conn) Rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int) 
 	return c.out.rows(encoder, chunk, from, to)
 }
 
-// TextRow implements session.Client. Text is the same in both formats.
-func (c *conn) TextRow(row []string) {
-	values := make([][]byte, len(row))
-	for i, text := range row {
-		values[i] = append([]byte{}, text...)
-	}
+// Row implements session.Client.
+func (c *conn) Row(values [][]byte) {
+	c.server.metrics.rows.Inc()
 	c.out.send(&pgproto3.DataRow{Values: values})
 }
 

@@ -19,8 +19,8 @@ type Client interface {
 	Columns(Shape)
 	// Rows takes the rows from, up to but not including to. An error means that the client is gone.
 	Rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int) error
-	// TextRow takes a row whose columns are all text.
-	TextRow([]string)
+	// Row takes one row of encoded values, with nil for NULL.
+	Row([][]byte)
 
 	// Complete, Suspended and Empty are the ways in which a statement ends without an error.
 	Complete(tag string)
@@ -55,3 +55,6 @@ type Shape struct {
 	// Binary has an entry for each column, or is nil if all are text.
 	Binary []bool
 }
+
+// IsBinary reports whether a column is sent in the binary format.
+func (s Shape) IsBinary(column int) bool { return s.Binary != nil && s.Binary[column] }

@@ -47,6 +47,10 @@ func (s *Session) query(tree *pg.Node) *command {
 		} else if hasRows && !sameTypes(columns, p.shape.Columns) {
 			return "", errResultChanged
 		}
+		if len(planned.Steps) == 0 && planned.Result.Rows != nil {
+			p.rows = &knownRows{verb: verb, shape: p.shape, style: rewriter.Env.Style, rows: planned.Result.Rows}
+			return "", nil
+		}
 		count, result, err := s.runPlan(ctx, rewriter.Env, verb, planned)
 		if err != nil || !hasRows {
 			return countTag(verb, count), err

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/lakegate/lakegate/internal/rowenc"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/lake"
 )
@@ -60,24 +61,43 @@ func (r *engineRows) close() {
 	}
 }
 
-// shownRows is the result of SHOW.
-type shownRows struct{ rows [][]string }
+// knownRows is a result that needs no engine: that of SHOW, or of a query of constants.
+type knownRows struct {
+	verb  string
+	shape Shape
+	style *types.Style
+	rows  [][]types.Value
+}
 
-func (r *shownRows) send(_ context.Context, client Client, limit int64) (int64, error) {
+func (r *knownRows) send(_ context.Context, client Client, limit int64) (int64, error) {
 	count := min(int64(len(r.rows)), limit)
+	fields := make([][]byte, len(r.shape.Columns))
 	for _, row := range r.rows[:count] {
-		client.TextRow(row)
+		for i, column := range r.shape.Columns {
+			switch {
+			case row[i] == nil:
+				fields[i] = nil
+			case r.shape.IsBinary(i):
+				fields[i] = types.AppendBinary([]byte{}, column.Type, row[i])
+			default:
+				fields[i] = types.AppendText([]byte{}, column.Type, row[i], r.style)
+			}
+		}
+		client.Row(fields)
 	}
 	r.rows = r.rows[count:]
 	return count, nil
 }
 
-func (*shownRows) tag(int64) string { return "SHOW" }
+func (r *knownRows) tag(sent int64) string { return countTag(r.verb, sent) }
 
-func (*shownRows) close() {}
+func (*knownRows) close() {}
 
 func countTag(verb string, count int64) string {
-	if verb == "INSERT" {
+	switch verb {
+	case "SHOW":
+		return verb
+	case "INSERT":
 		verb += " 0" // once the new row's OID
 	}
 	return verb + " " + strconv.FormatInt(count, 10)

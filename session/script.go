@@ -41,7 +41,7 @@ type noClient struct{}
 func (noClient) Parameters([]types.OID)                              {}
 func (noClient) Columns(Shape)                                       {}
 func (noClient) Rows(*rowenc.Encoder, *vector.Chunk, int, int) error { return nil }
-func (noClient) TextRow([]string)                                    {}
+func (noClient) Row([][]byte)                                        {}
 func (noClient) Complete(string)                                     {}
 func (noClient) Suspended()                                          {}
 func (noClient) Empty()                                              {}

@@ -163,12 +163,12 @@ func intervalZone(cast *pg.TypeCast) (string, error) {
 }
 
 func (s *Session) show(name string) *command {
-	result := func() ([]Column, [][]string, error) {
+	result := func() ([]Column, [][]types.Value, error) {
 		if lowerASCII(name) == "all" {
 			return textColumns("name", "setting", "description"), s.allSettings(), nil
 		}
 		spelled, text, err := s.settings.show(name)
-		return textColumns(spelled), [][]string{{text}}, err
+		return textColumns(spelled), [][]types.Value{{text}}, err
 	}
 	return &command{
 		hasRows: true,
@@ -178,17 +178,18 @@ func (s *Session) show(name string) *command {
 		},
 		run: func(_ context.Context, p *portal) (string, error) {
 			columns, rows, err := result()
-			p.shape.HasRows, p.shape.Columns, p.rows = true, columns, &shownRows{rows}
+			p.shape.HasRows, p.shape.Columns = true, columns
+			p.rows = &knownRows{verb: "SHOW", shape: p.shape, rows: rows}
 			return "", err
 		},
 	}
 }
 
-func (s *Session) allSettings() [][]string {
-	rows := make([][]string, len(settingTable))
+func (s *Session) allSettings() [][]types.Value {
+	rows := make([][]types.Value, len(settingTable))
 	for i, d := range settingTable {
 		_, text, _ := s.settings.show(d.name)
-		rows[i] = []string{d.name, text, d.about}
+		rows[i] = []types.Value{d.name, text, d.about}
 	}
 	return rows
 }
