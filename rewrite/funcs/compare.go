@@ -60,22 +60,3 @@ func compareKeys(m *Match, call *Call) (string, error) {
 	}
 	return m.expand(call, "$key1 $name $key2")
 }
-
-// needsKey reports that DuckDB's order of a type is not Postgres's.
-func needsKey(t types.Type) bool { return Key("", t) != "" || scalarOf(t.OID).IsEnum() }
-
-// Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal, and that sorts as
-// they do, unless they are enums. It is sql itself for all types but interval, jsonb and their arrays.
-func Key(sql string, t types.Type) string {
-	switch t.OID {
-	case types.Interval:
-		// DuckDB's own order is wrong where months, days and time differ in sign.
-		return "epoch_us(" + sql + ")"
-	case types.JSONB:
-		site := &Site{Name: "key", Result: types.Of(types.Bytea), impl: "jsonb_key"}
-		return site.open(false) + ", " + sql + ")"
-	case types.Interval.Array(), types.JSONB.Array():
-		return "list_transform(" + sql + ", lambda element: " + Key("element", t.Elem()) + ")"
-	}
-	return sql
-}

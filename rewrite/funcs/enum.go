@@ -3,29 +3,12 @@ package funcs
 import (
 	"slices"
 
-	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 )
 
 func init() {
 	Register("enum_labels", Impl{SeesNulls: true, Row: enumLabels})
-}
-
-// SortKey is Key for ordering, where an enum counts by the position of its label.
-func SortKey(sql string, t types.Type, env *Env) (string, error) {
-	if !scalarOf(t.OID).IsEnum() {
-		return Key(sql, t), nil
-	}
-	enum, err := env.Style.Enum(scalarOf(t.OID))
-	if err != nil {
-		return "", err
-	}
-	labels := ducksql.Literal(valuesOf(enum.Labels), types.Of(types.Text).Array())
-	if t.OID.IsEnum() {
-		return "list_position(" + labels + ", " + sql + ")", nil
-	}
-	return "list_transform(" + sql + ", lambda element: list_position(" + labels + ", element))", nil
 }
 
 // enumLabels is enum_range, enum_first or enum_last. A NULL bound is open.

@@ -9,7 +9,20 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs/jsonop"
 )
 
+// RowType is that of a row in its JSON form. The modifier tells it from other json, which json_agg lays out differently.
+var RowType = types.Type{OID: types.JSON, Mod: 0}
+
+// Row is the call that makes a RowType of the fields' names and values in turn.
+func Row(args []types.OID) *Match {
+	f := &Func{Name: "row", Params: []types.OID{anyType}, Variadic: true, Result: types.JSON, Stable: true, form: &form{template: "!row"}}
+	return &Match{Func: f, Args: args, Result: f.Result}
+}
+
 func init() {
+	renderers["row"] = typed("@json_row($1...)", func([]Arg) types.Type { return RowType })
+	Register("json_row", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
+		return s.jsonObject(s.Args, args, punctuation{"{", ":", ",", "}"})
+	}})
 	Register("to_json", Fn1(func(s *Site, v types.Value) (types.Value, error) {
 		return s.jsonResult(s.json(s.Args[0], v), nil)
 	}))
@@ -23,20 +36,20 @@ func init() {
 		return s.jsonArray(s.Args, items)
 	}))
 	Register("json_build_object", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
-		return s.jsonObject(s.Args, args, "")
+		return s.jsonObject(s.Args, args, builtObject)
 	}})
 	Register("json_object", Fn1(func(s *Site, pairs []types.Value) (types.Value, error) {
 		if len(pairs)%2 != 0 {
 			return nil, pgerr.New(pgerr.ArraySubscriptError, "array must have even number of elements")
 		}
-		return s.jsonObject([]types.Type{types.Of(types.Text)}, pairs, "")
+		return s.jsonObject([]types.Type{types.Of(types.Text)}, pairs, builtObject)
 	}))
 	Register("json_object_agg", Fn1(func(s *Site, pairs []types.Value) (types.Value, error) {
 		flat := make([]types.Value, 0, 2*len(pairs))
 		for _, pair := range pairs {
 			flat = append(flat, pair.([]types.Value)...)
 		}
-		return s.jsonObject(s.Args, flat, " ")
+		return s.jsonObject(s.Args, flat, punctuation{"{ ", " : ", ", ", " }"})
 	}))
 }
 
@@ -59,7 +72,7 @@ func (s *Site) jsonArray(of []types.Type, values []types.Value) (types.Value, er
 		if i > 0 {
 			text = append(text, ", "...)
 		}
-		if _, nested := v.([]types.Value); nested && i > 0 && strings.Contains(s.Name, "_agg") {
+		if nested := of[0] == RowType || of[0].OID.Elem() != 0; nested && v != nil && i > 0 && strings.Contains(s.Name, "_agg") {
 			text = append(text, "\n "...)
 		}
 		text = jsonop.Append(text, of[i%len(of)], v, s.Env.Style)
@@ -67,8 +80,13 @@ func (s *Site) jsonArray(of []types.Type, values []types.Value) (types.Value, er
 	return s.jsonResult(string(text)+"]", nil)
 }
 
-// jsonObject is jsonArray for keys and values in turn. margin stands inside the braces.
-func (s *Site) jsonObject(of []types.Type, values []types.Value, margin string) (types.Value, error) {
+// punctuation is how a function of json spaces its objects.
+type punctuation struct{ open, colon, comma, end string }
+
+var builtObject = punctuation{"{", " : ", ", ", "}"}
+
+// jsonObject is jsonArray for keys and values in turn.
+func (s *Site) jsonObject(of []types.Type, values []types.Value, marks punctuation) (types.Value, error) {
 	if len(values)%2 != 0 {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "argument list must have even number of elements").
 			WithHint("The arguments of %s() must consist of alternating keys and values.", s.Name)
@@ -79,9 +97,9 @@ func (s *Site) jsonObject(of []types.Type, values []types.Value, margin string) 
 		if err != nil {
 			return nil, err
 		}
-		members = append(members, key+" : "+s.json(of[(i+1)%len(of)], values[i+1]))
+		members = append(members, key+marks.colon+s.json(of[(i+1)%len(of)], values[i+1]))
 	}
-	return s.jsonResult("{"+margin+strings.Join(members, ", ")+margin+"}", nil)
+	return s.jsonResult(marks.open+strings.Join(members, marks.comma)+marks.end, nil)
 }
 
 func (s *Site) jsonKey(t types.Type, v types.Value) (string, error) {

@@ -27,14 +27,9 @@ func renderOrderedSet(m *Match, call *Call) (string, error) {
 	if scalarOf(t.OID) == types.JSON {
 		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify an ordering operator for type %s", t.OID)
 	}
-	order := "'ASC', 'NULLS LAST'"
-	if call.Descending {
-		order = "'DESC', 'NULLS LAST'"
-	}
-	sorted := "list_sort(list[[" + value + "]], " + order + ")"
-	if needsKey(t) {
-		pairs := "list_filter(list[[struct_pack(k := $key" + value[1:] + ", v := " + value + ")]], lambda pair: pair.v IS NOT NULL)"
-		sorted = "list_transform(list_sort(" + pairs + ", " + order + "), lambda pair: pair.v)"
+	sorted, err := sortList("list[["+value+"]]", t, call.Env, call.Descending, false)
+	if err != nil {
+		return "", err
 	}
 	if m.Func.Name == "mode" {
 		return m.expand(call, "@mode("+sorted+")")

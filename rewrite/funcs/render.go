@@ -49,8 +49,8 @@ type Call struct {
 	Over     string // with its parentheses
 	// Volatile says that OrderBy, Filter or Over must be evaluated exactly once.
 	Volatile bool
-	// Descending is the direction of WITHIN GROUP.
-	Descending bool
+	// Descending and NullsFirst are the direction of WITHIN GROUP, or of the first key in OrderBy.
+	Descending, NullsFirst bool
 
 	// Filtering says that the result decides which rows are kept, so that NULL is as good as false.
 	Filtering bool

@@ -40,9 +40,6 @@ func init() {
 	renderers["session_value"] = renderer{render: func(m *Match, call *Call) (string, error) {
 		return ducksql.Literal(sessionValues[m.Func.Name](call.Env), call.Result), nil
 	}}
-	renderers["typeof"] = renderer{render: func(_ *Match, call *Call) (string, error) {
-		return ducksql.Literal(int64(call.Args[0].Type.OID), call.Result), nil
-	}}
 	Register("current_schemas", Fn1(currentSchemas))
 	// A set_config in the same statement may change the setting.
 	setting := Fn2(currentSetting)

@@ -258,7 +258,18 @@ func (e *expansion) aggregate(p piece) string {
 	if e.collected {
 		return "list_aggregate(list_transform(bound, lambda item: " + args.String() + "), '" + name + "')"
 	}
-	return e.call.aggregate(name, args.String())
+	// Postgres finds distinct values by sorting, and queries rely on that order.
+	call := *e.call
+	switch bare := call.Distinct && !p.aggregatesExpression(); {
+	case bare && name == "list":
+		call.OrderBy = ""
+		sorted, err := sortList(call.aggregate(name, args.String()), call.Args[0].Type, call.Env, call.Descending, call.NullsFirst)
+		e.err = cmp.Or(e.err, err)
+		return sorted
+	case bare && name == "string_agg" && call.OrderBy == "":
+		call.OrderBy = e.args[0]
+	}
+	return call.aggregate(name, args.String())
 }
 
 // aggregate spells an aggregate or window function with the call's clauses.

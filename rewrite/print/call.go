@@ -52,9 +52,11 @@ func (p *printer) callOf(e *bound.Expr, argument func(*bound.Expr) funcs.Arg) *f
 				call.Over = p.over(arg.Args)
 			}
 		}
-		if e.Match.Func.Kind == funcs.OrderedSet {
-			call.Descending = order[0].Value.(bound.Direction).Descending
-		} else {
+		if len(order) > 0 {
+			direction := order[0].Value.(bound.Direction)
+			call.Descending, call.NullsFirst = direction.Descending, direction.NullsFirst
+		}
+		if e.Match.Func.Kind != funcs.OrderedSet {
 			call.OrderBy = p.sortKeys(order)
 		}
 		return ""

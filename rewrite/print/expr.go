@@ -94,10 +94,8 @@ func (p *printer) compound(e *bound.Expr) string {
 		return p.cases(e, p.sql)
 	case bound.Coalesce:
 		return "coalesce(" + p.list(args) + ")"
-	case bound.Greatest:
-		return "greatest(" + p.list(args) + ")"
-	case bound.Least:
-		return "least(" + p.list(args) + ")"
+	case bound.Greatest, bound.Least:
+		return p.check(funcs.RenderExtreme(e.Op == bound.Greatest, p.list(args), e.Type, p.env))
 	case bound.Array:
 		return "list_value(" + p.list(args) + ")"
 	case bound.Element:
@@ -141,10 +139,11 @@ func (p *printer) subquery(e *bound.Expr) string {
 		return "(EXISTS (" + p.query(e.Query) + "))"
 	case bound.AnyRow:
 		query := p.query(e.Query)
-		if column := e.Query.Outputs[0].Column; needsKey(e.Args[0]) {
-			query = "SELECT " + funcs.Key(p.name(column), column.Type) + " FROM (" + query + ")" + p.alias(nil)
+		column := e.Query.Outputs[0].Column
+		if key := p.sortKey(p.name(column), column.Type); key != p.name(column) {
+			query = "SELECT " + key + " FROM (" + query + ")" + p.alias(nil)
 		}
-		return "(" + p.key(e.Args[0]) + " " + e.Value.(string) + " ANY (" + query + "))"
+		return "(" + p.sortKey(p.sql(e.Args[0]), e.Args[0].Type) + " " + e.Value.(string) + " ANY (" + query + "))"
 	case bound.Collect:
 		items := p.name(e.Query.Outputs[0].Column)
 		if len(e.Args) > 0 {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -84,6 +85,10 @@ func needsKey(e *bound.Expr) bool { return funcs.Key("", e.Type) != "" }
 
 func (p *printer) key(e *bound.Expr) string { return funcs.Key(p.sql(e), e.Type) }
 
+func (p *printer) sortKey(sql string, t types.Type) string {
+	return p.check(funcs.SortKey(sql, t, p.env))
+}
+
 func (p *printer) outputs(s *bound.Select) string {
 	var list []string
 	if s.PassOn && s.From != nil {
@@ -133,7 +138,7 @@ func (p *printer) groupBy(s *bound.Select) string {
 
 func (p *printer) sortKeys(keys []*bound.Expr) string {
 	return joined(keys, ", ", func(key *bound.Expr) string {
-		direction, sql := key.Value.(bound.Direction), p.key(key.Args[0])
+		direction, sql := key.Value.(bound.Direction), p.sortKey(p.sql(key.Args[0]), key.Args[0].Type)
 		if direction.Descending {
 			sql += " DESC"
 		} else {

@@ -98,7 +98,6 @@ unmatched: [session, catalog, enum]
 
 # Known differences: a regular expression for the report of a mismatch, and the reason.
 differences:
-  '\(DISTINCT c0 ORDER BY c0\)\) FROM .*::jsonb': DISTINCT and ORDER BY in an aggregate treat jsonb as text.
   'NaN or infinity in a numeric is not supported': A numeric is finite.
   '12345678901234567890123456789012345678" to type DECIMAL\(38,[1-9]': Operands are brought to one scale, and must fit 38 digits there.
   '(?i)(stddev|var)\w*(\(.\))? is out of range!': DuckDB fails where a spread is not finite.
@@ -109,6 +108,7 @@ differences:
   'generate_series"\(.*numeric.*got \["-?\d+\.\d*0"': A series has one scale, also in its first row.
   'to_char.*(RN|rn|99V99|MI).*got \["-?##|to_char"\(.NaN': A number that its template cannot hold prints as signs, never as an error or wrapped around.
   'to_date.*want error 22009': A date takes no notice of a zone.
+  'any_value\(DISTINCT.*jsonb': It may return any value.
   'Julian day with a time': Its scale varies.
   'time zone "Mars" not recognized, want \["-?infinity|2201B .*want error 22023|make_interval.*22003.*want error 22008': Of two faults in one call, either may be reported.
   'want \["\[0:': Arrays start at 1.
