@@ -50,22 +50,29 @@ type layout struct {
 	rows int
 	// byDuckDB gives the statements with which plain DuckDB fills the table. If it is nil, the gateway does.
 	byDuckDB func(p pair) []string
+	// remote puts the lake on PostgreSQL and S3.
+	remote bool
 }
 
 const noInlining = "CALL lake.set_option('data_inlining_row_limit', 0)"
 
+func mixedFiles(p pair) []string { return []string{noInlining, p.fill(0, trappedRows)} }
+
 var layouts = map[string]layout{
-	"written-by-gateway": {trappedRows, nil},
-	"mixed-files": {trappedRows, func(p pair) []string {
-		return []string{noInlining, p.fill(0, trappedRows)}
+	"written-by-gateway":        {rows: trappedRows},
+	"written-by-gateway-remote": {rows: trappedRows, remote: true},
+	"mixed-files":               {rows: trappedRows, byDuckDB: mixedFiles},
+	"mixed-files-remote":        {rows: trappedRows, byDuckDB: mixedFiles, remote: true},
+	"beside-no-tenant": {rows: 12_000, byDuckDB: func(p pair) []string {
+		return []string{noInlining, "ALTER TABLE t SET PARTITIONED BY (tenant_id)", p.fill(0, 12_000), "UPDATE t SET tenant_id = NULL WHERE c < 0 AND n % 3 = 0"}
 	}},
-	"partitioned-too-late": {12_000, func(p pair) []string {
+	"partitioned-too-late": {rows: 12_000, byDuckDB: func(p pair) []string {
 		return []string{noInlining, p.fill(0, 5_000), "ALTER TABLE t SET PARTITIONED BY (tenant_id)", p.fill(5_000, 12_000)}
 	}},
-	"bucket-partitions": {12_000, func(p pair) []string {
+	"bucket-partitions": {rows: 12_000, byDuckDB: func(p pair) []string {
 		return []string{noInlining, "ALTER TABLE t SET PARTITIONED BY (bucket(1, tenant_id))", p.fill(0, 12_000)}
 	}},
-	"inlined-rows": {inlinedRows, func(p pair) []string {
+	"inlined-rows": {rows: inlinedRows, byDuckDB: func(p pair) []string {
 		return []string{"CALL lake.set_option('data_inlining_row_limit', 1000)", "ALTER TABLE t SET PARTITIONED BY (tenant_id)", p.fill(0, inlinedRows)}
 	}},
 }
@@ -80,6 +87,9 @@ type trial struct {
 
 func newTrial(t *testing.T, p pair, l layout, on copies) trial {
 	x := trial{pair: p, lake: testenv.EmbeddedLake(t), ref: newReference(t)}
+	if l.remote {
+		x.lake = testenv.RemoteLake(t)
+	}
 	if l.byDuckDB != nil {
 		db := duck.Attach(t, x.lake)
 		db.Exec(p.create())
@@ -130,7 +140,10 @@ func (x trial) interrogate(asker client, path string, few int) {
 
 func TestNoExpressionSeesAnotherTenant(t *testing.T) {
 	for name, l := range layouts {
-		for _, p := range pairs {
+		for i, p := range pairs {
+			if i > 0 && name != "written-by-gateway" && name != "mixed-files" {
+				break // The column's type matters only to how files are pruned and decoded.
+			}
 			t.Run(name+"/"+p.kind, func(t *testing.T) {
 				withAndWithoutCopies(t, func(t *testing.T, on copies) {
 					x := newTrial(t, p, l, on)
@@ -193,6 +206,21 @@ func removeTenantFiles(t *testing.T, lake testenv.Lake, tenant string) {
 	for _, file := range files {
 		must(t, os.Remove(file[0]))
 	}
+}
+
+// The engine's connections pass between tenants, also after an error.
+func TestNothingLingersFromAnotherTenantsQuery(t *testing.T) {
+	onEachSource(t, func(x trial, asker client) {
+		asAdmin(asker.t, x.gateway).addTenant("other", x.other, "t")
+		other := asRole(asker.t, x.gateway, "other")
+		const summary = "SELECT min(c), max(s) FROM t"
+		for range 3 {
+			other.gives(summary, "-777|(SECRET")
+			asker.gives(summary, "65|20240101")
+			other.refuses("SELECT max(s::int) FROM t", "22P02")
+			asker.gives(summary, "65|20240101")
+		}
+	})
 }
 
 // Rewriting files narrows a table's bounds, which DuckDB then trusts enough to drop a filter.

@@ -39,7 +39,9 @@ func TestTenantReadsItsOwnRows(t *testing.T) {
 
 	admin.exec("CREATE TABLE sums AS SELECT tenant_id, sum(total)::int FROM orders GROUP BY 1; GRANT SELECT ON sums TO acme_app")
 	acme.gives("TABLE sums", "acme|30")
-	admin.exec("CREATE TABLE legacy AS SELECT tenant_id AS customer, id FROM orders; GRANT SELECT ON legacy TO acme_app")
+	admin.exec("CREATE TABLE renamed AS SELECT tenant_id AS customer FROM orders; GRANT SELECT ON renamed TO acme_app")
+	acme.gives("TABLE renamed", "acme, acme")
+	admin.exec("CREATE TABLE legacy AS SELECT lower(tenant_id) AS customer, id FROM orders; GRANT SELECT ON legacy TO acme_app")
 	acme.refuses("TABLE legacy", denied)
 	admin.exec("ALTER TABLE legacy SET (tenant_column = 'customer')")
 	acme.gives("SELECT id FROM legacy ORDER BY id", "1, 2")
@@ -158,14 +160,14 @@ func TestSuperuserSeesAllUntilItChooses(t *testing.T) {
 		c.refuses("INSERT INTO orders VALUES ('acme', 10)", denied)
 		c.gives("RESET lakegate.tenant; "+orderIDs, "1, 2, 3, 4, 5")
 	}
-	admin.gives("SET ROLE acme_app; "+orderIDs, "1, 2")
-	admin.gives("RESET ROLE; "+orderIDs, "1, 2, 3, 4, 5")
+	// Until SET ROLE adopts the role's tenant, it must not seem to.
+	admin.refuses("SET ROLE acme_app", "0A000")
 }
 
 func TestTenantIDs(t *testing.T) {
 	g, admin := startTenancy(t)
 	api := asRole(t, g, "any_api")
-	for _, bad := range []string{"*", "NULL", "__HIVE_DEFAULT_PARTITION__", "a,b", strings.Repeat("é", 33)} {
+	for _, bad := range []string{"*", "NULL", "null", "__HIVE_DEFAULT_PARTITION__", "a,b", strings.Repeat("é", 33)} {
 		api.refuses("SET lakegate.tenant = "+literal(bad), "22")
 		admin.refuses("ALTER ROLE drifter SET lakegate.tenant = "+literal(bad), "22")
 		admin.refuses("INSERT INTO orders VALUES ("+literal(bad)+", 0)", "22", "23")
@@ -175,7 +177,7 @@ func TestTenantIDs(t *testing.T) {
 	}
 
 	// Each of these means something to SQL, to a path or to Hive's folder names.
-	odd := []string{"o'brien", "x' OR '1'='1", "ACME", "acme ", "../up", "a/b", "a%2Fb", "a=b", "a*", "..", "日本語", "null", `back\slash`, strings.Repeat("é", 32)}
+	odd := []string{"o'brien", "x' OR '1'='1", "ACME", "acme ", "../up", "a/b", "a%2Fb", "a=b", "a*", "..", "日本語", `back\slash`, strings.Repeat("é", 32)}
 	for _, tenant := range odd {
 		api.exec("SET lakegate.tenant = " + literal(tenant) + "; INSERT INTO orders (id) VALUES (100)")
 	}
