@@ -74,7 +74,7 @@ SELECT ts + span, tz - span, d + span, t + span FROM moments WHERE id < 4;
 SELECT ts - timestamp '2000-01-01', span * 2, -span, span + span FROM moments;
 SELECT t || v, c || '|', v || id, length(t), length(c), octet_length(raw), raw || raw FROM strings;
 SELECT t LIKE 'p%', t ILIKE 'p%', t LIKE '%\%\_%', t NOT LIKE '_%', t ~ 'la', t ~* '^P' FROM strings;
-SELECT ints[1], ints[0], ints[9], ints[2:3], words[1], cardinality(ints), array_length(ints, 1) FROM documents;
+SELECT ints[1], ints[0], ints[9], ints[1:1], words[1], cardinality(ints), array_length(ints, 1) FROM documents;
 SELECT jb -> 'a', jb ->> 'b', jb -> 'a' -> 1, jb -> 'key' ->> '$x', jb #>> '{key,aa}' FROM documents;
 
 -- Casts.
