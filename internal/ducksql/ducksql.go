@@ -65,8 +65,22 @@ func Type(t types.Type) string {
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Digits, t.Scale)
 	case t.OID.Elem() != 0:
 		return Type(t.Elem()) + "[]"
+	case t.Shape != "":
+		var fields []string
+		for i, field := range t.Fields() {
+			fields = append(fields, FieldName(i)+" "+Type(field.Type))
+		}
+		return "STRUCT(" + strings.Join(fields, ", ") + ")"
 	}
 	return "VARCHAR"
+}
+
+// FieldName names a field of the struct that holds a record.
+func FieldName(i int) string { return "c" + strconv.Itoa(i) }
+
+// Field reads a field of a record.
+func Field(record string, i int) string {
+	return "struct_extract(" + record + ", '" + FieldName(i) + "')"
 }
 
 // Literal is a constant expression whose engine type is exactly Type(t).

@@ -265,11 +265,7 @@ func appendArrayBinary(dst []byte, t Type, items []Value) []byte {
 		dst = binary.BigEndian.AppendUint32(dst, uint32(field))
 	}
 	for _, item := range items {
-		dst = append(dst, 0xFF, 0xFF, 0xFF, 0xFF)
-		if start := len(dst); item != nil {
-			dst = AppendBinary(dst, t.Elem(), item)
-			binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
-		}
+		dst = appendSized(dst, t.Elem(), item)
 	}
 	return dst
 }

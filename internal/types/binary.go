@@ -175,6 +175,9 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 	case Span:
 		return AppendIntervalBinary(dst, v)
 	case []Value:
+		if t.OID == Record {
+			return appendRecordBinary(dst, t.Fields(), v)
+		}
 		return appendArrayBinary(dst, t, v)
 	}
 	panic(fmt.Sprintf("%T is not a SQL value", v))

@@ -35,6 +35,9 @@ func AppendText(dst []byte, t Type, v Value, style *Style) []byte {
 	case Span:
 		return AppendInterval(dst, v)
 	case []Value:
+		if t.OID == Record {
+			return appendRecord(dst, t.Fields(), v, style)
+		}
 		if t.OID.isVector() {
 			return appendVector(dst, t.Elem(), v)
 		}

@@ -58,6 +58,8 @@ type Type struct {
 	Digits, Scale int
 	// Trim marks a numeric that prints without trailing zeros.
 	Trim bool
+	// Shape encodes the fields of a record.
+	Shape string `json:",omitempty"`
 }
 
 // Of returns the type with no modifier.

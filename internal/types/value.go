@@ -17,6 +17,7 @@ package types
 //	interval                               Span
 //	uuid                                   [16]byte
 //	arrays, int2vector, oidvector          []Value, of one dimension
+//	record                                 []Value, one for each field
 type Value = any
 
 // Decimal is a 128-bit two's complement integer divided by 10^Scale.

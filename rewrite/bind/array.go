@@ -53,12 +53,13 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 	for i, step := range indirection.Indirection {
 		indices := step.GetAIndices()
 		switch {
+		case step.GetAStar() != nil:
+			fail(e.Location, pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`)
 		case indices == nil:
-			fail(e.Location, pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type",
-				step.GetString_().GetSval(), e.Type.OID)
+			e = fieldNamed(e, step.GetString_().GetSval())
 		case e.Type.OID == types.JSONB && !indices.IsSlice:
 			e = b.operator("->", e.Location, e, b.known(b.expr(indices.Uidx)))
-		case i > 0:
+		case i > 0 && indirection.Indirection[i-1].GetAIndices() != nil:
 			refuse(e.Location, "an array of more than one dimension")
 		case e.Type.OID.Elem() == 0:
 			fail(e.Location, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type.OID)

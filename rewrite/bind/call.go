@@ -50,11 +50,10 @@ func (b *Binder) function(name string, at int32, args ...*bound.Expr) *bound.Exp
 
 // arguments binds a call's arguments. names has those of the last ones.
 func (b *Binder) arguments(call *pg.FuncCall) (args []*bound.Expr, names []string) {
-	lastName := call.Funcname[len(call.Funcname)-1].GetString_().GetSval()
 	for _, arg := range call.Args {
 		named := arg.GetNamedArgExpr()
 		if named == nil {
-			args = append(args, b.argument(lastName, arg))
+			args = append(args, b.expr(arg))
 			if len(names) > 0 {
 				fail(args[len(args)-1].Location, pgerr.SyntaxError, "positional argument cannot follow named argument")
 			}
@@ -69,22 +68,10 @@ func (b *Binder) arguments(call *pg.FuncCall) (args []*bound.Expr, names []strin
 }
 
 func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
-	e := b.anyCall(call)
-	if e.Op == bound.Call && len(e.Match.Func.Outputs) > 1 {
-		check(pgerr.Unsupported("a row as a value").WithHint("Call %s in FROM.", e.Match.Func.Name), call.Location)
-	}
-	return e
-}
-
-// anyCall is funcCall where the function may have several outputs.
-func (b *Binder) anyCall(call *pg.FuncCall) *bound.Expr {
 	name, at := b.builtinName(call.Funcname, call.Location), call.Location
 	args, names := b.arguments(call)
 	if name == "pg_typeof" && len(args) == 1 {
 		return located(constant(int64(args[0].Type.OID), types.RegType), at)
-	}
-	if name == "row_to_json" && len(args) == 1 && args[0].Type == funcs.RowType {
-		name = "to_json"
 	}
 	order := mapped(call.AggOrder, func(key *pg.Node) *bound.Expr {
 		return b.sortBy(key.GetSortBy(), b.expr(key.GetSortBy().Node))

@@ -57,7 +57,9 @@ func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
 	if e.Type.OID != types.Unknown || to.OID == types.Unknown {
 		return e
 	}
-	checkSupported(to.OID, e.Location)
+	if e.Value != nil || to.OID != types.Record { // a NULL can be a record
+		checkSupported(to.OID, e.Location)
+	}
 	if e.Op == bound.Param {
 		number := e.Value.(int)
 		if known := b.ParamTypes[number-1]; known != 0 && known != to.OID {
@@ -172,6 +174,9 @@ func checkEquality(e *bound.Expr) { checkOperator(e, "=", "equality") }
 func checkOrdering(e *bound.Expr) { checkOperator(e, "<", "ordering") }
 
 func checkOperator(e *bound.Expr, operator, purpose string) {
+	for _, f := range e.Type.Fields() {
+		checkOperator(located(null(f.Type), nowhere), operator, purpose)
+	}
 	oid := e.Type.OID
 	if oid.Elem() != 0 {
 		oid = oid.Elem()

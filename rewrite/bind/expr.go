@@ -69,7 +69,7 @@ func (b *Binder) expr(expression *pg.Node) *bound.Expr {
 	case *pg.Node_SetToDefault:
 		fail(n.SetToDefault.Location, pgerr.SyntaxError, "DEFAULT is not allowed in this context")
 	case *pg.Node_RowExpr:
-		refuse(n.RowExpr.Location, "a row as a value")
+		return b.rowValue(expression)
 	}
 	refuse(nowhere, "an expression of the kind %s", nodeName(expression))
 	return nil
@@ -150,11 +150,6 @@ func (b *Binder) boolean(e *pg.BoolExpr) *bound.Expr {
 		return or(args...)
 	}
 	return located(not(args[0]), leftmost(e.Location, args[0].Location))
-}
-
-func (b *Binder) nullTest(test *pg.NullTest) *bound.Expr {
-	negated := test.Nulltesttype == pg.NullTestType_IS_NOT_NULL
-	return and(mapped(b.row(test.Arg), func(e *bound.Expr) *bound.Expr { return notIf(negated, isNull(e)) })...)
 }
 
 func (b *Binder) booleanTest(test *pg.BooleanTest) *bound.Expr {

@@ -45,7 +45,18 @@ func checkNames(left, right []*item) {
 	}
 }
 
+// fromItem binds an entry so that an outer join around it can tell whether it has a row.
 func (b *Binder) fromItem(entry *pg.Node) source {
+	s := b.unmarked(entry)
+	if whole := s.whole(); whole.name != "" {
+		whole.present = b.newColumn("", boolType)
+		whole.present.Level = b.level.depth
+		s.relation = &bound.Marked{Relation: s.relation, Present: whole.present}
+	}
+	return s
+}
+
+func (b *Binder) unmarked(entry *pg.Node) source {
 	if b.tables++; b.tables > maxTables {
 		tooComplex("A statement can have %d FROM items, counting those of its views.", maxTables)
 	}
@@ -97,9 +108,9 @@ var joinKinds = map[pg.JoinType]bound.JoinKind{
 func (b *Binder) join(e *pg.JoinExpr) source {
 	kind := joinKinds[e.Jointype]
 	keepsLeft, keepsRight := kind == bound.LeftJoin || kind == bound.FullJoin, kind == bound.RightJoin || kind == bound.FullJoin
-	left := b.fromItem(e.Larg)
+	left := b.joinInput(e.Larg, keepsRight)
 	done := b.seeing(slices.Concat(b.level.items, edited(left.items, func(it *item) { it.unreachable = keepsRight }))...)
-	right := b.fromItem(e.Rarg)
+	right := b.joinInput(e.Rarg, keepsLeft)
 	done()
 	checkNames(left.items, right.items)
 
@@ -119,8 +130,8 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 		defer b.seeing(slices.Concat(left.items, right.items)...)()
 		join.On = b.condition(e.Quals, clause{name: "JOIN/ON"})
 	}
-	if kind == bound.LeftJoin && join.On != nil && (right.lateral || bound.Find(join.On, func(e *bound.Expr) bool { return e.Query != nil }) != nil) {
-		// The engine takes any condition inside a lateral subquery, but few on an outer join to one.
+	if kind == bound.LeftJoin && join.On != nil && (right.lateral || bound.Find(join.On, b.reachesOut) != nil) {
+		// The engine takes any condition inside a lateral subquery, but few on an outer join that has one.
 		join.Right, join.On = &bound.Select{From: join.Right, Where: join.On, PassOn: true}, nil
 	}
 	if e.Alias != nil {
@@ -128,6 +139,15 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 	}
 	return source{join, append(items, b.aliased(whole, e.Alias, "join expression")), left.lateral || right.lateral}
 }
+
+func (b *Binder) joinInput(entry *pg.Node, nullable bool) source {
+	defer func(l *level, outer bool) { l.inNullable = outer }(b.level, b.level.inNullable)
+	b.level.inNullable = b.level.inNullable || nullable
+	return b.fromItem(entry)
+}
+
+// reachesOut reports that e is a subquery, or a column of an outer query.
+func (b *Binder) reachesOut(e *bound.Expr) bool { return e.Query != nil || b.level.isOuter(e) }
 
 // edited returns changed copies of items.
 func edited(items []*item, edit func(*item)) []*item {

@@ -37,7 +37,7 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 	functions := &bound.Functions{}
 	for _, call := range calls {
 		e, columns := b.tableCall(call)
-		if len(calls) == 1 && entry.Alias != nil && (e.Op != bound.Call || len(e.Match.Func.Outputs) == 0) {
+		if len(calls) == 1 && entry.Alias != nil && e.Type.OID != types.Record && !hasNamedOutput(e) {
 			columns[0].Name = entry.Alias.Aliasname
 		}
 		functions.Calls, functions.Columns = append(functions.Calls, e), append(functions.Columns, columns)
@@ -47,7 +47,7 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 		functions.Ordinality = b.newColumn("ordinality", bigintType)
 		columns = append(columns, functions.Ordinality)
 	}
-	return functions, &item{name: name, fields: b.fieldsOf(columns)}
+	return functions, &item{name: name, fields: b.fieldsOf(columns), scalar: len(columns) == 1 && functions.Calls[0].Type.OID != types.Record}
 }
 
 // calls lists an entry's calls, with unnest of several arrays as one call for each.
@@ -71,29 +71,21 @@ func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
 }
 
 func (b *Binder) tableCall(call *pg.Node) (*bound.Expr, []*bound.Column) {
-	var e *bound.Expr
-	if call.GetFuncCall() != nil {
-		e = b.anyCall(call.GetFuncCall())
-	} else {
-		e = b.known(b.expr(call))
-	}
+	e := b.known(b.expr(call))
 	if inner := findInArgs(e, b.level.ownsSet); inner != nil {
 		fail(inner.Location, pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM")
 	}
+	if e.Type.Shape != "" && e.Type.OID == types.Record {
+		return e, mapped(e.Type.Fields(), func(f types.Field) *bound.Column { return b.newColumn(f.Name, f.Type) })
+	}
 	name, _ := b.columnName(call)
-	if e.Op != bound.Call || len(e.Match.Func.Outputs) == 0 {
-		return e, []*bound.Column{b.newColumn(name, e.Type)}
+	if hasNamedOutput(e) {
+		name = e.Match.Func.Outputs[0].Name
 	}
-	outputs := e.Match.Func.Outputs
-	if len(outputs) > 1 && !e.IsSet() {
-		refuse(e.Location, "function %s", name)
-	}
-	var columns []*bound.Column
-	for _, output := range outputs {
-		columns = append(columns, b.newColumn(output.Name, types.Of(output.Type)))
-	}
-	return e, columns
+	return e, []*bound.Column{b.newColumn(name, e.Type)}
 }
+
+func hasNamedOutput(e *bound.Expr) bool { return e.Op == bound.Call && len(e.Match.Func.Outputs) > 0 }
 
 // file binds read_parquet and its kin. The columns depend on the arguments, so those are constants.
 func (b *Binder) file(name string, call *pg.FuncCall) *bound.Source {

@@ -64,10 +64,7 @@ func (s *selection) checkLockable(query *bound.Select, clause string) {
 			fail(nowhere, pgerr.FeatureNotSupported, "%s is not allowed with %s", clause, obstacle.name)
 		}
 	}
-	outer := func(e *bound.Expr) bool {
-		return e.Op == bound.Ref && e.Column.Level > 0 && e.Column.Level < s.level.depth
-	}
-	if found := bound.FindIn(query, outer); found != nil {
+	if found := bound.FindIn(query, s.level.isOuter); found != nil {
 		refuse(found.Location, "%s in a subquery that refers to an outer query", clause)
 	}
 	for i, output := range query.Outputs {

@@ -28,6 +28,8 @@ type level struct {
 	recurses bool
 	// inSubLink is set while a subquery in an expression is bound.
 	inSubLink bool
+	// inNullable is set while the side of an outer join that can be missing is bound.
+	inNullable bool
 	// mergeAction is set in the RETURNING of a MERGE.
 	mergeAction *bound.Expr
 }
@@ -52,7 +54,11 @@ type item struct {
 	// table is set for a table. opaque marks a view or a subquery.
 	table  *bound.Table
 	opaque bool
-	need   *bound.Need
+	// scalar marks a function with one output, which is what its name stands for.
+	scalar bool
+	// present is a column that is NULL only where an outer join has found no row.
+	present *bound.Column
+	need    *bound.Need
 	// qualifiedOnly marks the inputs of a join, whose own item has the fields for bare names.
 	qualifiedOnly bool
 	// nullable marks the side of an outer join that can be missing.
@@ -75,6 +81,11 @@ type field struct {
 }
 
 func (f field) resembles(name string) bool { return f.loose && catalog.SameName(f.name, name) }
+
+// isOuter reports that e is a column of a query around this one.
+func (l *level) isOuter(e *bound.Expr) bool {
+	return e.Op == bound.Ref && e.Column.Level > 0 && e.Column.Level < l.depth
+}
 
 // enter starts a query, and returns the function that ends it.
 func (b *Binder) enter() func() {
@@ -198,8 +209,7 @@ func (b *Binder) columnRef(reference *pg.ColumnRef) *bound.Expr {
 	names, at := stringsOf(reference.Fields), reference.Location
 	qualifier, name := names[:len(names)-1], names[len(names)-1]
 	if isStar(reference) {
-		b.findItem(qualifier, at)
-		refuse(at, "a whole row as a value")
+		return b.wholeRow(b.findItem(qualifier, at), at)
 	}
 	for _, loosely := range []bool{false, true} {
 		if len(qualifier) > 0 {
@@ -219,7 +229,7 @@ func (b *Binder) columnRef(reference *pg.ColumnRef) *bound.Expr {
 	}
 	for l := b.level; l != nil; l = l.parent {
 		if slices.ContainsFunc(l.items, func(it *item) bool { return it.name == name }) {
-			refuse(at, "a whole row as a value")
+			return b.wholeRow(b.findItem(names, at), at)
 		}
 	}
 	fail(at, pgerr.UndefinedColumn, `column "%s" does not exist`, name)

@@ -30,7 +30,8 @@ func (b *Binder) operation(e *pg.A_Expr) *bound.Expr {
 	case pg.A_Expr_Kind_AEXPR_OP_ANY, pg.A_Expr_Kind_AEXPR_OP_ALL:
 		return b.quantified(name, e.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, at, b.expr(e.Lexpr), b.expr(e.Rexpr))
 	case pg.A_Expr_Kind_AEXPR_DISTINCT, pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		same := pairwise(at, b.row(e.Lexpr), b.row(e.Rexpr), func(x, y *bound.Expr) *bound.Expr { return b.same(at, x, y) })
+		left, right := b.operands(e.Lexpr, e.Rexpr)
+		same := pairwise(at, left, right, func(x, y *bound.Expr) *bound.Expr { return b.same(at, x, y) })
 		return notIf(e.Kind == pg.A_Expr_Kind_AEXPR_DISTINCT, and(same...))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		equal := b.operator("=", at, b.expr(e.Lexpr), b.expr(e.Rexpr))
@@ -86,7 +87,10 @@ func (b *Binder) between(e *pg.A_Expr) *bound.Expr {
 // inList follows Postgres: the items that hold no column take one type, if there is one, and the others are compared singly.
 func (b *Binder) inList(at int32, left *pg.Node, items []*pg.Node) *bound.Expr {
 	if left.GetRowExpr() != nil {
-		return or(mapped(items, func(item *pg.Node) *bound.Expr { return b.compareRows("=", at, b.row(left), b.row(item)) })...)
+		return or(mapped(items, func(item *pg.Node) *bound.Expr {
+			x, y := b.operands(left, item)
+			return b.compareRows("=", at, x, y)
+		})...)
 	}
 	value := b.expr(left)
 	var fixed, others []*bound.Expr
@@ -114,26 +118,6 @@ func (b *Binder) inList(at int32, left *pg.Node, items []*pg.Node) *bound.Expr {
 		return test(value)
 	}
 	return sharing(value, test)
-}
-
-// row binds the fields of ROW(…), or any other expression as a row of one.
-func (b *Binder) row(expression *pg.Node) []*bound.Expr {
-	row := expression.GetRowExpr()
-	if row == nil {
-		return []*bound.Expr{b.expr(expression)}
-	}
-	if len(row.Args) == 0 {
-		refuse(row.Location, "a row with no fields")
-	}
-	var fields []*bound.Expr
-	for _, arg := range row.Args {
-		if reference := arg.GetColumnRef(); isStar(reference) {
-			fields = append(fields, mapped(b.expandStar(reference), func(f field) *bound.Expr { return f.value() })...)
-		} else {
-			fields = append(fields, b.expr(arg))
-		}
-	}
-	return fields
 }
 
 func pairwise(at int32, left, right []*bound.Expr, f func(x, y *bound.Expr) *bound.Expr) []*bound.Expr {
@@ -174,11 +158,15 @@ func (b *Binder) compareRows(operator string, at int32, left, right []*bound.Exp
 
 // repeat accounts for a second use of an expression, which must give the same value.
 func (b *Binder) repeat(e *bound.Expr) {
-	bound.Find(e, func(part *bound.Expr) bool {
+	b.spendOn(e)
+	if volatile := bound.Find(e, (*bound.Expr).IsVolatile); volatile != nil {
+		refuse(volatile.Location, "a volatile function in this place")
+	}
+}
+
+func (b *Binder) spendOn(e *bound.Expr) {
+	bound.Find(e, func(*bound.Expr) bool {
 		b.spend(1)
-		if part.IsVolatile() {
-			refuse(part.Location, "a volatile function in this place")
-		}
 		return false
 	})
 }

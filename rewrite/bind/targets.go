@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -30,8 +31,8 @@ func (b *Binder) targets(list []*pg.Node) []*target {
 	var targets []*target
 	for _, entry := range list {
 		result := entry.GetResTarget()
-		if reference := result.Val.GetColumnRef(); isStar(reference) {
-			targets = append(targets, targetsOf(b.expandStar(reference), reference.Location)...)
+		if all, isAll := b.expandAll(result.Val); isAll {
+			targets = append(targets, all...)
 		} else {
 			t := &target{name: result.Name, expr: b.expr(result.Val)}
 			if t.name == "" {
@@ -61,11 +62,21 @@ func (b *Binder) columnName(expression *pg.Node) (name string, sure bool) {
 	}
 	switch n := expression.GetNode().(type) {
 	case *pg.Node_ColumnRef:
+		if fields := n.ColumnRef.Fields; isStar(n.ColumnRef) {
+			return last(fields[:len(fields)-1]), true
+		}
 		return last(n.ColumnRef.Fields), true
 	case *pg.Node_FuncCall:
 		return last(n.FuncCall.Funcname), true
 	case *pg.Node_AIndirection:
+		for _, step := range slices.Backward(n.AIndirection.Indirection) {
+			if name := step.GetString_(); name != nil {
+				return name.Sval, true
+			}
+		}
 		return b.columnName(n.AIndirection.Arg)
+	case *pg.Node_RowExpr:
+		return "row", true
 	case *pg.Node_CollateClause:
 		return b.columnName(n.CollateClause.Arg)
 	case *pg.Node_TypeCast:

@@ -207,6 +207,9 @@ func (b *Binder) checkSelfReference(c *cte, at int32) {
 		if l.inSubLink {
 			fail(at, pgerr.InvalidRecursion, `recursive reference to query "%s" must not appear within a subquery`, c.Ctename)
 		}
+		if l.inNullable {
+			fail(at, pgerr.InvalidRecursion, `recursive reference to query "%s" must not appear within an outer join`, c.Ctename)
+		}
 	}
 	if l == nil {
 		fail(at, pgerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented")

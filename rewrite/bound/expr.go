@@ -33,7 +33,9 @@ const (
 	Array
 	Element // an array, and a position from 1
 	Slice   // an array, and two positions that are not negative
-	Raise   // fails with the *pgerr.Error in Value
+	Row
+	Field // of a record; Value is its index
+	Raise // fails with the *pgerr.Error in Value
 
 	Let     // a value, and an expression in which Shared stands for it
 	AnyItem // a value, an array, and a condition on Shared and Item

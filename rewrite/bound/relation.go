@@ -36,6 +36,7 @@ func (*Planned) relation()   {}
 func (*CTERef) relation()    {}
 func (*Values) relation()    {}
 func (*Functions) relation() {}
+func (*Marked) relation()    {}
 func (*Join) relation()      {}
 func (*SetOp) relation()     {}
 func (*Select) relation()    {}
@@ -91,6 +92,12 @@ type Functions struct {
 	// Columns has those of each call.
 	Columns    [][]*Column
 	Ordinality *Column
+}
+
+// Marked is a relation with one more column, which is true. It costs nothing unless that is Used.
+type Marked struct {
+	Relation Relation
+	Present  *Column
 }
 
 // JoinKind is a join's keyword.
@@ -168,6 +175,8 @@ func RewriteAll(relation Relation, replace func(*Expr) *Expr) {
 		each(r.Rows...)
 	case *Functions:
 		each(r.Calls)
+	case *Marked:
+		RewriteAll(r.Relation, replace)
 	case *Join:
 		RewriteAll(r.Left, replace)
 		RewriteAll(r.Right, replace)

@@ -75,6 +75,9 @@ func CastType(from Arg, to types.OID) types.Type {
 
 // RenderCast converts between any two types that CanCast allows, applying to's modifier or digits.
 func RenderCast(from Arg, to types.Type, context CastContext, env *Env) (string, error) {
+	if from.Type.Shape != "" && to.Shape != "" {
+		return castRecord(from, to)
+	}
 	if info := to.OID.Info(); info == nil || !info.Supported {
 		return "", pgerr.Unsupported("type %s", to.OID)
 	}

@@ -46,6 +46,8 @@ func CommonType(branches []Arg) types.Type {
 	switch scalarOf(common.OID) {
 	case types.Numeric:
 		common = commonNumeric(valued)
+	case types.Record:
+		return commonRecord(valued)
 	case types.BPChar:
 		// The width is what pads the values, so a NULL does not take it away.
 		branches = valued

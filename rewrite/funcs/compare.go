@@ -58,5 +58,8 @@ func compareKeys(m *Match, call *Call) (string, error) {
 	case elem == types.JSON:
 		return "", pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
 	}
+	if err := CheckAlike(call.Args[0].Type, call.Args[1].Type); err != nil {
+		return "", err
+	}
 	return m.expand(call, "$key1 $name $key2")
 }

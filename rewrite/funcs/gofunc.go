@@ -2,6 +2,7 @@ package funcs
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -117,7 +118,7 @@ func dispatcherName(result types.Type, volatile bool) string {
 func (s *Site) open(volatile bool) string {
 	text := fmt.Appendf(nil, "%s %t %s", s.impl, s.spread, s.Name)
 	for _, t := range append([]types.Type{s.Result}, s.Args...) {
-		text = fmt.Appendf(text, " %d,%d,%d,%d,%t", t.OID, t.Mod, t.Digits, t.Scale, t.Trim)
+		text = fmt.Appendf(text, " %d,%d,%d,%d,%t,%x", t.OID, t.Mod, t.Digits, t.Scale, t.Trim, t.Shape)
 	}
 	return dispatcherName(s.Result, volatile) + "(" + ducksql.String(string(text))
 }
@@ -130,6 +131,7 @@ func parseSite(ctx context.Context, text string) *Site {
 		number := func(i int) int { return must(strconv.Atoi(parts[i])) }
 		all = append(all, types.Type{
 			OID: types.OID(number(0)), Mod: int32(number(1)), Digits: number(2), Scale: number(3), Trim: parts[4] == "true",
+			Shape: string(must(hex.DecodeString(parts[5]))),
 		})
 	}
 	return &Site{

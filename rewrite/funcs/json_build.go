@@ -9,20 +9,7 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs/jsonop"
 )
 
-// RowType is that of a row in its JSON form. The modifier tells it from other json, which json_agg lays out differently.
-var RowType = types.Type{OID: types.JSON, Mod: 0}
-
-// Row is the call that makes a RowType of the fields' names and values in turn.
-func Row(args []types.OID) *Match {
-	f := &Func{Name: "row", Params: []types.OID{anyType}, Variadic: true, Result: types.JSON, Stable: true, form: &form{template: "!row"}}
-	return &Match{Func: f, Args: args, Result: f.Result}
-}
-
 func init() {
-	renderers["row"] = typed("@json_row($1...)", func([]Arg) types.Type { return RowType })
-	Register("json_row", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
-		return s.jsonObject(s.Args, args, punctuation{"{", ":", ",", "}"})
-	}})
 	Register("to_json", Fn1(func(s *Site, v types.Value) (types.Value, error) {
 		return s.jsonResult(s.json(s.Args[0], v), nil)
 	}))
@@ -72,7 +59,7 @@ func (s *Site) jsonArray(of []types.Type, values []types.Value) (types.Value, er
 		if i > 0 {
 			text = append(text, ", "...)
 		}
-		if nested := of[0] == RowType || of[0].OID.Elem() != 0; nested && v != nil && i > 0 && strings.Contains(s.Name, "_agg") {
+		if nested := of[0].OID == types.Record || of[0].OID.Elem() != 0; nested && v != nil && i > 0 && strings.Contains(s.Name, "_agg") {
 			text = append(text, "\n "...)
 		}
 		text = jsonop.Append(text, of[i%len(of)], v, s.Env.Style)
@@ -108,7 +95,7 @@ func (s *Site) jsonKey(t types.Type, v types.Value) (string, error) {
 		return "", pgerr.New(pgerr.InvalidParameterValue, "key must not be null")
 	case v == nil:
 		return "", pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")
-	case t.OID.Elem() != 0, t.OID == types.JSON, t.OID == types.JSONB:
+	case t.OID.Elem() != 0, t.OID == types.Record, t.OID == types.JSON, t.OID == types.JSONB:
 		return "", pgerr.New(pgerr.InvalidParameterValue, "key value must be scalar, not array, composite, or json")
 	}
 	key := s.json(t, v)

@@ -1,12 +1,14 @@
 package funcs
 
 import (
+	"cmp"
+
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/types"
 )
 
 // Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal.
-// It is sql itself for all types but interval, jsonb and their arrays.
+// It is sql itself for all types but interval and jsonb, and the arrays and records that hold them.
 func Key(sql string, t types.Type) string {
 	switch t.OID {
 	case types.Interval:
@@ -18,11 +20,19 @@ func Key(sql string, t types.Type) string {
 	case types.Interval.Array(), types.JSONB.Array():
 		return "list_transform(" + sql + ", lambda element: " + Key("element", t.Elem()) + ")"
 	}
-	return sql
+	return recordKey(sql, t, Key)
 }
 
 // SortKey returns SQL that sorts as Postgres sorts the values. It is Key, but for an enum, which counts by its position.
-func SortKey(sql string, t types.Type, env *Env) (string, error) {
+func SortKey(sql string, t types.Type, env *Env) (key string, err error) {
+	if t.Shape != "" {
+		key = recordKey(sql, t, func(field string, t types.Type) string {
+			key, fieldErr := SortKey(field, t, env)
+			err = cmp.Or(err, fieldErr)
+			return key
+		})
+		return key, err
+	}
 	if !scalarOf(t.OID).IsEnum() {
 		return Key(sql, t), nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
-	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 )
 
@@ -63,6 +62,16 @@ type Call struct {
 // width. For a set-returning function it is the type of one row.
 func (m *Match) ResultType(args []Arg) types.Type {
 	f := m.Func
+	if len(f.Outputs) > 1 {
+		fields := make([]types.Field, len(f.Outputs))
+		for i, output := range f.Outputs {
+			fields[i] = types.Field{Name: output.Name, Type: types.Of(output.Type)}
+			if isPolymorphic(output.Type) {
+				fields[i].Type = m.polymorphicElement(m.arrange(args))
+			}
+		}
+		return types.RecordOf(fields)
+	}
 	if rule := f.form.renderer().resultType; rule != nil {
 		return rule(m, m.arrange(args))
 	}
@@ -76,7 +85,7 @@ func (m *Match) ResultType(args []Arg) types.Type {
 }
 
 // Render returns SQL that needs no parentheses and has the engine type of call.Result. For a
-// set-returning function it is a list of the rows: of structs with fields c0, c1, … if there are several Outputs.
+// set-returning function it is a list of the rows.
 func (m *Match) Render(call *Call) (string, error) {
 	f := m.Func
 	sql, err := m.render(call, f.form.renderer().render, f.form.template)
@@ -84,7 +93,7 @@ func (m *Match) Render(call *Call) (string, error) {
 	case err != nil:
 		return "", err
 	case f.Kind == SetReturning:
-		return "CAST(" + sql + " AS " + m.rowType(call) + "[])", nil
+		return "CAST(" + sql + " AS " + ducksql.Type(call.Result) + "[])", nil
 	case call.Result.OID == types.Bool, call.Narrow && f.Operator && call.Result.OID == types.Numeric:
 		return "(" + sql + ")", nil
 	}
@@ -113,17 +122,6 @@ func (m *Match) render(given *Call, inGo func(*Match, *Call) (string, error), te
 // spreads reports that the last argument is an array that stands for those of a variadic "any".
 func (m *Match) spreads() bool {
 	return m.spelledVariadic && m.Func.Params[len(m.Func.Params)-1] == anyType
-}
-
-func (m *Match) rowType(call *Call) string {
-	if len(m.Func.Outputs) < 2 {
-		return ducksql.Type(call.Result)
-	}
-	fields := make([]string, len(m.Func.Outputs))
-	for i, output := range m.Func.Outputs {
-		fields[i] = plan.ColumnName(i) + " " + ducksql.Type(types.Of(output.Type))
-	}
-	return "STRUCT(" + strings.Join(fields, ", ") + ")"
 }
 
 // arrange returns a new slice with one argument for each parameter, or more for a variadic "any".

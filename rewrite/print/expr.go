@@ -102,6 +102,14 @@ func (p *printer) compound(e *bound.Expr) string {
 		return "list_extract(" + p.list(args) + ")"
 	case bound.Slice:
 		return "list_slice(" + p.list(args) + ")"
+	case bound.Row:
+		fields := make([]string, len(args))
+		for i, arg := range args {
+			fields[i] = ducksql.FieldName(i) + " := " + p.sql(arg)
+		}
+		return "struct_pack(" + strings.Join(fields, ", ") + ")"
+	case bound.Field:
+		return ducksql.Field(p.sql(args[0]), e.Value.(int))
 	case bound.Raise:
 		err := e.Value.(*pgerr.Error)
 		return ducksql.Cast(ducksql.Raise(err.Code, ducksql.String(err.Message)), e.Type)

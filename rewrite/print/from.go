@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
@@ -29,6 +30,11 @@ func (p *printer) from(relation bound.Relation) string {
 		return p.values(r) + p.alias(r.Columns)
 	case *bound.Functions:
 		return "(" + p.functions(r) + ")" + p.alias(nil)
+	case *bound.Marked:
+		if !r.Present.Used {
+			return p.from(r.Relation)
+		}
+		return "(SELECT *, true AS " + p.name(r.Present) + " FROM " + p.from(r.Relation) + ")" + p.alias(nil)
 	case *bound.Join:
 		return p.join(r)
 	case *bound.SetOp:
@@ -80,7 +86,7 @@ func (p *printer) join(join *bound.Join) string {
 		p.noteFilters(join.Right, join.On)
 	}
 	left, right := p.from(join.Left), p.from(join.Right)
-	if _, nested := join.Right.(*bound.Join); nested {
+	if _, nested := unmarked(join.Right).(*bound.Join); nested {
 		right = "(" + right + ")"
 	}
 	switch {
@@ -112,8 +118,8 @@ func (p *printer) functions(f *bound.Functions) string {
 		lists, lengths = append(lists, list+" AS "+name), append(lengths, "len("+name+")")
 		for field, column := range f.Columns[i] {
 			values := name
-			if len(f.Columns[i]) > 1 {
-				values = "list_transform(" + name + ", lambda fields: struct_extract(fields, '" + plan.ColumnName(field) + "'))"
+			if call.Type.OID == types.Record {
+				values = "list_transform(" + name + ", lambda fields: " + ducksql.Field("fields", field) + ")"
 			}
 			outputs = append(outputs, "unnest("+values+") AS "+p.name(column))
 		}
@@ -152,7 +158,15 @@ func (p *printer) noteFilters(from bound.Relation, condition *bound.Expr) {
 	}
 }
 
+func unmarked(relation bound.Relation) bound.Relation {
+	if marked, isMarked := relation.(*bound.Marked); isMarked && !marked.Present.Used {
+		return marked.Relation
+	}
+	return relation
+}
+
 func joins(from bound.Relation, table *bound.Table) bool {
+	from = unmarked(from)
 	if join, isJoin := from.(*bound.Join); isJoin {
 		return joins(join.Right, table) || joins(join.Left, table)
 	}

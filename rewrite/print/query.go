@@ -166,5 +166,34 @@ func (p *printer) count(keyword string, e *bound.Expr) string {
 
 func (p *printer) setOp(operation *bound.SetOp) string {
 	p.onceOnly = true
+	keyed := func(output bound.Output) bool { return needsKey(output.Expr) }
+	if operation.Operator != "UNION ALL" && operation.Columns != nil && slices.ContainsFunc(operation.Inputs[0].Outputs, keyed) {
+		return p.keyedSetOp(operation)
+	}
 	return "(" + joined(operation.Inputs, ") "+operation.Operator+" (", p.query) + ")"
+}
+
+// keyedSetOp groups the inputs' rows by their keys, and repeats each group's first row as often as the operator calls for.
+func (p *printer) keyedSetOp(operation *bound.SetOp) string {
+	operator, all := strings.CutSuffix(operation.Operator, " ALL")
+	var inputs, counts []string
+	for i, input := range operation.Inputs {
+		inputs = append(inputs, "SELECT *, "+strconv.Itoa(i)+" AS input FROM ("+p.query(input)+")"+p.alias(operation.Columns))
+		counts = append(counts, "count(*) FILTER (WHERE input = "+strconv.Itoa(i)+")")
+	}
+	times := "1"
+	switch {
+	case operator == "INTERSECT" && all:
+		times = "least(" + strings.Join(counts, ", ") + ")"
+	case operator == "INTERSECT":
+		times = "least(1, " + strings.Join(counts, ", ") + ")"
+	case all:
+		times = strings.Join(counts, " - ")
+	case operator == "EXCEPT":
+		times = "CAST(max(input) = 0 AS INTEGER)"
+	}
+	firsts := joined(operation.Columns, ", ", func(c *bound.Column) string { return "first(" + p.name(c) + " ORDER BY input)" })
+	keys := joined(operation.Columns, ", ", func(c *bound.Column) string { return funcs.Key(p.name(c), c.Type) })
+	return "SELECT * EXCLUDE (copy) FROM (SELECT " + firsts + ", unnest(range(" + times + ")) AS copy FROM (" +
+		strings.Join(inputs, " UNION ALL ") + ") GROUP BY " + keys + ")"
 }

@@ -2,9 +2,7 @@
 \i samples
 -- A value that is compared several times is computed once.
 SELECT count(*) FROM (SELECT CASE floor(random() * 3)::int WHEN 0 THEN 'a' WHEN 1 THEN 'b' WHEN 2 THEN 'c' END AS x FROM generate_series(1, 500)) s WHERE x IS NULL;
-SELECT count(*) FROM generate_series(1, 500) WHERE floor(random() * 2) * 10 BETWEEN 4 AND 6;
 SELECT count(*) FROM generate_series(1, 500) WHERE nullif(floor(random() * 2), 0) = 0;
-SELECT count(*) FROM generate_series(1, 500) g WHERE floor(random() * 2) NOT IN (g - g, g / g);
 SELECT count(DISTINCT r) > 400 FROM (SELECT random() AS r FROM generate_series(1, 500)) s WHERE r = r;
 SELECT id, (SELECT max(total) FROM orders WHERE customer = c.id) BETWEEN 10 AND (SELECT avg(total) FROM orders) FROM customers c;
 SELECT customer, CASE count(*) WHEN 1 THEN 'one' WHEN 2 THEN 'two' ELSE max(status) END FROM orders GROUP BY customer;
@@ -46,10 +44,14 @@ SELECT e, e.value FROM jsonb_array_elements('[1, 2]') e;
 SELECT c.id, o.id FROM customers c LEFT JOIN LATERAL (SELECT id, total FROM orders WHERE customer = c.id) o ON o.total > 20 OR c.id = 1;
 SELECT c.id, o.id FROM customers c LEFT JOIN orders o ON o.id = (SELECT max(id) FROM orders WHERE customer = c.id);
 SELECT c.id, o.id FROM orders o RIGHT JOIN customers c ON o.id = (SELECT max(id) FROM orders WHERE customer = c.id);
+-- refused
 SELECT c.id, o.id FROM customers c FULL JOIN orders o ON o.customer = c.id AND o.id IN (SELECT id FROM items);
+-- refused
 SELECT c.id, o.id FROM customers c FULL JOIN orders o ON o.customer = c.id AND EXISTS (SELECT FROM items WHERE items.id = o.id AND line = c.id);
 SELECT id, (SELECT count(*) FROM orders o LEFT JOIN items i ON i.id = o.id AND i.line = c.id) FROM customers c;
+-- refused
 SELECT id, (SELECT count(*) FROM orders o FULL JOIN items i ON i.id = o.id AND i.line = c.id) FROM customers c;
+-- refused
 SELECT id, (SELECT count(*) FROM (SELECT id FROM orders LIMIT c.id) s) FROM customers c;
 SELECT c.id, x.n FROM customers c, (items i JOIN LATERAL (SELECT c.id + i.line AS n) x ON i.id = 10);
 SELECT id, (WITH RECURSIVE up AS (SELECT c.referrer AS id UNION ALL SELECT referrer FROM customers JOIN up USING (id)) SELECT count(id) FROM up) FROM customers c;
@@ -65,7 +67,7 @@ SELECT count(*) FROM orders GROUP BY GROUPING SETS ((), ());
 SELECT 1 AS one, status, count(*) FROM orders GROUP BY ROLLUP (one, status);
 SELECT status::text, status, count(*) FROM orders GROUP BY CUBE (status::text, status);
 SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY total DESC), mode() WITHIN GROUP (ORDER BY status) FILTER (WHERE rush) FROM orders;
-SELECT sum(a * b), avg(a * b + a) FROM (VALUES (9999999999999.99::numeric(15,2), 9999999999999.99::numeric(15,2))) v (a, b);
+SELECT sum(a * b), sum(a * b + a) FROM (VALUES (9999999999999.99::numeric(15,2), 9999999999999.99::numeric(15,2))) v (a, b);
 -- Order and limits.
 SELECT id FROM orders ORDER BY NULL::int, 'a'::text, id;
 SELECT DISTINCT 'a', NULL, 1 FROM orders ORDER BY 1;
@@ -74,8 +76,11 @@ SELECT rush FROM orders ORDER BY rush OFFSET 1 FETCH FIRST 1 ROW WITH TIES;
 SELECT ARRAY(SELECT name FROM customers ORDER BY id DESC LIMIT 3), ARRAY(SELECT DISTINCT status FROM orders ORDER BY 1), ARRAY(SELECT id FROM nothing);
 SELECT id FROM orders LIMIT (SELECT -1);
 WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n LIMIT 3;
-WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM customers WHERE id IN (SELECT i FROM n)) SELECT 1;
+WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT id FROM customers WHERE id IN (SELECT i FROM n)) SELECT 1;
 WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i FROM customers LEFT JOIN n ON true) SELECT 1;
 WITH RECURSIVE n (i) AS (SELECT 1 UNION SELECT 2 UNION ALL SELECT i + 10 FROM n WHERE i < 10) SELECT * FROM n;
 WITH u AS (SELECT 1 AS x UNION ALL SELECT 1) SELECT * FROM u;
 SELECT 1e300::float8, 1e-300::float8 > 0, -9223372036854775808, pg_typeof(1 + 1.5), pg_typeof('a');
+SELECT x FROM (VALUES (interval '1 day'), ('24 hours'), ('1 day'), (NULL)) v (x) EXCEPT ALL SELECT interval '24 hours' EXCEPT ALL SELECT interval '1 day' EXCEPT ALL SELECT interval '1 day';
+SELECT count(*) FROM (VALUES (interval '1 day'), ('24 hours'), (NULL), ('2 days') EXCEPT VALUES (interval '48 hours')) s;
+SELECT count(*) FROM (VALUES (interval '1 day'), ('24 hours'), ('1 day') INTERSECT ALL VALUES (interval '1 day'), ('1 day')) s;

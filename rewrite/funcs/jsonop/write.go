@@ -18,6 +18,9 @@ func Append(dst []byte, t types.Type, v types.Value, style *types.Style) []byte 
 		}
 		return append(dst, "false"...)
 	case []types.Value:
+		if t.OID == types.Record {
+			return appendRecord(dst, t.Fields(), v, style)
+		}
 		dst = append(dst, '[')
 		for i, item := range v {
 			if i > 0 {
@@ -39,6 +42,17 @@ func Append(dst []byte, t types.Type, v types.Value, style *types.Style) []byte 
 		text = isoTimestamp(text)
 	}
 	return types.AppendJSONString(dst, text)
+}
+
+func appendRecord(dst []byte, fields []types.Field, values []types.Value, style *types.Style) []byte {
+	dst = append(dst, '{')
+	for i, field := range fields {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = Append(append(types.AppendJSONString(dst, field.Name), ':'), field.Type, values[i], style)
+	}
+	return append(dst, '}')
 }
 
 // isoTimestamp puts a T before the time, and minutes in the offset.
