@@ -18,6 +18,9 @@ func New(objects ...Object) *Catalog { return new(Catalog).With(objects...) }
 
 // With returns a catalog in which the objects are added, or replace those of the same OID.
 func (c *Catalog) With(objects ...Object) *Catalog {
+	if len(objects) == 0 {
+		return c
+	}
 	next := *c
 	for _, object := range objects {
 		next.remove(object.ID())
@@ -110,6 +113,16 @@ func (c *Catalog) Relations() []*Relation { return list[*Relation](c) }
 
 // Roles lists in OID order.
 func (c *Catalog) Roles() []*Role { return list[*Role](c) }
+
+// Temporaries lists the temporary objects in OID order, at a cost in proportion to their number.
+func (c *Catalog) Temporaries() []Object {
+	var found []Object
+	root := c.objects.orEmpty()
+	for _, branch := range root.children[digit(uint32(FirstTemporary), keyBits):] {
+		branch.compare(nil, func(_, object Object) { found = append(found, object) })
+	}
+	return found
+}
 
 func list[T Object](c *Catalog) []T {
 	var found []T

@@ -49,35 +49,67 @@ var errConflict = pgerr.New(pgerr.SerializationFailure, "could not serialize acc
 // Apply replays changes that were made against an older catalog. It fails with 40001 if an object was
 // changed meanwhile, or if the result would have a duplicate name or OID or a dangling reference.
 func (c *Catalog) Apply(changes []Change) (*Catalog, error) {
-	next, dropped := c, map[OID]bool{}
+	next := c
 	for _, change := range changes {
 		switch {
 		case !same(c.Object(change.ID()), change.Before):
 			return nil, errConflict
 		case change.After == nil:
-			next, dropped[change.ID()] = next.Without(change.ID()), true
+			next = next.Without(change.ID())
 		default:
 			next = next.With(change.After)
 		}
 	}
-	// Built-in objects, such as the relations of pg_catalog, need not be in a catalog.
-	missing := func(oid OID) bool { return oid >= FirstUserOID && next.Object(oid) == nil }
-	for _, change := range changes {
-		if after := change.After; after != nil && (next.Namesake(after) != nil || slices.ContainsFunc(Needs(after), missing)) {
-			return nil, errConflict
-		}
-	}
-	if len(dropped) > 0 {
-		for _, object := range next.Objects() {
-			if slices.ContainsFunc(Needs(object), func(oid OID) bool { return dropped[oid] }) {
-				return nil, errConflict
-			}
-		}
+	if !next.sound(changes) {
+		return nil, errConflict
 	}
 	return next, nil
 }
 
-// Needs lists what an object refers to: its schema, owner and grantees, and the relations that a view reads.
+// sound reports whether all is well with the changed objects, and with those that refer to them.
+func (c *Catalog) sound(changes []Change) bool {
+	altered := map[OID]bool{}
+	for _, change := range changes {
+		if change.After != nil && (c.Namesake(change.After) != nil || !c.supports(change.After)) {
+			return false
+		}
+		if change.Before != nil {
+			altered[change.ID()] = true
+		}
+	}
+	return len(altered) == 0 || !slices.ContainsFunc(c.Objects(), func(object Object) bool {
+		return slices.ContainsFunc(Needs(object), func(oid OID) bool { return altered[oid] }) && !c.supports(object)
+	})
+}
+
+// supports reports whether the objects, columns and keys that an object refers to are there.
+func (c *Catalog) supports(object Object) bool {
+	// Built-in objects, such as the relations of pg_catalog, need not be in a catalog.
+	if slices.ContainsFunc(Needs(object), func(oid OID) bool { return oid >= FirstUserOID && c.Object(oid) == nil }) {
+		return false
+	}
+	r, ok := object.(*Relation)
+	if !ok {
+		return true
+	}
+	has := func(oid OID, numbers ...int16) bool {
+		table := c.Relation(oid)
+		return table == nil || !slices.ContainsFunc(numbers, func(number int16) bool { return table.Position(number) < 0 })
+	}
+	switch {
+	case r.Index != nil:
+		return has(r.Index.Table, r.Index.Uses...)
+	case r.Sequence != nil:
+		return has(r.Sequence.Table, r.Sequence.Column)
+	case r.View != nil:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(r.View.Reads)), func(read OID) bool { return !has(read, r.View.Uses(read)...) })
+	}
+	return !slices.ContainsFunc(r.Constraints, func(key Constraint) bool {
+		return key.References != nil && !key.References.Fits(c.Relation(key.References.Table))
+	})
+}
+
+// Needs lists what an object refers to: its schema, owner and grantees, and other relations.
 func Needs(object Object) []OID {
 	var oids []OID
 	var grants []Grant
@@ -89,9 +121,53 @@ func Needs(object Object) []OID {
 		if o.View != nil {
 			oids = slices.AppendSeq(oids, maps.Values(o.View.Reads))
 		}
+		if parent := o.Parent(); parent != 0 {
+			oids = append(oids, parent)
+		}
+		for _, column := range o.Columns {
+			if column.Sequence != 0 {
+				oids = append(oids, column.Sequence)
+			}
+		}
+		for _, constraint := range o.Constraints {
+			if constraint.References != nil {
+				oids = append(oids, constraint.References.Table)
+			}
+		}
 	}
 	for _, grant := range grants {
 		oids = append(oids, grant.Role)
 	}
 	return oids
+}
+
+// Mended returns the catalog without the indexes, owned sequences and foreign keys whose tables or
+// columns an outside writer has dropped. A view stays, and says what is wrong when it is read.
+func (c *Catalog) Mended() *Catalog {
+	for _, r := range c.Relations() {
+		if r.Parent() != 0 && !c.supports(r) {
+			c = c.Without(r.OID)
+		}
+	}
+	for _, r := range c.Relations() {
+		if r.Kind == KindTable && !c.supports(r) || slices.ContainsFunc(r.Constraints, c.lacksIndex) {
+			c = c.With(c.mend(r.Clone()))
+		}
+	}
+	return c
+}
+
+func (c *Catalog) lacksIndex(key Constraint) bool { return key.IsKey() && c.Relation(key.OID) == nil }
+
+func (c *Catalog) mend(table *Relation) *Relation {
+	table.Constraints = slices.DeleteFunc(table.Constraints, func(key Constraint) bool {
+		to := key.References
+		return c.lacksIndex(key) || to != nil && (c.Relation(to.Key) == nil || !to.Fits(c.Relation(to.Table)))
+	})
+	for i, column := range table.Columns {
+		if c.Relation(column.Sequence) == nil {
+			table.Columns[i].Sequence, table.Columns[i].Identity = 0, ""
+		}
+	}
+	return table
 }

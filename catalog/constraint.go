@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // ConstraintKind says what a constraint is. The values are pg_constraint's.
 type ConstraintKind string
 
@@ -37,13 +39,30 @@ func (c *Constraint) IsKey() bool { return c.Kind == PrimaryKey || c.Kind == Uni
 // Reference is the key that a foreign key points to.
 type Reference struct {
 	Table OID `json:"table"`
-	// Key is the constraint of that table that has these columns, in some order.
+	// Key is the constraint of that table that has these columns, in some order. Either may leave out the tenant column.
 	Key OID `json:"key"`
 	// Columns are positions in that table, paired with the constraint's.
 	Columns   []int    `json:"columns"`
 	MatchFull bool     `json:"match_full,omitempty"`
 	OnDelete  Reaction `json:"on_delete"`
 	OnUpdate  Reaction `json:"on_update"`
+}
+
+// Fits reports whether the table has the key, with the columns at these positions.
+func (r *Reference) Fits(table *Relation) bool {
+	key := table.Constraint(r.Key)
+	return key != nil && table.SameKey(key.Columns, r.Columns)
+}
+
+// SameKey reports whether two lists of positions make the same key.
+func (r *Relation) SameKey(a, b []int) bool {
+	return slices.Equal(slices.Sorted(slices.Values(r.WithoutTenant(a))), slices.Sorted(slices.Values(r.WithoutTenant(b))))
+}
+
+// WithoutTenant leaves out the tenant column, which is part of each key whether it is named or not.
+func (r *Relation) WithoutTenant(positions []int) []int {
+	tenant := r.TenantIndex()
+	return slices.DeleteFunc(slices.Clone(positions), func(position int) bool { return position == tenant })
 }
 
 // Reaction is what becomes of the rows that refer to a key when it goes or changes.
@@ -75,6 +94,8 @@ type Index struct {
 type IndexElement struct {
 	Column     int16  `json:"column,omitempty"`
 	Expression string `json:"expression,omitempty"`
+	// Name is that of the index's own column for an expression.
+	Name       string `json:"name,omitempty"`
 	Class      string `json:"class,omitempty"`
 	Descending bool   `json:"descending,omitempty"`
 	NullsFirst bool   `json:"nulls_first,omitempty"`

@@ -13,9 +13,14 @@ const (
 	AdminRole    OID = 10 // the first superuser, and the owner of what was made outside the gateway
 	SystemSchema OID = 11 // pg_catalog, which is in no Catalog
 	PublicSchema OID = 2200
-	TempSchema   OID = 16383 // pg_temp, which each session has to itself
 	FirstUserOID OID = 16384
 )
+
+// FirstTemporary starts the OIDs of temporary objects. Each is one session's own, and never reaches the lake.
+const FirstTemporary OID = 3 << 29
+
+// IsTemporary reports whether an OID is a temporary object's.
+func IsTemporary(oid OID) bool { return oid >= FirstTemporary }
 
 // Object is a *Schema, *Relation or *Role.
 type Object interface{ ID() OID }
@@ -27,7 +32,12 @@ type Schema struct {
 	Owner   OID     `json:"owner"`
 	Grants  []Grant `json:"grants,omitempty"`
 	Comment string  `json:"comment,omitempty"`
+	// Tenant is the one for which a session made a temporary schema.
+	Tenant string `json:"tenant,omitempty"`
 }
+
+// Temporary reports whether the schema is one session's own.
+func (s *Schema) Temporary() bool { return IsTemporary(s.OID) }
 
 // Kind says what a relation is.
 type Kind string
@@ -61,14 +71,12 @@ type Relation struct {
 	Index       *Index       `json:"index,omitempty"`
 	Comment     string       `json:"comment,omitempty"`
 	// LastColumn is the highest number that a column of the table has ever had.
-	LastColumn int16 `json:"last_column,omitempty"`
-	// Generation counts the times that a table was stored anew. It has no rows of an earlier one.
-	Generation int      `json:"generation,omitempty"`
+	LastColumn int16    `json:"last_column,omitempty"`
 	OnCommit   OnCommit `json:"on_commit,omitempty"`
 }
 
-// Temporary reports whether the relation is one session's own, and so never reaches the lake.
-func (r *Relation) Temporary() bool { return r.Schema == TempSchema }
+// Temporary reports whether the relation is one session's own.
+func (r *Relation) Temporary() bool { return IsTemporary(r.OID) }
 
 // OnCommit is what the end of a transaction does to a temporary table.
 type OnCommit string
@@ -93,7 +101,7 @@ type Column struct {
 	// Sequence, if set, supplies the default: the column is a serial or an identity.
 	Sequence OID      `json:"sequence,omitempty"`
 	Identity Identity `json:"identity,omitempty"`
-	// Missing is the value, as an SQL literal of the engine's, in the rows that are older than the column. Empty is NULL.
+	// Missing is the value, as a quoted string, in the rows that are older than the column. Empty is NULL.
 	Missing string `json:"missing,omitempty"`
 	Comment string `json:"comment,omitempty"`
 }
@@ -136,7 +144,6 @@ type Role struct {
 	Verifier string `json:"verifier,omitempty"`
 	// Settings are those of ALTER ROLE SET, by lower-case name.
 	Settings map[string]string `json:"settings,omitempty"`
-	Comment  string            `json:"comment,omitempty"`
 }
 
 // Privilege is a set of rights.

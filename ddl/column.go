@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 const maxColumns = 1600
@@ -17,48 +20,67 @@ const maxColumns = 1600
 var errTooManyColumns = pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxColumns)
 
 var (
-	serialTypes   = []string{"smallserial", "serial2", "serial", "serial4", "bigserial", "serial8"}
+	serialTypes = map[string]types.OID{
+		"smallserial": types.Int2, "serial2": types.Int2, "serial": types.Int4, "serial4": types.Int4, "bigserial": types.Int8, "serial8": types.Int8,
+	}
 	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
 	// unstorable types have values that only make sense in today's system catalogs.
 	unstorable = []types.OID{
 		types.RegClass, types.RegNamespace, types.RegProc, types.RegRole, types.RegType,
 		types.Int2Vector, types.OIDVector, types.NodeTree, types.ACLItem,
 	}
-	constraintNames = map[pg.ConstrType]string{
-		pg.ConstrType_CONSTR_PRIMARY: "PRIMARY KEY", pg.ConstrType_CONSTR_UNIQUE: "UNIQUE", pg.ConstrType_CONSTR_CHECK: "CHECK",
-		pg.ConstrType_CONSTR_FOREIGN: "FOREIGN KEY", pg.ConstrType_CONSTR_EXCLUSION: "EXCLUDE",
-		pg.ConstrType_CONSTR_IDENTITY: "an identity column", pg.ConstrType_CONSTR_GENERATED: "a generated column",
-	}
 )
 
-func (e *editor) defineColumn(table *catalog.Relation, element *pg.Node) (catalog.Column, error) {
-	if constraint := element.GetConstraint(); constraint != nil {
-		return catalog.Column{}, refuseConstraint(constraint)
-	}
-	definition := element.GetColumnDef()
-	if definition == nil {
-		return catalog.Column{}, pgerr.Unsupported("CREATE TABLE with LIKE")
-	}
+// pendingParts is what a definition can settle only once the table has all its columns.
+type pendingParts struct {
+	expressions []pendingExpression
+	constraints []*pg.Constraint
+	// indexes and tenantColumn are those of the tables in LIKE clauses.
+	indexes      []*catalog.Relation
+	tenantColumn string
+}
+
+// pendingExpression is a column's default, or what generates it.
+type pendingExpression struct {
+	position   int
+	expression *pg.Node
+}
+
+// appendColumn returns a pointer that is valid until the next column is added.
+func appendColumn(table *catalog.Relation, name string, of types.Type) *catalog.Column {
+	table.LastColumn++
+	table.Columns = append(table.Columns, catalog.Column{Number: table.LastColumn, Name: name, Type: of})
+	return &table.Columns[len(table.Columns)-1]
+}
+
+func (e *editor) defineColumn(table *catalog.Relation, definition *pg.ColumnDef) (rest pendingParts, err error) {
 	if err := only(definition, "colname", "type_name", "is_local", "coll_clause", "constraints"); err != nil {
-		return catalog.Column{}, at(err, definition.Location)
+		return rest, at(err, definition.Location)
 	}
-	declared, err := columnType(definition)
+	if table.LastColumn == math.MaxInt16 {
+		return rest, errTooManyColumns
+	}
+	serial := serialTypes[strings.Join(stringsOf(definition.TypeName.Names), ".")]
+	declared := types.Of(serial)
+	switch {
+	case serial == 0:
+		declared, err = columnType(definition)
+	case len(definition.TypeName.ArrayBounds) > 0:
+		err = pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(definition.TypeName.Location)
+	}
 	if err != nil {
-		return catalog.Column{}, err
+		return rest, err
 	}
-	column := catalog.Column{Number: int16(len(table.Columns) + 1), Name: definition.Colname, Type: declared}
-	if err := checkType(table.Kind, column); err != nil {
-		return column, err
+	column := appendColumn(table, definition.Colname, declared)
+	if err := checkType(table.Kind, *column); err != nil {
+		return rest, err
 	}
-	err = e.constrain(table, &column, definition.Constraints)
-	return column, err
+	clauses := columnClauses{editor: e, table: table, column: column}
+	return clauses.read(definition.Constraints, serial != 0)
 }
 
 func columnType(definition *pg.ColumnDef) (types.Type, error) {
 	name := definition.TypeName
-	if names := stringsOf(name.Names); len(names) == 1 && slices.Contains(serialTypes, names[0]) {
-		return types.Type{}, pgerr.Unsupported("type %s", names[0]).At(name.Location)
-	}
 	if name.Setof {
 		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, definition.Colname)
 	}
@@ -66,59 +88,94 @@ func columnType(definition *pg.ColumnDef) (types.Type, error) {
 	if err != nil || definition.CollClause == nil {
 		return declared, at(err, name.Location)
 	}
-	collation := strings.TrimPrefix(strings.Join(stringsOf(definition.CollClause.Collname), "."), systemSchema+".")
-	switch {
-	case !declared.OID.Info().Collatable:
+	if err = checkCollation(definition.CollClause.Collname); !declared.OID.Info().Collatable {
 		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", declared.OID)
-	case collation != "C" && collation != "default":
-		err = pgerr.Unsupported(`collation "%s"`, collation).WithHint("Text sorts as in the collation C.")
 	}
 	return declared, at(err, definition.CollClause.Location)
 }
 
-func (e *editor) constrain(table *catalog.Relation, column *catalog.Column, constraints []*pg.Node) error {
-	var sawNull, sawDefault bool
-	for _, node := range constraints {
-		constraint := node.GetConstraint()
-		conflict := func(problem string) error {
-			return pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, problem, column.Name, table.Name).At(constraint.Location)
+func checkCollation(names []*pg.Node) error {
+	switch collation := strings.TrimPrefix(strings.Join(stringsOf(names), "."), systemSchema+"."); collation {
+	case "", "C", "default":
+		return nil
+	default:
+		return pgerr.Unsupported(`collation "%s"`, collation).WithHint("Text sorts as in the collation C.")
+	}
+}
+
+func (e *editor) completeColumns(table *catalog.Relation, pending pendingParts) error {
+	for _, p := range pending.expressions {
+		column, set := &table.Columns[p.position], e.setDefault
+		if column.Generated {
+			set = e.setGenerated
 		}
-		switch constraint.Contype {
-		case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL:
-			notNull := constraint.Contype == pg.ConstrType_CONSTR_NOTNULL
-			if sawNull && notNull != column.NotNull {
-				return conflict("conflicting NULL/NOT NULL declarations")
-			}
-			sawNull, column.NotNull = true, notNull
-		case pg.ConstrType_CONSTR_DEFAULT:
-			if sawDefault {
-				return conflict("multiple default values specified")
-			}
-			text, err := e.Rewriter.Default(constraint.RawExpr, *column)
-			if err != nil {
-				return err
-			}
-			sawDefault, column.Default = true, text
-		default:
-			return refuseConstraint(constraint)
+		if err := set(table, column, p.expression); err != nil {
+			return e.placedIfNew(table, err)
 		}
-		// PostgreSQL 17 keeps no name for these constraints either.
-		if err := only(constraint, "contype", "conname", "raw_expr", "initially_valid"); err != nil {
-			return at(err, constraint.Location)
+	}
+	if err := e.addConstraints(table, pending.constraints); err != nil {
+		return err
+	}
+	for _, index := range pending.indexes {
+		if err := e.copyIndex(table, index); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func refuseConstraint(constraint *pg.Constraint) error {
-	if name, ok := constraintNames[constraint.Contype]; ok {
-		return pgerr.Unsupported("%s", name).At(constraint.Location)
+// setDefault ties a default that only calls nextval to its sequence, so that it outlasts a rename.
+func (e *editor) setDefault(table *catalog.Relation, column *catalog.Column, expression *pg.Node) (err error) {
+	if sequence := e.sequenceCalled(expression); sequence != nil && (table.Temporary() || !sequence.Temporary()) {
+		column.Sequence = sequence.OID
+		return e.checkRetypedDefault(table, *column)
 	}
-	clause := strings.ReplaceAll(strings.TrimPrefix(constraint.Contype.String(), "CONSTR_ATTR_"), "_", " ")
-	if !strings.HasSuffix(clause, "DEFERRABLE") {
-		clause = "INITIALLY " + clause
+	column.Default, err = e.rewriter().Default(expression, *column)
+	switch constant := expression.GetAConst(); {
+	case err != nil:
+	case constant.GetIsnull():
+		column.Default = ""
+	case constant.GetSval() != nil && column.Type.OID < catalog.FirstUserOID:
+		column.Default, err = e.typedConstant(constant.GetSval().Sval, column.Type.OID)
 	}
-	return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", clause).At(constraint.Location)
+	return err
+}
+
+// typedConstant reads a bare string once and for all, as Postgres does, so that neither the time nor a later type changes it.
+func (e *editor) typedConstant(text string, oid types.OID) (string, error) {
+	style, t := e.Rewriter.Env.Style, types.WithMod(oid, -1)
+	value, err := types.Parse(t, text, style)
+	switch {
+	case err != nil:
+		return "", err
+	case oid == types.Bool || oid == types.Int4:
+		return fmt.Sprint(value), nil
+	}
+	return literal(string(types.AppendText(nil, t, value, style))) + "::" + t.String(), nil
+}
+
+func (e *editor) sequenceCalled(expression *pg.Node) *catalog.Relation {
+	call := expression.GetFuncCall()
+	if call == nil || len(call.Args) != 1 || only(call, "funcname", "args", "funcformat") != nil ||
+		strings.TrimPrefix(strings.Join(stringsOf(call.Funcname), "."), systemSchema+".") != "nextval" {
+		return nil
+	}
+	name := call.Args[0]
+	if cast := name.GetTypeCast(); cast != nil && lastName(cast.TypeName.Names) == "regclass" {
+		name = cast.Arg
+	}
+	oid, err := system.Names(&e.Access).ObjectID(types.RegClass, name.GetAConst().GetSval().GetSval())
+	if relation := e.Catalog.Relation(oid); err == nil && e.Sees(relation) && relation.Kind == catalog.KindSequence {
+		return relation
+	}
+	return nil
+}
+
+func (e *editor) setGenerated(table *catalog.Relation, column *catalog.Column, expression *pg.Node) (err error) {
+	if column.Default, _, err = e.rewriter().Generated(expression, table, *column); err != nil {
+		return err
+	}
+	return renameIn(&column.Default, "", "")
 }
 
 // resultColumns makes a relation's columns from a query's. There are no more aliases than results.

@@ -18,7 +18,9 @@ import (
 type Env struct {
 	// Rewriter also gives the catalog and the role, in its Env.Access.
 	Rewriter *rewrite.Rewriter
-	NewOID   func() catalog.OID
+	NewOID   func(temporary bool) catalog.OID
+	// CanReshape reports whether the lake can give a table these columns without writing its rows anew.
+	CanReshape func(*catalog.Relation) bool
 	// TenantColumn is the column name that scopes a table by default.
 	TenantColumn string
 	// CheckSetting checks an ordinary setting for ALTER ROLE SET, and returns the text to store.
@@ -31,11 +33,44 @@ type Env struct {
 type editor struct {
 	*Env
 	tenant.Access
+	original *catalog.Catalog
+	// edited has the relations in Catalog that are the statement's own copies.
+	edited     map[catalog.OID]*catalog.Relation
+	refills    []*refill
+	unverified []part
 }
 
-func newEditor(env *Env) *editor { return &editor{env, *env.Rewriter.Env.Access} }
+func newEditor(env *Env) *editor {
+	access := env.Rewriter.Env.Access
+	return &editor{Env: env, Access: *access, original: access.Catalog, edited: map[catalog.OID]*catalog.Relation{}}
+}
 
 func (e *editor) put(object catalog.Object) { e.Catalog = e.Catalog.With(object) }
+
+// add puts in a relation that the statement may go on changing, in all but its name and schema.
+func (e *editor) add(relation *catalog.Relation) {
+	e.edited[relation.OID] = relation
+	e.put(relation)
+}
+
+// edit returns a relation in the form that add gives it.
+func (e *editor) edit(oid catalog.OID) *catalog.Relation {
+	if e.edited[oid] == nil {
+		e.add(e.Catalog.Relation(oid).Clone())
+	}
+	return e.edited[oid]
+}
+
+func (e *editor) newOID(schema catalog.OID) catalog.OID { return e.NewOID(catalog.IsTemporary(schema)) }
+
+// rewriter binds against the changes so far.
+func (e *editor) rewriter() *rewrite.Rewriter { return e.rewriterFor(&e.Access) }
+
+func (e *editor) rewriterFor(access *tenant.Access) *rewrite.Rewriter {
+	env := *e.Rewriter.Env
+	env.Access = access
+	return &rewrite.Rewriter{Env: &env}
+}
 
 // Tag returns the command tag of a statement that Apply handles, and else "".
 func Tag(statement *pg.Node) string {
@@ -43,16 +78,22 @@ func Tag(statement *pg.Node) string {
 	return tag
 }
 
-// Apply returns the catalog as it is after the statement.
-func Apply(env *Env, statement *pg.Node) (*catalog.Catalog, error) {
+// IsConcurrent reports whether a statement says CONCURRENTLY, which Postgres allows in no transaction block.
+func IsConcurrent(statement *pg.Node) bool {
+	return statement.GetIndexStmt().GetConcurrent() || statement.GetDropStmt().GetConcurrent()
+}
+
+// Apply works out what a statement does, and changes nothing.
+func Apply(env *Env, statement *pg.Node) (*Definition, error) {
 	e := newEditor(env)
 	_, run := e.route(statement)
 	if err := run(); err != nil {
 		return nil, err
 	}
-	return e.Catalog, nil
+	return e.finish()
 }
 
+// route gives an empty tag for a statement that is not a definition, or is one of an unknown kind of object.
 func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 	switch s := statement.GetNode().(type) {
 	case *pg.Node_CreateSchemaStmt:
@@ -61,14 +102,24 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 		return "CREATE TABLE", func() error { return e.createTable(s.CreateStmt) }
 	case *pg.Node_ViewStmt:
 		return "CREATE VIEW", func() error { return e.createView(s.ViewStmt) }
+	case *pg.Node_IndexStmt:
+		return "CREATE INDEX", func() error { return e.createIndex(s.IndexStmt) }
+	case *pg.Node_CreateSeqStmt:
+		return "CREATE SEQUENCE", func() error { return e.createSequence(s.CreateSeqStmt) }
+	case *pg.Node_AlterSeqStmt:
+		return "ALTER SEQUENCE", func() error { return e.alterSequence(s.AlterSeqStmt) }
 	case *pg.Node_AlterTableStmt:
-		if noun, ok := nouns[s.AlterTableStmt.Objtype]; ok {
-			return "ALTER " + strings.ToUpper(noun), func() error { return e.alterRelation(s.AlterTableStmt) }
-		}
+		return tagFor("ALTER", s.AlterTableStmt.Objtype), func() error { return e.alterRelation(s.AlterTableStmt) }
+	case *pg.Node_RenameStmt:
+		return tagFor("ALTER", renamed(s.RenameStmt)), func() error { return e.rename(s.RenameStmt) }
+	case *pg.Node_AlterObjectSchemaStmt:
+		return tagFor("ALTER", s.AlterObjectSchemaStmt.ObjectType), func() error { return e.setSchema(s.AlterObjectSchemaStmt) }
+	case *pg.Node_AlterOwnerStmt:
+		return tagFor("ALTER", s.AlterOwnerStmt.ObjectType), func() error { return e.changeSchemaOwner(s.AlterOwnerStmt) }
 	case *pg.Node_DropStmt:
-		if noun, ok := nouns[s.DropStmt.RemoveType]; ok {
-			return "DROP " + strings.ToUpper(noun), func() error { return e.drop(s.DropStmt) }
-		}
+		return tagFor("DROP", s.DropStmt.RemoveType), func() error { return e.drop(s.DropStmt) }
+	case *pg.Node_CommentStmt:
+		return "COMMENT", func() error { return e.comment(s.CommentStmt) }
 	case *pg.Node_CreateRoleStmt:
 		return "CREATE ROLE", func() error { return e.createRole(s.CreateRoleStmt) }
 	case *pg.Node_AlterRoleStmt:
@@ -99,6 +150,14 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 
 var nouns = map[pg.ObjectType]string{
 	pg.ObjectType_OBJECT_SCHEMA: "schema", pg.ObjectType_OBJECT_TABLE: "table", pg.ObjectType_OBJECT_VIEW: "view",
+	pg.ObjectType_OBJECT_SEQUENCE: "sequence", pg.ObjectType_OBJECT_INDEX: "index",
+}
+
+func tagFor(verb string, kind pg.ObjectType) string {
+	if nouns[kind] == "" {
+		return ""
+	}
+	return verb + " " + strings.ToUpper(nouns[kind])
 }
 
 func errDatabase(verb string) error {
@@ -110,9 +169,9 @@ func errDatabase(verb string) error {
 var clauses = map[protoreflect.Name]string{
 	"inh_relations": "table inheritance", "partbound": "table partitioning", "partspec": "table partitioning",
 	"of_typename": "a typed table", "compression": "column COMPRESSION", "storage_name": "column STORAGE",
-	"fdwoptions": "column OPTIONS", "schema_elts": "CREATE SCHEMA with elements", "concurrent": "CONCURRENTLY",
+	"fdwoptions": "column OPTIONS", "schema_elts": "CREATE SCHEMA with elements",
 	"database": "ALTER ROLE IN DATABASE", "grant_option": "GRANT OPTION", "cols": "a privilege on columns",
-	"options": "WITH (options) here", "conname": "a name for this constraint", "is_no_inherit": "NO INHERIT",
+	"options": "WITH (options) here", "fk_del_set_cols": "a column list in ON DELETE SET",
 }
 
 // only refuses a node in which any field but the honoured ones is set, so that no clause can be ignored.
@@ -138,7 +197,7 @@ func (e *editor) skip(allowed bool, problem *pgerr.Error) error {
 		return problem
 	}
 	code := pgerr.SuccessfulCompletion
-	if problem.Code == pgerr.DuplicateTable || problem.Code == pgerr.DuplicateSchema {
+	if slices.Contains([]pgerr.Code{pgerr.DuplicateTable, pgerr.DuplicateSchema, pgerr.DuplicateColumn}, problem.Code) {
 		code = problem.Code
 	}
 	e.Notice(pgerr.New(code, "%s, skipping", problem.Message))
@@ -155,6 +214,24 @@ func at(err error, location int32) error {
 		return nil
 	}
 	return pgerr.From(err).At(location)
+}
+
+// unplaced takes away a position that Postgres does not give, or that is not one in the client's text.
+func unplaced(err error) error {
+	if err == nil {
+		return nil
+	}
+	problem := *pgerr.From(err)
+	problem.Position = 0
+	return &problem
+}
+
+// placedIfNew follows Postgres, which points into the expressions of CREATE TABLE and not those of ALTER TABLE.
+func (e *editor) placedIfNew(table *catalog.Relation, err error) error {
+	if e.isNew(table) {
+		return err
+	}
+	return unplaced(err)
 }
 
 func stringsOf(nodes []*pg.Node) []string {

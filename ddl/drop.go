@@ -12,34 +12,62 @@ import (
 )
 
 func (e *editor) drop(s *pg.DropStmt) error {
-	if err := only(s, "objects", "remove_type", "behavior", "missing_ok"); err != nil {
+	if err := only(s, "objects", "remove_type", "behavior", "missing_ok", "concurrent"); err != nil {
 		return err
 	}
 	find := e.relationToDrop
 	if s.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
 		find = e.schemaToDrop
 	}
-	var targets []catalog.Owned
+	if s.Concurrent && (len(s.Objects) > 1 || s.Behavior == pg.DropBehavior_DROP_CASCADE) {
+		return pgerr.New(pgerr.FeatureNotSupported, "DROP INDEX CONCURRENTLY does not support multiple objects or CASCADE")
+	}
+	var targets []part
 	for _, name := range s.Objects {
 		target, err := find(s, name)
 		if err != nil {
 			return err
 		}
-		if target != nil {
-			targets = append(targets, target)
+		if index, ok := target.(*catalog.Relation); ok && index.Kind == catalog.KindIndex {
+			targets = append(targets, indexPart(e.Catalog, index))
+		} else if target != nil {
+			targets = append(targets, part{relation: target.ID()})
 		}
 	}
+	return e.dropParts(targets, s.Behavior)
+}
+
+func (e *editor) dropParts(targets []part, behavior pg.DropBehavior) error {
 	dependents := findDependents(e.Catalog, targets)
-	if err := e.report(targets, dependents, s.Behavior == pg.DropBehavior_DROP_CASCADE); err != nil {
+	if err := e.report(targets, dependents, behavior == pg.DropBehavior_DROP_CASCADE); err != nil {
 		return err
 	}
-	for _, target := range targets {
-		e.Catalog = e.Catalog.Without(target.ID())
-	}
-	for _, d := range dependents {
-		e.Catalog = e.Catalog.Without(d.relation.OID)
+	for _, table := range e.removeAll(targets, dependents) {
+		if table.TenantColumn != "" && table.TenantIndex() < 0 {
+			return errScoped(table, "lose its tenant column")
+		}
+		if err := checkColumns(table); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// removeAll returns the tables that have lost a column.
+func (e *editor) removeAll(targets []part, dependents []dependency) (narrowed []*catalog.Relation) {
+	all := slices.Clone(targets)
+	for _, d := range dependents {
+		all = append(all, d.part)
+	}
+	// Columns go last, when no constraint has their positions.
+	slices.SortStableFunc(all, func(a, b part) int { return int(a.column) - int(b.column) })
+	for _, p := range all {
+		e.remove(p)
+		if table := e.Catalog.Relation(p.relation); table != nil && p.column != 0 {
+			narrowed = append(narrowed, table)
+		}
+	}
+	return narrowed
 }
 
 // schemaToDrop returns nil for a schema that IF EXISTS skips.
@@ -55,6 +83,9 @@ func (e *editor) schemaToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, err
 	if err := e.requireOwner(schema); err != nil {
 		return nil, err
 	}
+	if schema.Temporary() {
+		return nil, pgerr.Unsupported("dropping a temporary schema").WithHint("Use DISCARD TEMP.")
+	}
 	if schema.OID == catalog.PublicSchema {
 		return nil, pgerr.Unsupported("dropping schema public").WithHint(`It is the lake's schema "main", which always exists.`)
 	}
@@ -63,88 +94,73 @@ func (e *editor) schemaToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, err
 
 // relationToDrop returns nil for a relation that IF EXISTS skips.
 func (e *editor) relationToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, error) {
-	const maxParts = 3
-	parts, noun := stringsOf(node.GetList().GetItems()), nouns[s.RemoveType]
-	if len(parts) > maxParts {
-		return nil, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
+	name, err := dottedName(stringsOf(node.GetList().GetItems()))
+	if err != nil {
+		return nil, err
 	}
-	parts = append(make([]string, maxParts-len(parts)), parts...)
-	relation, missing, err := e.findRelation(&pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2]})
+	noun := nouns[s.RemoveType]
+	relation, missing, err := e.findRelation(name)
 	switch {
 	case err != nil:
 		return nil, err
 	case missing != nil:
 		if missing.Code == pgerr.UndefinedTable {
-			missing = pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, noun, parts[2])
+			if missing = pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, noun, name.Relname); noun == "index" {
+				missing.Code = pgerr.UndefinedObject
+			}
 		}
 		return nil, e.skip(s.MissingOk, missing)
 	case relation.Noun() != noun:
-		return nil, errNotA(relation, noun).WithHint("Use DROP %s to remove a %s.", strings.ToUpper(relation.Noun()), relation.Noun())
+		return nil, errNotA(relation, noun).WithHint("Use DROP %s to remove %s.", strings.ToUpper(relation.Noun()), indefinite(relation.Noun()))
 	}
-	return relation, e.requireOwner(relation, e.Catalog.Schema(relation.Schema).Owner)
+	if err := e.requireOwner(relation, e.Catalog.Schema(relation.Schema).Owner); err != nil {
+		return nil, err
+	}
+	return relation, e.checkDetachable(relation)
+}
+
+// checkDetachable refuses to drop the index of a constraint, or the sequence of an identity column, by itself.
+func (e *editor) checkDetachable(relation *catalog.Relation) error {
+	holder := part{relation: relation.Parent()}
+	if column := e.identityOf(relation); column != nil {
+		holder.column = column.Number
+	} else if relation.Index != nil {
+		if key := e.Catalog.Relation(holder.relation).Constraint(relation.OID); key != nil && !key.IndexOnly {
+			holder.constraint = key.OID
+		}
+	}
+	if holder.whole() {
+		return nil
+	}
+	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", e.describe(relation), e.describePart(holder)).
+		WithHint("You can drop %s instead.", e.describePart(holder))
 }
 
 func errRequired(object string) error {
 	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because it is required by the database system", object)
 }
 
-// dependent is a relation that cannot outlive its cause.
-type dependent struct {
-	relation *catalog.Relation
-	cause    catalog.Owned
-}
-
-// findDependents lists what else must go with the targets, in the order in which Postgres reports it.
-func findDependents(c *catalog.Catalog, targets []catalog.Owned) []dependent {
-	neededBy := map[catalog.OID][]*catalog.Relation{}
-	for _, relation := range slices.Backward(c.Relations()) {
-		for _, oid := range catalog.Needs(relation) {
-			neededBy[oid] = append(neededBy[oid], relation)
-		}
-	}
-	seen := map[catalog.OID]bool{}
-	for _, target := range targets {
-		seen[target.ID()] = true
-	}
-	var found []dependent
-	var visit func(catalog.Owned)
-	visit = func(cause catalog.Owned) {
-		for _, relation := range neededBy[cause.ID()] {
-			if !seen[relation.OID] {
-				seen[relation.OID] = true
-				visit(relation)
-				found = append(found, dependent{relation, cause})
-			}
-		}
-	}
-	for _, target := range targets {
-		visit(target)
-	}
-	slices.Reverse(found)
-	return found
-}
-
 // report refuses a drop that has dependents, or with CASCADE announces them. It names
 // only what the session can list, and lets no tenant drop what is another's.
-func (e *editor) report(targets []catalog.Owned, dependents []dependent, cascade bool) error {
+func (e *editor) report(targets []part, dependents []dependency, cascade bool) error {
+	dependents = slices.DeleteFunc(slices.Clone(dependents), func(d dependency) bool { return d.automatic })
 	if len(dependents) == 0 {
 		return nil
 	}
 	refusal := pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop desired object(s) because other objects depend on them")
 	if len(targets) == 1 {
-		refusal.Message = fmt.Sprintf("cannot drop %s because other objects depend on it", e.describe(targets[0]))
-	}
-	if e.Acting() != "" && slices.ContainsFunc(dependents, func(d dependent) bool { return !e.Sees(d.relation) }) {
-		return refusal.WithHint("Ask a superuser to drop it.")
+		refusal.Message = fmt.Sprintf("cannot drop %s because other objects depend on it", e.describePart(targets[0]))
 	}
 	var lines []string
 	for _, d := range dependents {
-		switch {
-		case !e.Lists(d.relation):
+		switch object := e.Catalog.Object(d.part.relation); {
+		case e.Acting() != "" && (!e.Sees(object) || !d.part.whole() && e.RequireChange(object.(catalog.Owned)) != nil):
+			return refusal.WithHint("Ask a superuser to drop it.")
+		case !e.Lists(object):
 		case cascade:
-			lines = append(lines, "drop cascades to "+e.describe(d.relation))
-		case e.Lists(d.cause):
-			lines = append(lines, e.describe(d.relation)+" depends on "+e.describe(d.cause))
+			lines = append(lines, "drop cascades to "+e.describePart(d.part))
+		case e.Lists(e.Catalog.Object(d.cause.relation)):
+			lines = append(lines, e.describePart(d.part)+" depends on "+e.describePart(d.cause))
 		}
 	}
 	switch {

@@ -44,7 +44,10 @@ func (e *editor) grant(s *pg.GrantStmt) error {
 		return err
 	}
 	for _, target := range targets {
-		if err := e.changeGrants(target, grantees, privileges, s.IsGrant); err != nil {
+		if len(s.Privileges) > 0 && privileges&^target.AllPrivileges()&catalog.Usage != 0 {
+			return pgerr.New(pgerr.InvalidGrantOperation, "invalid privilege type USAGE for table")
+		}
+		if err := e.changeGrants(target, grantees, privileges&target.AllPrivileges(), s.IsGrant); err != nil {
 			return err
 		}
 	}
@@ -52,16 +55,22 @@ func (e *editor) grant(s *pg.GrantStmt) error {
 }
 
 func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, error) {
-	if s.Objtype != pg.ObjectType_OBJECT_TABLE && s.Objtype != pg.ObjectType_OBJECT_SCHEMA {
+	sequences := s.Objtype == pg.ObjectType_OBJECT_SEQUENCE
+	if nouns[s.Objtype] == "" {
 		kind := strings.ReplaceAll(strings.TrimPrefix(s.Objtype.String(), "OBJECT_"), "_", " ")
 		return nil, pgerr.Unsupported("a privilege on a %s", strings.ToLower(kind))
 	}
 	if table := name.GetRangeVar(); table != nil {
-		relation, missing, err := e.findRelation(table)
-		if missing != nil {
-			return nil, missing
+		relation, err := e.existingRelation(table)
+		switch {
+		case err != nil:
+			return nil, err
+		case relation.Kind == catalog.KindIndex:
+			return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is an index`, relation.Name)
+		case sequences && relation.Kind != catalog.KindSequence:
+			return nil, errNotA(relation, "sequence")
 		}
-		return []catalog.Owned{relation}, err
+		return []catalog.Owned{relation}, nil
 	}
 	schemaName := name.GetString_().GetSval()
 	schema := e.FindSchema(schemaName)
@@ -75,7 +84,7 @@ func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, 
 	}
 	var contents []catalog.Owned
 	for _, relation := range e.Catalog.Relations() {
-		if relation.Schema == schema.OID {
+		if relation.Schema == schema.OID && relation.Kind != catalog.KindIndex && sequences == (relation.Kind == catalog.KindSequence) {
 			contents = append(contents, relation)
 		}
 	}
@@ -99,9 +108,12 @@ func (e *editor) grantees(specs []*pg.Node) ([]catalog.OID, error) {
 }
 
 func readPrivileges(s *pg.GrantStmt) (catalog.Privilege, error) {
-	all, noun := new(catalog.Relation).AllPrivileges(), "relation"
-	if s.Objtype == pg.ObjectType_OBJECT_SCHEMA {
+	all, noun := new(catalog.Relation).AllPrivileges()|catalog.Usage, "relation"
+	switch s.Objtype {
+	case pg.ObjectType_OBJECT_SCHEMA:
 		all, noun = new(catalog.Schema).AllPrivileges(), "schema"
+	case pg.ObjectType_OBJECT_SEQUENCE:
+		all, noun = (&catalog.Relation{Kind: catalog.KindSequence}).AllPrivileges(), "sequence"
 	}
 	if len(s.Privileges) == 0 {
 		return all, nil
@@ -117,9 +129,6 @@ func readPrivileges(s *pg.GrantStmt) (catalog.Privilege, error) {
 			return 0, pgerr.New(pgerr.SyntaxError, `unrecognized privilege type "%s"`, name)
 		}
 		if privilege&all == 0 {
-			if privilege == catalog.Usage {
-				noun = "table" // in Postgres, a relation with USAGE is a sequence
-			}
 			return 0, pgerr.New(pgerr.InvalidGrantOperation, "invalid privilege type %s for %s", strings.ToUpper(name), noun)
 		}
 		privileges |= privilege

@@ -8,6 +8,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/rewrite/system"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 const systemSchema = "pg_catalog"
@@ -26,7 +27,27 @@ func errCaseClash(code pgerr.Code, noun, name, existing string) *pgerr.Error {
 }
 
 func errNotA(relation *catalog.Relation, noun string) *pgerr.Error {
-	return pgerr.New(pgerr.WrongObjectType, `"%s" is not a %s`, relation.Name, noun)
+	return pgerr.New(pgerr.WrongObjectType, `"%s" is not %s`, relation.Name, indefinite(noun))
+}
+
+func indefinite(noun string) string {
+	if noun == "index" {
+		return "an index"
+	}
+	return "a " + noun
+}
+
+// notFor is the detail of an error about a relation's kind.
+func notFor(relation *catalog.Relation) string {
+	plural := relation.Noun() + "s"
+	if relation.Kind == catalog.KindIndex {
+		plural = "indexes"
+	}
+	return "This operation is not supported for " + plural + "."
+}
+
+func errRelationExists(name string) *pgerr.Error {
+	return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, name)
 }
 
 func hasSystemPrefix(name string) bool { return strings.HasPrefix(catalog.FoldName(name), "pg_") }
@@ -60,6 +81,42 @@ func (e *editor) findRelation(name *pg.RangeVar) (found *catalog.Relation, missi
 	return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname), nil
 }
 
+func (e *editor) existingRelation(name *pg.RangeVar) (*catalog.Relation, error) {
+	relation, missing, err := e.findRelation(name)
+	if missing != nil {
+		return nil, missing
+	}
+	return relation, err
+}
+
+func (e *editor) ownedRelation(name *pg.RangeVar) (*catalog.Relation, error) {
+	relation, err := e.existingRelation(name)
+	if err == nil {
+		err = e.requireOwner(relation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return relation, nil
+}
+
+func dottedName(parts []string) (*pg.RangeVar, error) {
+	const maxParts = 3
+	if len(parts) > maxParts {
+		return nil, pgerr.New(pgerr.SyntaxError, "improper relation name (too many dotted names): %s", strings.Join(parts, "."))
+	}
+	parts = append(make([]string, maxParts-len(parts)), parts...)
+	return &pg.RangeVar{Catalogname: parts[0], Schemaname: parts[1], Relname: parts[2]}, nil
+}
+
+func (e *editor) relationAt(parts []string) (*catalog.Relation, error) {
+	name, err := dottedName(parts)
+	if err != nil {
+		return nil, err
+	}
+	return e.existingRelation(name)
+}
+
 // requireOwner checks that the session may change an object, as its owner or as one of the others.
 func (e *editor) requireOwner(object catalog.Owned, others ...catalog.OID) error {
 	if !e.Owns(append(others, object.OwnedBy())...) {
@@ -75,8 +132,8 @@ func (e *editor) creationSchema(name *pg.RangeVar) (*catalog.Schema, error) {
 	}
 	schema := e.FindSchema(name.Schemaname)
 	switch {
-	case name.Relpersistence == "t" || name.Schemaname == "pg_temp":
-		return nil, pgerr.Unsupported("a temporary relation")
+	case name.Schemaname == tenant.TempAlias, name.Relpersistence == temporary && name.Schemaname == "":
+		schema = e.temporarySchema()
 	case name.Schemaname == systemSchema:
 		return nil, denied(`permission denied to create "%s.%s"`, systemSchema, name.Relname).
 			WithDetail("System catalog modifications are currently disallowed.")
@@ -88,26 +145,34 @@ func (e *editor) creationSchema(name *pg.RangeVar) (*catalog.Schema, error) {
 		schema = path[0]
 	case schema == nil:
 		return nil, errNoSchema(name.Schemaname)
+	case name.Relpersistence == temporary && !schema.Temporary():
+		return nil, pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
 	}
 	return schema, e.RequireCreate(schema)
 }
 
 // newRelation starts the definition of a relation, or returns nil if ifNotExists skips it.
 func (e *editor) newRelation(schema *catalog.Schema, name string, kind catalog.Kind, ifNotExists bool) (*catalog.Relation, error) {
-	existing := e.Catalog.RelationNamed(schema.OID, name)
-	switch {
-	case existing != nil && existing.Name == name:
-		return nil, e.skip(ifNotExists, pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, name))
-	case existing != nil:
-		return nil, errCaseClash(pgerr.DuplicateTable, "relation", name, existing.Name)
-	case hasSystemPrefix(name):
-		return nil, pgerr.New(pgerr.ReservedName, `unacceptable relation name "%s"`, name).
-			WithDetail(`The prefix "pg_" is reserved for system catalogs.`)
+	if existing := e.Catalog.RelationNamed(schema.OID, name); existing != nil && existing.Name == name {
+		return nil, e.skip(ifNotExists, errRelationExists(name))
 	}
-	if err := catalog.CheckText(name); err != nil {
+	if err := e.checkRelationName(schema.OID, name); err != nil {
 		return nil, err
 	}
-	return &catalog.Relation{OID: e.NewOID(), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID}, nil
+	return &catalog.Relation{OID: e.newOID(schema.OID), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID}, nil
+}
+
+func (e *editor) checkRelationName(schema catalog.OID, name string) error {
+	switch existing := e.Catalog.RelationNamed(schema, name); {
+	case existing != nil && existing.Name == name:
+		return errRelationExists(name)
+	case existing != nil:
+		return errCaseClash(pgerr.DuplicateTable, "relation", name, existing.Name)
+	case hasSystemPrefix(name):
+		return pgerr.New(pgerr.ReservedName, `unacceptable relation name "%s"`, name).
+			WithDetail(`The prefix "pg_" is reserved for system catalogs.`)
+	}
+	return catalog.CheckText(name)
 }
 
 func (e *editor) findRole(spec *pg.RoleSpec) (*catalog.Role, error) {

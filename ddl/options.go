@@ -38,11 +38,8 @@ func badValue(format string, args ...any) *pgerr.Error {
 	return pgerr.New(pgerr.InvalidParameterValue, format, args...)
 }
 
-func creationOptions(list []*pg.Node, onCommit pg.OnCommitAction, accessMethod string) (tableOptions, error) {
-	switch {
-	case onCommit != pg.OnCommitAction_ONCOMMIT_NOOP:
-		return tableOptions{}, pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
-	case accessMethod != "" && accessMethod != "heap":
+func creationOptions(list []*pg.Node, accessMethod string) (tableOptions, error) {
+	if accessMethod != "" && accessMethod != "heap" {
 		return tableOptions{}, pgerr.New(pgerr.UndefinedObject, `access method "%s" does not exist`, accessMethod)
 	}
 	return readOptions(list)
@@ -122,20 +119,21 @@ func optionText(value *pg.Node) string {
 	return value.GetString_().GetSval()
 }
 
-// apply changes a table that is not yet in a catalog. A scoped table stays scoped, by the same column.
+// apply changes a table that is being edited. A scoped table stays scoped, by the same column.
 func (o tableOptions) apply(table *catalog.Relation) error {
 	if o.tenantColumn != "" {
 		position := table.ColumnIndex(o.tenantColumn)
 		if position < 0 {
-			return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, o.tenantColumn, table.Name)
+			return errNoColumn(table, o.tenantColumn)
 		}
 		column := table.Columns[position]
 		switch {
 		case table.TenantColumn != "" && table.TenantColumn != column.Name:
 			return errScoped(table, "lose its tenant column")
+		case column.Generated:
+			return pgerr.Unsupported("a generated tenant column")
 		case !catalog.CanHoldTenant(column.Type):
-			return pgerr.New(pgerr.DatatypeMismatch, `tenant column "%s" cannot be of type %s`, column.Name, column.Type.OID).
-				WithHint("A tenant column is text, varchar, an integer or uuid.")
+			return errTenantType(column)
 		}
 		table.TenantColumn, table.Shared = column.Name, false
 	}
@@ -151,4 +149,9 @@ func (o tableOptions) apply(table *catalog.Relation) error {
 func errScoped(table *catalog.Relation, change string) error {
 	return pgerr.New(pgerr.InvalidTableDefinition, `scoped table "%s" cannot %s`, table.Name, change).
 		WithDetail(`Column "%s" says which tenant each row belongs to.`, table.TenantColumn)
+}
+
+func errTenantType(column catalog.Column) error {
+	return pgerr.New(pgerr.DatatypeMismatch, `tenant column "%s" cannot be of type %s`, column.Name, column.Type.OID).
+		WithHint("A tenant column is text, varchar, an integer or uuid.")
 }

@@ -29,7 +29,7 @@ func (e *editor) createRole(s *pg.CreateRoleStmt) error {
 	if !e.IsAdmin() {
 		return e.explainTenant(denied("permission denied to create role").WithDetail("Only superusers may create roles."))
 	}
-	role := &catalog.Role{OID: e.NewOID(), Name: s.Role, Login: s.StmtType == pg.RoleStmtType_ROLESTMT_USER}
+	role := &catalog.Role{OID: e.NewOID(false), Name: s.Role, Login: s.StmtType == pg.RoleStmtType_ROLESTMT_USER}
 	switch existing, _ := e.Catalog.Namesake(role).(*catalog.Role); {
 	case hasSystemPrefix(role.Name):
 		return pgerr.New(pgerr.ReservedName, `role name "%s" is reserved`, role.Name).
@@ -196,6 +196,7 @@ func (e *editor) dropRole(role *catalog.Role) error {
 	var lines []string
 	for _, object := range e.Catalog.Objects() {
 		switch owned, ok := object.(catalog.Owned); {
+		case ok && owned.Noun() == "index":
 		case ok && owned.OwnedBy() == role.OID:
 			lines = append(lines, "owner of "+e.describe(owned))
 		case ok && slices.Contains(catalog.Needs(owned), role.OID):

@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -15,28 +17,51 @@ func (e *editor) createTable(s *pg.CreateStmt) error {
 		return err
 	}
 	schema, err := e.creationSchema(s.Relation)
+	if err != nil && s.Relation.Schemaname != systemSchema {
+		err = at(err, s.Relation.Location)
+	}
 	if err != nil {
-		return at(err, s.Relation.Location)
+		return err
 	}
 	table, err := e.newRelation(schema, s.Relation.Relname, catalog.KindTable, s.IfNotExists)
 	if table == nil {
 		return err
 	}
-	if len(s.TableElts) > maxColumns {
-		return errTooManyColumns
-	}
-	for _, element := range s.TableElts {
-		column, err := e.defineColumn(table, element)
-		if err != nil {
-			return err
-		}
-		table.Columns = append(table.Columns, column)
-	}
-	options, err := creationOptions(s.Options, s.Oncommit, s.AccessMethod)
+	e.add(table)
+	pending, err := e.defineElements(table, s.TableElts)
 	if err != nil {
 		return err
 	}
-	return e.addTable(table, options, "")
+	options, err := creationOptions(s.Options, s.AccessMethod)
+	if err != nil {
+		return err
+	}
+	if err := e.settleTable(table, options, s.Oncommit, pending.tenantColumn); err != nil {
+		return err
+	}
+	return e.completeColumns(table, pending)
+}
+
+func (e *editor) defineElements(table *catalog.Relation, elements []*pg.Node) (all pendingParts, err error) {
+	for _, element := range elements {
+		var rest pendingParts
+		switch {
+		case len(table.Columns) > maxColumns:
+			err = errTooManyColumns
+		case element.GetConstraint() != nil:
+			rest.constraints = []*pg.Constraint{element.GetConstraint()}
+		case element.GetColumnDef() != nil:
+			rest, err = e.defineColumn(table, element.GetColumnDef())
+		default:
+			rest, err = e.copyColumns(table, element.GetTableLikeClause())
+		}
+		if err != nil {
+			return all, err
+		}
+		all.expressions, all.constraints = append(all.expressions, rest.expressions...), append(all.constraints, rest.constraints...)
+		all.indexes, all.tenantColumn = append(all.indexes, rest.indexes...), cmp.Or(all.tenantColumn, rest.tenantColumn)
+	}
+	return all, nil
 }
 
 // CreateTableAs defines the table for CREATE TABLE AS or SELECT INTO. The table is nil if ifNotExists skipped it.
@@ -72,11 +97,13 @@ func (e *editor) createTableAs(into *pg.IntoClause, ifNotExists bool, results []
 			t.Digits = types.MaxDigits // the query's bound on digits does not hold for later rows
 		}
 	}
-	options, err := creationOptions(into.Options, into.OnCommit, into.AccessMethod)
+	options, err := creationOptions(into.Options, into.AccessMethod)
 	if err != nil {
 		return nil, err
 	}
-	return table, e.addTable(table, options, e.copiedTenantColumn(table, results))
+	table.LastColumn = int16(len(table.Columns))
+	e.add(table)
+	return table, e.settleTable(table, options, into.OnCommit, e.copiedTenantColumn(table, results))
 }
 
 // copiedTenantColumn names the first column of a new table that copies the tenant column of another, or is "".
@@ -89,12 +116,11 @@ func (e *editor) copiedTenantColumn(table *catalog.Relation, results []rewrite.C
 	return ""
 }
 
-// addTable checks a new table, scopes it and adds it. fallback is the tenant column if nothing else decides.
-func (e *editor) addTable(table *catalog.Relation, options tableOptions, fallback string) error {
-	if err := checkColumns(table); err != nil {
+// settleTable checks a new table and scopes it. fallback is the tenant column if nothing else decides.
+func (e *editor) settleTable(table *catalog.Relation, options tableOptions, onCommit pg.OnCommitAction, fallback string) error {
+	if err := cmp.Or(setOnCommit(table, onCommit), checkColumns(table)); err != nil {
 		return err
 	}
-	table.LastColumn = int16(len(table.Columns))
 	switch {
 	case options.tenantColumn != "":
 	case table.ColumnIndex(e.TenantColumn) >= 0:
@@ -105,7 +131,6 @@ func (e *editor) addTable(table *catalog.Relation, options tableOptions, fallbac
 	if err := options.apply(table); err != nil {
 		return err
 	}
-	e.put(table)
 	// A session with a tenant must not leave a table that other tenants could read whole.
 	if e.Acting() != "" {
 		if _, err := e.Scope(table, true); err != nil {

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -23,7 +24,13 @@ func (e *editor) createView(s *pg.ViewStmt) error {
 	case s.View.Relpersistence == "u":
 		return pgerr.New(pgerr.SyntaxError, "views cannot be unlogged because they do not have storage")
 	}
-	schema, err := e.creationSchema(s.View)
+	name := s.View
+	if name.Relpersistence != temporary && readsTemporary(query) {
+		e.Notice(pgerr.New(pgerr.SuccessfulCompletion, `view "%s" will be a temporary view`, name.Relname))
+		name = proto.CloneOf(name)
+		name.Relpersistence = temporary
+	}
+	schema, err := e.creationSchema(name)
 	if err != nil {
 		return err
 	}
@@ -36,6 +43,9 @@ func (e *editor) createView(s *pg.ViewStmt) error {
 	}
 	if err != nil {
 		return err
+	}
+	for i, old := range view.Columns {
+		columns[i].Comment = old.Comment
 	}
 	view.View, view.Columns = query, columns
 	if err := checkColumns(view); err != nil {
@@ -60,7 +70,7 @@ func (e *editor) checkReplacement(old *catalog.Relation, columns []catalog.Colum
 		switch after := columns[i]; {
 		case before.Name != after.Name:
 			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, before.Name, after.Name).
-				WithHint("Drop the view and create it again.")
+				WithHint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
 		case before.Type.OID != after.Type.OID || before.Type.Mod != after.Type.Mod:
 			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
 				before.Name, before.Type, after.Type)

@@ -60,6 +60,7 @@ type Lake struct {
 	copies    *copies.Cache
 	committer *commit.Committer
 	keeper    *upkeep.Keeper
+	sequences *sequences
 	reads     struct{ copy, scan, filtered prometheus.Counter }
 	// closers undo Open, last first.
 	closers []func() error
@@ -122,6 +123,8 @@ func (l *Lake) open(ctx context.Context) error {
 	l.onClose(l.committer.Close)
 	l.keeper = upkeep.Start(l.db, l.tracker, l.committer, config.Log, metrics)
 	l.onClose(l.keeper.Close)
+	l.sequences = &sequences{tracker: l.tracker, commit: l.commitCounters}
+	l.onClose(func() { _ = l.sequences.giveBack(context.Background()) }) // a failure only leaves a gap
 	return nil
 }
 

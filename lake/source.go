@@ -49,6 +49,9 @@ func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (stri
 		}
 		parts = append(parts, part)
 	}
+	if saved := source.saved(); hasRows && saved != "" {
+		parts = append(parts, saved)
+	}
 	if staged := s.txn.stage.Table(read.Table.OID); hasRows && staged != nil {
 		if parts, err = source.appendStaged(ctx, parts, staged); err != nil {
 			return "", err
@@ -106,6 +109,9 @@ func named(position int) string { return meta.Alias + "." + plan.ColumnName(posi
 
 func (s tableSource) committed(ctx context.Context) (string, error) {
 	l := s.txn.lake
+	if s.slice.Reshaped() { // neither copies nor layouts know this form
+		return s.filtered(ctx, s.selectList(s.slice.Column)+s.slice.Scan())
+	}
 	if pin := l.copies.Pin(ctx, s.slice); pin != nil {
 		s.pins, s.releases = append(s.pins, pin), append(s.releases, pin.Release)
 		l.reads.copy.Inc()
@@ -125,6 +131,11 @@ func (s tableSource) committed(ctx context.Context) (string, error) {
 		l.reads.scan.Inc()
 		return scan + fence, nil
 	}
+	return s.filtered(ctx, scan)
+}
+
+func (s tableSource) filtered(ctx context.Context, scan string) (string, error) {
+	l := s.txn.lake
 	l.reads.filtered.Inc()
 	done, err := l.db.BulkTurn(ctx)
 	if err != nil {

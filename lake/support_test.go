@@ -108,7 +108,7 @@ func (f *fixture) commit(work func(*Txn) error) {
 
 // define describes a table in public. A column is "name type", with "!" for NOT NULL.
 func define(txn *Txn, name string, columns ...string) *catalog.Relation {
-	table := &catalog.Relation{OID: txn.NewOID(), Schema: catalog.PublicSchema, Name: name, Kind: catalog.KindTable, Owner: catalog.AdminRole}
+	table := &catalog.Relation{OID: txn.NewOID(false), Schema: catalog.PublicSchema, Name: name, Kind: catalog.KindTable, Owner: catalog.AdminRole}
 	for _, column := range columns {
 		column, notNull := strings.CutSuffix(column, "!")
 		name, typeName, _ := strings.Cut(column, " ")

@@ -23,15 +23,18 @@ type Txn struct {
 	settings Settings
 	snapshot *meta.Snapshot
 	// catalog is the snapshot's, with the transaction's own DDL.
-	catalog *catalog.Catalog
-	stage   *stage.Stage
+	catalog     *catalog.Catalog
+	stage       *stage.Stage
+	temporaries *Temporaries
+	// held has the snapshot since which no other transaction may have written each of these tables.
+	held map[catalog.OID]int64
 	// described keeps files as the binder saw them, until the next Advance.
 	described map[*plan.FileRead]*imports.Files
 }
 
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
 func (l *Lake) Begin(role, tenant string) *Txn {
-	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir)}
+	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir), temporaries: &Temporaries{}, held: map[catalog.OID]int64{}}
 }
 
 // Isolation is a transaction's isolation level.
@@ -74,10 +77,8 @@ func (t *Txn) Advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.snapshot == nil {
-		t.catalog = latest.Catalog
-	} else if latest.Catalog != t.snapshot.Catalog {
-		next, err := latest.Catalog.Apply(t.changes())
+	if t.snapshot == nil || latest.Catalog != t.snapshot.Catalog {
+		next, err := t.rebase(latest)
 		if err == nil {
 			err = t.stage.Validate(t.catalog, next)
 		}
@@ -90,36 +91,11 @@ func (t *Txn) Advance(ctx context.Context) error {
 	return nil
 }
 
-func (t *Txn) changes() []catalog.Change {
-	if t.snapshot == nil || t.catalog == t.snapshot.Catalog {
-		return nil
-	}
-	return t.catalog.Diff(t.snapshot.Catalog)
-}
-
 // Snapshot is the id of the snapshot that is being read.
 func (t *Txn) Snapshot() int64 { return t.snapshot.ID }
 
 // Catalog is the snapshot's catalog with the transaction's own DDL.
 func (t *Txn) Catalog() *catalog.Catalog { return t.catalog }
-
-// SetCatalog stages DDL. c must derive from Catalog().
-func (t *Txn) SetCatalog(c *catalog.Catalog) error {
-	for _, change := range c.Diff(t.catalog) {
-		if change.Before == nil && change.ID() >= meta.ForeignOIDs {
-			return pgerr.New(pgerr.ProgramLimitExceeded, "the lake has used up its OIDs")
-		}
-		if err := t.snapshot.CheckChange(change); err != nil {
-			return err
-		}
-	}
-	t.catalog = c
-	t.stage.Retain(c)
-	return nil
-}
-
-// NewOID returns an OID for a new object.
-func (t *Txn) NewOID() catalog.OID { return t.lake.newOID() }
 
 // FileColumns checks the path and the options, and describes the files.
 func (t *Txn) FileColumns(ctx context.Context, file *plan.FileRead) ([]catalog.Column, error) {
@@ -148,11 +124,18 @@ func (t *Txn) describe(ctx context.Context, file *plan.FileRead) (*imports.Files
 // Commit ends the transaction, and returns nil only once the stage is a durable snapshot.
 func (t *Txn) Commit(ctx context.Context) error {
 	defer t.Rollback()
+	if t.snapshot == nil {
+		return nil
+	}
+	return t.commitWithTemporaries(ctx, func() error { return t.commit(ctx) })
+}
+
+func (t *Txn) commit(ctx context.Context) error {
 	changes := t.changes()
 	if len(changes) == 0 && len(t.stage.Tables()) == 0 {
 		return nil
 	}
-	return t.lake.watch(t.lake.committer.Commit(ctx, &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: changes, Stage: t.stage}))
+	return t.lake.watch(t.lake.committer.Commit(ctx, &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: changes, Stage: t.stage, Held: t.held}))
 }
 
 // Rollback discards the stage. After Commit it does nothing.

@@ -55,6 +55,9 @@ func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
 // sources is the only way from a table in a query to rows.
 func (r *Rewriter) sources(scopeOf scoper) print.Sources {
 	return func(table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
+		if table.Relation.Kind == catalog.KindSequence {
+			return r.systemRows(table.Relation, positions)
+		}
 		scope, err := scopeOf(table.Relation, table.Written)
 		switch {
 		case err != nil:
@@ -66,7 +69,7 @@ func (r *Rewriter) sources(scopeOf scoper) print.Sources {
 	}
 }
 
-// systemRows reads the rows of pg_catalog that the session may see.
+// systemRows reads the rows of pg_catalog that the session may see, or the row of a sequence.
 func (r *Rewriter) systemRows(relation *catalog.Relation, positions []int) (plan.Read, error) {
 	rows, err := system.Rows(r.Env, relation)
 	if len(positions) == 0 {

@@ -8,22 +8,91 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/ddl"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
-// define runs a statement that changes only the catalog.
+// define runs a statement of package ddl.
 func (s *Session) define(tag string, tree *pg.Node) *command {
 	return &command{writes: tag, repeatable: true, run: func(ctx context.Context, _ *portal) (string, error) {
+		if ddl.IsConcurrent(tree) {
+			if err := s.txn.requireAlone(tag + " CONCURRENTLY"); err != nil {
+				return "", err
+			}
+		}
+		rewriter, definition, err := s.planDefinition(ctx, tree)
+		if err != nil {
+			return "", err
+		}
+		seen := rewriter.Env.Access.Catalog
+		for _, step := range definition.Steps {
+			if err := s.stageCatalog(seen, step.Catalog); err != nil {
+				return "", err
+			}
+			if err := s.runStep(ctx, rewriter, step); err != nil {
+				return "", err
+			}
+			seen = step.Catalog
+		}
+		return tag, s.stageCatalog(seen, definition.Catalog)
+	}}
+}
+
+// planDefinition starts again whenever it has had to wait for a table, which may have changed meanwhile.
+func (s *Session) planDefinition(ctx context.Context, tree *pg.Node) (*rewrite.Rewriter, *ddl.Definition, error) {
+	for {
 		rewriter, err := s.rewriter(ctx)
 		if err != nil {
-			return "", err
+			return nil, nil, err
 		}
-		changed, err := ddl.Apply(s.definitionEnv(rewriter), tree)
-		if err != nil {
-			return "", err
+		var notices []*pgerr.Error
+		env := s.definitionEnv(rewriter)
+		env.Notice = func(notice *pgerr.Error) { notices = append(notices, notice) }
+		definition, err := ddl.Apply(env, tree)
+		stale := false
+		if err == nil {
+			stale, err = s.txn.lake.Hold(ctx, definition.Holds)
 		}
-		return tag, s.stageCatalog(rewriter.Env.Access.Catalog, changed)
-	}}
+		if !stale || err != nil {
+			for _, notice := range notices {
+				s.notice(notice)
+			}
+			return rewriter, definition, err
+		}
+		s.view = nil
+	}
+}
+
+func (s *Session) runStep(ctx context.Context, rewriter *rewrite.Rewriter, step ddl.Step) error {
+	// Functions see the statement's objects, with the session's own rights.
+	access := *rewriter.Env.Access
+	access.Catalog = step.Catalog
+	ctx = funcs.WithEnv(ctx, s.newView(&access))
+	if step.Write != nil {
+		_, _, err := s.txn.lake.Execute(ctx, &plan.Statement{Steps: []plan.Step{step.Write}})
+		return err
+	}
+	result, err := s.txn.lake.Query(ctx, step.Query)
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	chunk, err := result.Next()
+	if chunk == nil || chunk.Len == 0 {
+		return err
+	}
+	return step.Refuse(chunk.AppendRow(nil, 0))
+}
+
+// dropTemporary drops the temporary relations that doomed picks. The transaction must have a snapshot.
+func (s *Session) dropTemporary(doomed func(*catalog.Relation) bool) error {
+	own := s.txn.lake.Catalog()
+	if next := ddl.DropTemporary(own, doomed); next != own {
+		return s.txn.lake.SetCatalog(next)
+	}
+	return nil
 }
 
 func (s *Session) createTableAs(name string, tree *pg.Node, into *pg.IntoClause, ifNotExists bool) *command {
@@ -79,6 +148,7 @@ func (s *Session) definitionEnv(rewriter *rewrite.Rewriter) *ddl.Env {
 	return &ddl.Env{
 		Rewriter:     rewriter,
 		NewOID:       s.txn.lake.NewOID,
+		CanReshape:   s.txn.lake.CanReshape,
 		TenantColumn: s.config.Lake.TenantColumn(),
 		CheckSetting: s.checkRoleSetting,
 		Notice:       s.notice,

@@ -6,22 +6,41 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
 func (s *Session) discard(target pg.DiscardMode) *command {
 	tag := strings.ReplaceAll(target.String(), "_", " ")
-	return utility(tag, func() error {
-		if target != pg.DiscardMode_DISCARD_ALL {
-			return nil // a session holds no plan, sequence value or temporary table
+	return &command{run: func(ctx context.Context, _ *portal) (string, error) {
+		switch target {
+		case pg.DiscardMode_DISCARD_ALL:
+			return tag, s.discardAll(tag)
+		case pg.DiscardMode_DISCARD_TEMP:
+			return tag, s.discardTemporary(ctx)
+		case pg.DiscardMode_DISCARD_SEQUENCES:
+			s.sequences.forget()
 		}
-		if err := s.txn.requireAlone(tag); err != nil {
-			return err
-		}
-		s.deallocateAll()
-		s.settings.resetAll()
-		return s.commit()
-	})
+		return tag, nil // a session holds no plan
+	}}
+}
+
+func (s *Session) discardAll(tag string) error {
+	if err := s.txn.requireAlone(tag); err != nil {
+		return err
+	}
+	s.deallocateAll()
+	s.settings.resetAll()
+	s.sequences.forget()
+	defer s.config.Lake.Forget(&s.temporaries)
+	return s.commit()
+}
+
+func (s *Session) discardTemporary(ctx context.Context) error {
+	if _, err := s.currentView(ctx); err != nil {
+		return err
+	}
+	return s.dropTemporary(func(*catalog.Relation) bool { return true })
 }
 
 func (s *Session) deallocate(statement *pg.DeallocateStmt) *command {

@@ -41,10 +41,12 @@ type Session struct {
 	config Config
 	client Client
 
-	settings   *settings
-	statements map[string]*statement
-	portals    map[string]*portal
-	txn        transaction
+	settings    *settings
+	statements  map[string]*statement
+	portals     map[string]*portal
+	txn         transaction
+	sequences   *sequenceValues
+	temporaries lake.Temporaries
 	// view is the catalog and role that statements are planned against, or nil if they must be read again.
 	view *funcs.Env
 	text string
@@ -64,13 +66,17 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 		config:     config,
 		client:     config.Client,
 		settings:   settings,
+		sequences:  newSequenceValues(),
 		statements: map[string]*statement{},
 		portals:    map[string]*portal{},
 	}, nil
 }
 
-// Close rolls back what is open.
-func (s *Session) Close() { s.rollback() }
+// Close rolls back what is open, and drops what is temporary.
+func (s *Session) Close() {
+	s.rollback()
+	s.config.Lake.Forget(&s.temporaries)
+}
 
 // Cancel stops the request that is running, if there is one.
 func (s *Session) Cancel() {

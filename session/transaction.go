@@ -107,12 +107,21 @@ func (s *Session) rollback() {
 	s.txn = transaction{}
 }
 
+func (s *Session) commitLake() error {
+	if s.txn.firstCatalog != nil {
+		if err := s.dropTemporary(func(r *catalog.Relation) bool { return r.OnCommit == catalog.DropTable }); err != nil {
+			return err
+		}
+	}
+	return s.txn.lake.Commit(s.ctx)
+}
+
 // commit ends the transaction, whatever the result. Neither a cancel nor a timeout
 // interrupts it, since the client must learn what happened.
 func (s *Session) commit() error {
 	s.closePortals()
 	if s.txn.lake != nil {
-		if err := s.txn.lake.Commit(s.ctx); err != nil {
+		if err := s.commitLake(); err != nil {
 			s.rollback()
 			return err
 		}

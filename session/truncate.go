@@ -7,8 +7,10 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/ddl"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 	"github.com/lakegate/lakegate/rewrite/system"
 	"github.com/lakegate/lakegate/tenant"
@@ -36,10 +38,24 @@ func (s *Session) truncate(statement *pg.TruncateStmt) *command {
 			return "", err
 		}
 		if statement.RestartSeqs {
-			return "", pgerr.Unsupported("TRUNCATE with RESTART IDENTITY")
+			if err := s.restartIdentity(view, emptied.parts); err != nil {
+				return "", err
+			}
 		}
 		return tag, s.txn.lake.Truncate(funcs.WithEnv(ctx, view), emptied.parts)
 	}}
+}
+
+func (s *Session) restartIdentity(view *funcs.Env, parts []*plan.TableRead) error {
+	tables := make([]*catalog.Relation, len(parts))
+	for i, part := range parts {
+		tables[i] = part.Table
+	}
+	changed, err := ddl.RestartIdentity(s.definitionEnv(&rewrite.Rewriter{Env: view}), tables)
+	if err != nil {
+		return err
+	}
+	return s.stageCatalog(view.Access.Catalog, changed)
 }
 
 // findTable resolves a name that must be a relation's.

@@ -79,6 +79,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 			Objects:          system.Names(access),
 		},
 		Settings:       statementSettings{settings: s.settings},
+		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
 		Database:       s.config.Database,
 		BackendPID:     s.config.BackendPID,
 		StatementStart: s.requestStart,
@@ -98,6 +99,7 @@ func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog
 	}
 	if txn.lake == nil {
 		txn.lake = s.config.Lake.Begin(s.config.Role.Name, chosen)
+		txn.lake.Keep(&s.temporaries)
 		for i := range txn.savepoints {
 			txn.savepoints[i].lake = txn.lake.Savepoint()
 		}

@@ -50,12 +50,12 @@ func (a *Access) Owns(owners ...catalog.OID) bool {
 	return a.Role.Superuser || slices.Contains(owners, a.Role.OID)
 }
 
-// RequireCreate checks that the session may make a permanent object in a schema.
+// RequireCreate checks that the session may make an object in a schema.
 func (a *Access) RequireCreate(schema *catalog.Schema) error {
 	if err := a.RequireOnSchema(schema, catalog.Create); err != nil {
 		return err
 	}
-	if a.Acting() != "" && schema.Owner != a.Role.OID {
+	if a.Acting() != "" && schema.Owner != a.Role.OID && (!schema.Temporary() || !a.AtHome(schema)) {
 		return denied("permission denied for schema %s", schema.Name).
 			WithHint("A session with a tenant makes permanent objects only in a schema that its role owns.")
 	}

@@ -1,17 +1,37 @@
 package tenant
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
 )
 
-// home returns the tenant whose role owns the schema, or "".
-func (a *Access) home(schema *catalog.Schema) string { return Of(a.Catalog.Role(schema.Owner)) }
+// TempAlias names the session's temporary schema.
+const TempAlias = "pg_temp"
+
+// TempName is the true name of that schema. A session has one for each tenant that it acts as, so that no row passes between them.
+func (a *Access) TempName() string {
+	if a.Acting() == "" {
+		return TempAlias + "_1"
+	}
+	sum := sha256.Sum256([]byte(a.Acting()))
+	return fmt.Sprintf("%s_%d", TempAlias, binary.BigEndian.Uint64(sum[:]))
+}
+
+// Home returns the tenant whose own the schema is, or "".
+func (a *Access) Home(schema *catalog.Schema) string {
+	if schema.Temporary() {
+		return schema.Tenant
+	}
+	return Of(a.Catalog.Role(schema.Owner))
+}
 
 // AtHome reports whether the schema belongs to the session's tenant.
 func (a *Access) AtHome(schema *catalog.Schema) bool {
-	home := a.home(schema)
+	home := a.Home(schema)
 	return home != "" && home == a.Acting() && a.checkActing() == nil
 }
 
@@ -21,7 +41,7 @@ func (a *Access) AtHome(schema *catalog.Schema) bool {
 func (a *Access) Sees(object catalog.Object) bool {
 	switch o := object.(type) {
 	case *catalog.Schema:
-		return o != nil && (a.home(o) == "" || a.SeesAll() || a.AtHome(o))
+		return o != nil && (a.Home(o) == "" || a.SeesAll() || a.AtHome(o))
 	case *catalog.Relation:
 		return o != nil && (o.Kind == catalog.KindSystem || a.Sees(a.Catalog.Schema(o.Schema)))
 	case *catalog.Role:
@@ -56,6 +76,9 @@ func (a *Access) FindRole(name string) *catalog.Role {
 
 // FindSchema returns nil for a schema that is missing or hidden.
 func (a *Access) FindSchema(name string) *catalog.Schema {
+	if name == TempAlias {
+		name = a.TempName()
+	}
 	if schema := a.Catalog.SchemaNamed(name); a.Sees(schema) {
 		return schema
 	}
@@ -78,10 +101,14 @@ func (a *Access) FindRelation(schema, name string) (*catalog.Relation, error) {
 	return a.Catalog.RelationNamed(found.OID, name), nil
 }
 
-// search prefers an exact match anywhere on the path to one without case.
+// search prefers an exact match anywhere on the path to one without case. Temporary relations come first, unless the path places them.
 func (a *Access) search(name string) *catalog.Relation {
 	var caseless *catalog.Relation
-	for _, schema := range a.Path() {
+	path := a.Path()
+	if temporary := a.FindSchema(TempAlias); temporary != nil && !slices.Contains(path, temporary) {
+		path = slices.Insert(path, 0, temporary)
+	}
+	for _, schema := range path {
 		relation := a.Catalog.RelationNamed(schema.OID, name)
 		if relation != nil && relation.Name == name {
 			return relation

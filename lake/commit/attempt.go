@@ -18,13 +18,14 @@ import (
 
 // attempt is one DuckLake transaction, which commits only as the snapshot after head.
 type attempt struct {
-	db      *meta.DB
-	head    *meta.Snapshot
-	catalog *catalog.Catalog
-	changes []catalog.Change
-	writes  []*write
-	move    *Move // instead of changes and writes
-	info    meta.Info
+	db       *meta.DB
+	head     *meta.Snapshot
+	catalog  *catalog.Catalog
+	changes  []catalog.Change
+	counters []meta.CounterChange
+	writes   []*write
+	move     *Move // instead of changes and writes
+	info     meta.Info
 	files
 }
 
@@ -45,7 +46,7 @@ func newAttempt(db *meta.DB, head *meta.Snapshot) *attempt {
 
 // admit adds a transaction, unless what was committed since it last looked rules it out.
 func (a *attempt) admit(txn *Txn) error {
-	next, err := a.catalog.Apply(txn.Changes)
+	next, err := a.define(txn)
 	if err == nil {
 		err = txn.Stage.Validate(txn.Catalog, next)
 	}
@@ -53,7 +54,9 @@ func (a *attempt) admit(txn *Txn) error {
 		return err
 	}
 	a.catalog, a.changes = next, append(a.changes, txn.Changes...)
-	a.info.Transactions = append(a.info.Transactions, txn.Author)
+	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 {
+		a.info.Transactions = append(a.info.Transactions, txn.Author)
+	}
 	for _, staged := range txn.Stage.Tables() {
 		i := slices.IndexFunc(a.writes, func(w *write) bool { return w.oid == staged.OID })
 		if i < 0 {
@@ -67,8 +70,8 @@ func (a *attempt) admit(txn *Txn) error {
 
 // run returns nil if the snapshot was made, and errRace if another writer made it.
 func (a *attempt) run(ctx context.Context) error {
-	if len(a.changes) > 0 {
-		rows, err := a.head.StateRows(a.changes)
+	if a.recordsState() {
+		rows, err := a.head.StateRows(a.changes, a.counters)
 		if err != nil {
 			return err
 		}
@@ -146,7 +149,7 @@ func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {
 	if err != nil {
 		return err
 	}
-	if err := execAll(ctx, conn, append(definitions(a.head, a.catalog, a.changes), info)...); err != nil {
+	if err := execAll(ctx, conn, append(a.definitions(), info)...); err != nil {
 		return err
 	}
 	if a.move != nil {

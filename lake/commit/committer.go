@@ -40,6 +40,9 @@ type Txn struct {
 	Catalog *catalog.Catalog
 	Changes []catalog.Change
 	Stage   *stage.Stage
+	// Held has the snapshot since which no other transaction may have written each of these tables.
+	Held     map[catalog.OID]int64
+	Counters []meta.CounterChange
 
 	done chan error
 }

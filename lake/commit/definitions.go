@@ -4,18 +4,41 @@ import (
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/lake/meta"
 )
 
-// definitions returns the DDL that takes the lake from head to next, as a net difference: no
-// table is touched twice, since DuckLake mishandles several sequences of changes in one transaction.
-func definitions(head *meta.Snapshot, next *catalog.Catalog, changes []catalog.Change) []string {
-	var dropTables, dropSchemas, createSchemas, tables []string
-	if len(changes) > 0 && head.State.ID == meta.Planned {
+var errOvertaken = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent update").
+	WithHint("The transaction might succeed if retried.")
+
+// define returns the catalog with a transaction's DDL, unless the tables that it holds or the counters that it moves have changed.
+func (a *attempt) define(txn *Txn) (*catalog.Catalog, error) {
+	for table, since := range txn.Held {
+		if version := a.head.Version(table); version == nil || version.Since > since {
+			return nil, errOvertaken
+		}
+	}
+	for _, change := range txn.Counters {
+		if a.head.Counter(change.After.Name) != change.Before {
+			return nil, errOvertaken
+		}
+	}
+	return a.catalog.Apply(txn.Changes)
+}
+
+func (a *attempt) recordsState() bool { return len(a.changes) > 0 || len(a.counters) > 0 }
+
+// definitions returns the DDL that takes the lake from head to next, as a net difference. The order matters:
+// if DuckLake is asked to drop or rename a table that the same transaction has altered, it damages its catalog.
+func (a *attempt) definitions() []string {
+	head, next := a.head, a.catalog
+	var dropTables, dropSchemas, createSchemas, aside, renames, tables []string
+	if a.recordsState() && head.State.ID == meta.Planned {
 		createSchemas = append(createSchemas, "CREATE SCHEMA IF NOT EXISTS "+meta.SchemaSQL(meta.HiddenSchema))
 		tables = head.State.CreateSQL()
 	}
-	for _, change := range changes {
+	for _, change := range a.changes {
 		if version := head.Version(change.ID()); version != nil && change.After == nil {
 			dropTables = append(dropTables, "DROP TABLE "+version.Table.SQL())
 		}
@@ -35,12 +58,18 @@ func definitions(head *meta.Snapshot, next *catalog.Catalog, changes []catalog.C
 			if after.Kind != catalog.KindTable {
 				continue
 			}
-			if table, version := head.Table(next, after), head.Version(after.OID); version == nil {
+			table, version := head.Table(next, after), head.Version(after.OID)
+			if version == nil {
 				tables = append(tables, table.CreateSQL()...)
-			} else if !slices.Equal(table.Partition, version.Table.Partition) {
-				tables = append(tables, table.PartitionSQL())
+				continue
 			}
+			if old := version.Table; old.Name != table.Name { // by way of a spare name, as tables may swap theirs
+				spare := meta.SpareName(old.ID)
+				aside = append(aside, "ALTER TABLE "+old.SQL()+" RENAME TO "+spare)
+				renames = append(renames, "ALTER TABLE "+meta.SchemaSQL(old.Schema)+"."+spare+" RENAME TO "+ducksql.Ident(table.Name))
+			}
+			tables = append(tables, version.Table.AlterSQL(table)...)
 		}
 	}
-	return slices.Concat(dropTables, dropSchemas, createSchemas, tables)
+	return slices.Concat(dropTables, dropSchemas, createSchemas, aside, renames, tables)
 }

@@ -41,13 +41,40 @@ func buildModel(snapshot int64, inv *inventory, known records, tenantColumn stri
 		case *catalog.Role:
 			m.catalog = m.catalog.With(object)
 		case *catalog.Relation:
-			// An outside writer may have dropped a view's schema, or given its name to a table.
-			if object.Kind == catalog.KindView && m.schemas[object.Schema] != nil && m.catalog.Namesake(object) == nil {
+			// An outside writer may have dropped the schema, or given the name to a table.
+			if object.Kind != catalog.KindTable && m.schemas[object.Schema] != nil && m.catalog.Namesake(object) == nil {
 				m.catalog = m.catalog.With(object)
 			}
 		}
 	}
+	m.followColumns()
+	m.catalog = m.catalog.Mended()
 	return m
+}
+
+// followColumns keeps constraints on their columns where an outside writer has dropped
+// others since they were recorded, and drops those that have lost one of their own.
+func (m *model) followColumns() {
+	follow := func(oid catalog.OID, positions []int) bool {
+		declared, _ := m.records[oid].object.(*catalog.Relation)
+		table := m.catalog.Relation(oid)
+		for i, position := range positions {
+			if table == nil || declared == nil || position >= len(declared.Columns) {
+				return false
+			}
+			positions[i] = table.Position(declared.Columns[position].Number)
+		}
+		return !slices.Contains(positions, -1)
+	}
+	for oid := range m.tables {
+		if table := m.catalog.Relation(oid); len(table.Constraints) > 0 {
+			table = table.Clone()
+			table.Constraints = slices.DeleteFunc(table.Constraints, func(c catalog.Constraint) bool {
+				return !follow(oid, c.Columns) || c.References != nil && !follow(c.References.Table, c.References.Columns)
+			})
+			m.catalog = m.catalog.With(table)
+		}
+	}
 }
 
 func (m *model) linkSchemas() []catalog.Object {
@@ -130,7 +157,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 	relation.Name, relation.Columns, relation.TenantColumn = nameAt(stored.names, m.snapshot), nil, ""
 	table := &Table{ID: stored.id, Schema: stored.schema.name, Name: relation.Name, Dir: stored.dir, Tenant: -1, Partition: stored.partition}
 	for i, c := range stored.columns {
-		kept := Column{ID: c.id, Name: nameAt(c.names, m.snapshot), Stored: c.stored(m.snapshot)}
+		kept := Column{ID: c.id, Name: nameAt(c.names, m.snapshot), Stored: c.stored(m.snapshot), NotNull: c.notNull}
 		served := catalog.Column{Number: declared.LastColumn + int16(c.id)}
 		scopes := declared.TenantColumn == "" && !declared.Shared && catalog.SameName(kept.Name, m.tenantColumn)
 		if then := nameAt(c.names, r.version); then != "" && declared.ColumnIndex(then) >= 0 {
@@ -140,7 +167,9 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 			kept.Type = kept.Stored.Nearest()
 		}
 		served.Name, served.Type = kept.Name, kept.Type
-		served.NotNull, served.Default = served.NotNull || c.notNull, cmp.Or(c.fallback, served.Default)
+		if served.NotNull = served.NotNull || c.notNull; c.names[len(c.names)-1].begin > r.version {
+			served.Default = cmp.Or(c.fallback, served.Default) // an outside writer has made or changed the column
+		}
 		// A table left without its tenant column is neither scoped nor shared, so tenants cannot read it.
 		if scopes && kept.Stored.CanHoldTenant() && catalog.CanHoldTenant(kept.Type) {
 			relation.TenantColumn, table.Tenant = kept.Name, i

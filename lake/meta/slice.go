@@ -26,7 +26,7 @@ const Alias = "t"
 // Scan is the FROM and WHERE clauses that select the slice. Other tenants' values pass through
 // them, so what is selected or ANDed with them must not fail, nor hold a user's expression.
 func (s Slice) Scan() string {
-	return fmt.Sprintf("FROM %s AS %s AT (VERSION => %d) WHERE %s", s.Table.SQL(), Alias, s.Snapshot, s.Condition())
+	return "FROM " + s.from() + " WHERE " + s.Condition()
 }
 
 // Insertions is Scan for the rows that a range of snapshots added.

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -25,6 +24,7 @@ type Snapshot struct {
 	schemaVersion int64
 	model         *model
 	versions      map[catalog.OID]*Version
+	counters      map[string]Counter
 }
 
 // Version returns a table's version, or nil if the table is not in the lake.
@@ -65,12 +65,17 @@ func (s *Snapshot) Table(c *catalog.Catalog, relation *catalog.Relation) *Table 
 	var table Table
 	if version := s.versions[relation.OID]; version == nil {
 		schema := s.StoredSchema(c.Schema(relation.Schema))
-		table = Table{ID: Planned, Schema: schema, Name: relation.Name, Dir: s.plannedDir(schema, relation.Name)}
+		table = Table{ID: Planned, Schema: schema, Name: relation.Name}
+		if !relation.Temporary() {
+			table.Dir = s.plannedDir(schema, relation.Name)
+		}
 		for _, c := range relation.Columns {
 			table.Columns = append(table.Columns, Column{Name: c.Name, Type: c.Type, Stored: column.For(c.Type)})
 		}
-	} else if table = *version.Table; table.Tenant == tenant {
+	} else if before := s.Catalog.Relation(relation.OID); before.Name == relation.Name && catalog.SameRules(before, relation) {
 		return version.Table
+	} else {
+		table = *version.Table.altered(before, relation)
 	}
 	if table.Tenant = tenant; tenant >= 0 {
 		if key := ducksql.Ident(relation.TenantColumn); !slices.Contains(table.Partition, key) {
@@ -103,16 +108,11 @@ func (s *Snapshot) CheckChange(change catalog.Change) error {
 	case *catalog.Role:
 		return catalog.CheckText(after.Name)
 	case *catalog.Schema:
-		if before, ok := change.Before.(*catalog.Schema); ok && before.Name != after.Name {
-			return pgerr.Unsupported("renaming a schema")
-		} else if !ok {
+		if change.Before == nil {
 			return checkSchemaName(after.Name)
 		}
 	case *catalog.Relation:
-		if before, ok := change.Before.(*catalog.Relation); ok && before.Kind == catalog.KindTable {
-			return s.checkAltered(before, after)
-		}
-		return checkNewRelation(after)
+		return s.checkRelation(after)
 	}
 	return nil
 }
@@ -126,34 +126,13 @@ func checkSchemaName(name string) error {
 	return catalog.CheckText(name)
 }
 
-func checkNewRelation(relation *catalog.Relation) error {
-	if err := catalog.CheckText(relation.Name); err != nil || relation.Kind != catalog.KindTable {
-		return err
+func (s *Snapshot) checkRelation(relation *catalog.Relation) error {
+	version, before := s.versions[relation.OID], s.Catalog.Relation(relation.OID)
+	if version == nil || relation.TenantColumn == "" {
+		return nil
 	}
-	if len(relation.Columns) == 0 {
-		return pgerr.Unsupported("a table with no columns")
-	}
-	for _, c := range relation.Columns {
-		if catalog.SameName(c.Name, "rowid") || strings.HasPrefix(strings.ToLower(c.Name), "_ducklake_internal_") {
-			return pgerr.New(pgerr.DuplicateColumn, "column name %q conflicts with a system column name", c.Name)
-		}
-		if err := catalog.CheckText(c.Name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Snapshot) checkAltered(before, after *catalog.Relation) error {
-	sameColumn := func(a, b catalog.Column) bool { return a.Name == b.Name && a.Type == b.Type }
-	switch {
-	case before.Name != after.Name || before.Schema != after.Schema:
-		return pgerr.Unsupported("renaming a table")
-	case !slices.EqualFunc(before.Columns, after.Columns, sameColumn):
-		return pgerr.Unsupported("changing the columns of a table")
-	}
-	if version, tenant := s.versions[after.OID], after.TenantIndex(); version != nil && tenant >= 0 && !version.Table.Columns[tenant].Stored.CanHoldTenant() {
-		return pgerr.New(pgerr.DatatypeMismatch, "column %q cannot be a tenant column, as the lake stores it as %s", after.TenantColumn, version.Table.Columns[tenant].Stored)
+	if stored := version.Table.altered(before, relation).Columns[relation.TenantIndex()].Stored; !stored.CanHoldTenant() {
+		return pgerr.New(pgerr.DatatypeMismatch, "column %q cannot be a tenant column, as the lake stores it as %s", relation.TenantColumn, stored)
 	}
 	return nil
 }

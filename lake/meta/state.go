@@ -17,7 +17,7 @@ import (
 //	version  the snapshot that added the row
 //	format   stateFormat; a gateway refuses a lake that has a row of a later one
 //	oid      the object; its row of the highest version counts
-//	kind     schema, relation or role
+//	kind     schema, relation or role; or counter, for a Counter, of which the last row of each name counts
 //	body     the object as JSON, or NULL once it is dropped
 //
 // A schema, table or column in a body is the one in DuckLake that had that name at that version.
@@ -50,7 +50,7 @@ func stateTable(id int64, dir string) *Table {
 }
 
 // StateRows returns the rows that record changes in the snapshot after s.
-func (s *Snapshot) StateRows(changes []catalog.Change) ([][]types.Value, error) {
+func (s *Snapshot) StateRows(changes []catalog.Change, counters []CounterChange) ([][]types.Value, error) {
 	rows := make([][]types.Value, len(changes))
 	for i, change := range changes {
 		object := change.Before
@@ -62,9 +62,20 @@ func (s *Snapshot) StateRows(changes []catalog.Change) ([][]types.Value, error) 
 			}
 			object, body = change.After, encoded
 		}
-		rows[i] = []types.Value{s.ID + 1, int64(stateFormat), int64(object.ID()), kindOf(object), body}
+		rows[i] = s.stateRow(object.ID(), kindOf(object), body)
+	}
+	for _, change := range counters {
+		body, err := json.Marshal(change.After)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, s.stateRow(change.Sequence, counterKind, body))
 	}
 	return rows, nil
+}
+
+func (s *Snapshot) stateRow(oid catalog.OID, kind string, body types.Value) []types.Value {
+	return []types.Value{s.ID + 1, int64(stateFormat), int64(oid), kind, body}
 }
 
 func kindOf(object catalog.Object) string {
@@ -77,27 +88,51 @@ func kindOf(object catalog.Object) string {
 	return "role"
 }
 
-// readState returns known with the rows of the snapshots after one and up to another.
-func (db *DB) readState(ctx context.Context, table *Table, known records, after, upTo int64) (records, error) {
+// readState returns known with the rows of the snapshots after one and up to next, to which it gives their counters.
+func (db *DB) readState(ctx context.Context, next *Snapshot, known records, after int64) (records, error) {
 	rows, err := db.rowsInTurn(ctx, fmt.Sprintf(
-		"SELECT version, format, oid, kind, body FROM %s AT (VERSION => %d) WHERE version > %d ORDER BY version", table.SQL(), upTo, after))
+		"SELECT version, format, oid, kind, body FROM %s AT (VERSION => %d) WHERE version > %d ORDER BY version", next.State.SQL(), next.ID, after))
 	if err != nil {
 		return nil, err
 	}
-	next := records{}
-	maps.Copy(next, known)
+	objects, counters := records{}, map[string]Counter{}
+	maps.Copy(objects, known)
+	maps.Copy(counters, next.counters)
 	for _, row := range rows {
 		if number(row[1]) > stateFormat {
 			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "a newer lakegate has written to this lake; upgrade this one")
 		}
 		body, _ := row[4].([]byte)
-		object, err := decodeObject(text(row[3]), body)
+		if kind := text(row[3]); kind == counterKind {
+			var counter Counter
+			err = json.Unmarshal(body, &counter)
+			counters[counter.Name] = counter
+		} else {
+			r := record{version: number(row[0])}
+			r.object, err = decodeObject(kind, body)
+			objects[catalog.OID(number(row[2]))] = r
+		}
 		if err != nil {
 			return nil, fmt.Errorf("object %d in %s.%s is damaged: %w", number(row[2]), HiddenSchema, stateName, err)
 		}
-		next[catalog.OID(number(row[2]))] = record{version: number(row[0]), object: object}
 	}
-	return next, nil
+	next.counters = counters
+	return objects, nil
+}
+
+// lastOID is the highest that the records have, of an object or a constraint.
+func (known records) lastOID() (last catalog.OID) {
+	for oid, r := range known {
+		if oid < ForeignOIDs {
+			last = max(last, oid)
+		}
+		if table, ok := r.object.(*catalog.Relation); ok {
+			for _, constraint := range table.Constraints {
+				last = max(last, constraint.OID)
+			}
+		}
+	}
+	return last
 }
 
 func decodeObject(kind string, body []byte) (catalog.Object, error) {

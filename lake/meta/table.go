@@ -10,14 +10,14 @@ import (
 	"github.com/lakegate/lakegate/lake/column"
 )
 
-// Planned is the ID of a table that is not yet in the lake.
+// Planned is the ID of a table or a column that is not yet in the lake.
 const Planned = -1
 
 // Table is a DuckLake table as it is stored. Its columns are in the order of its relation's.
 type Table struct {
 	ID           int64
 	Schema, Name string
-	// Dir is the folder of the table's files.
+	// Dir is the folder of the table's files. A temporary table has none.
 	Dir     string
 	Columns []Column
 	// Tenant is the position of the tenant column, or -1.
@@ -32,6 +32,10 @@ type Column struct {
 	Name   string
 	Stored column.Stored
 	Type   types.Type
+	// NotNull says that DuckLake has the constraint too, from an outside writer.
+	NotNull bool
+	// Missing is the catalog's, for a column whose ID is Planned.
+	Missing string
 }
 
 // SQL is the table's full name.
@@ -72,6 +76,9 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 // CanRegister reports whether files that the gateway writes can be added to the table as they are.
 // Otherwise their rows go in by INSERT.
 func (db *DB) CanRegister(t *Table) bool {
+	if t.Dir == "" {
+		return false
+	}
 	// ducklake_add_data_files takes a blob's bounds as text, brace tokens and all.
 	if db.Encrypted || slices.ContainsFunc(t.Columns, func(c Column) bool { return !c.Native() || strings.HasPrefix(string(c.Stored), "BLOB") }) {
 		return false

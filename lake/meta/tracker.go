@@ -170,16 +170,12 @@ func (t *Tracker) remodel(ctx context.Context, head, next *Snapshot) (err error)
 	for _, table := range inv.tables {
 		if table.schema.name == HiddenSchema && nameAt(table.names, next.ID) == stateName {
 			next.State = stateTable(table.id, table.dir)
-			if known, err = t.db.readState(ctx, next.State, known, head.ID, next.ID); err != nil {
+			if known, err = t.db.readState(ctx, next, known, head.ID); err != nil {
 				return err
 			}
 		}
 	}
-	for oid := range known {
-		if oid < ForeignOIDs {
-			next.LastOID = max(next.LastOID, oid)
-		}
-	}
+	next.LastOID = max(next.LastOID, known.lastOID())
 	next.model = buildModel(next.ID, inv, known, t.tenantColumn)
 	next.Catalog, next.versions = next.model.catalog, map[catalog.OID]*Version{}
 	for oid, table := range next.model.tables {

@@ -132,9 +132,9 @@ func (s *Stage) Validate(checked, now *catalog.Catalog) error {
 	return nil
 }
 
-// SameTable fails with 40001 if a table has been dropped (now is nil), or its columns or its scoping have changed.
+// SameTable fails with 40001 if a table has been dropped (now is nil), or its columns, constraints or scoping have changed.
 func SameTable(before, now *catalog.Relation) error {
-	if now == before || now != nil && before.TenantColumn == now.TenantColumn && before.Shared == now.Shared && slices.Equal(before.Columns, now.Columns) {
+	if now == before || now != nil && catalog.SameRules(before, now) {
 		return nil
 	}
 	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of table %q", before.Name).

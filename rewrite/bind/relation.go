@@ -62,8 +62,8 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 		query := b.expand(relation)
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it
-	case relation.Kind != catalog.KindTable && relation.Kind != catalog.KindSystem:
-		refuse(name.Location, "reading a %s", relation.Kind)
+	case relation.Kind == catalog.KindIndex:
+		fail(name.Location, pgerr.WrongObjectType, `cannot open relation "%s"`, relation.Name)
 	}
 	it.table = b.newTable(relation)
 	it.fields = b.tableFields(it.table)

@@ -3,6 +3,7 @@ package funcs
 import (
 	"context"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/tenant"
 )
@@ -12,6 +13,7 @@ type Env struct {
 	Access         *tenant.Access
 	Style          *types.Style
 	Settings       Settings
+	Sequences      Sequences
 	Database       string
 	BackendPID     int32
 	StatementStart types.Instant
@@ -22,6 +24,16 @@ type Env struct {
 type Settings interface {
 	Show(name string) (string, error)
 	Set(name, value string, local bool) error
+}
+
+// Sequences backs nextval and its kin, which have checked privileges. The engine's threads call it concurrently.
+type Sequences interface {
+	Next(ctx context.Context, sequence *catalog.Relation) (int64, error)
+	Set(ctx context.Context, sequence *catalog.Relation, to catalog.Progress) error
+	Progress(sequence *catalog.Relation) catalog.Progress
+	// Current is the value that the session last had from a sequence, and LastUsed the sequence that it last drew on.
+	Current(sequence catalog.OID) (value int64, known bool)
+	LastUsed() catalog.OID
 }
 
 type envKey struct{}

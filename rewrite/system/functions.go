@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/rewrite/funcs"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 func init() {
@@ -16,14 +17,24 @@ func init() {
 	funcs.Register("pg_size_pretty", funcs.Fn1(prettySize))
 	funcs.Register("pg_type_is_visible", funcs.Fn1(typeIsVisible))
 	for name, f := range map[string]function{
+		"col_description":            colDescription,
+		"currval":                    currentValue,
 		"has_database_privilege":     hasDatabasePrivilege,
 		"has_schema_privilege":       hasSchemaPrivilege,
 		"has_table_privilege":        hasTablePrivilege,
+		"lastval":                    lastValue,
+		"nextval":                    nextValue,
+		"obj_description":            objDescription,
+		"pg_get_constraintdef":       getConstraintDef,
+		"pg_get_indexdef":            getIndexDef,
+		"pg_get_serial_sequence":     getSerialSequence,
 		"pg_get_userbyid":            getUserByID,
 		"pg_get_viewdef":             getViewDef,
 		"pg_has_role":                hasRole,
+		"pg_my_temp_schema":          myTempSchema,
 		"pg_relation_is_publishable": relationIsPublishable,
 		"pg_table_is_visible":        tableIsVisible,
+		"setval":                     setValue,
 		"to_reg":                     toReg,
 	} {
 		funcs.Register(name, funcs.Impl{Chunk: f.run})
@@ -102,6 +113,13 @@ func tableIsVisible(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, 
 		return onPath(v.access, relation), nil
 	}
 	return nil, nil
+}
+
+func myTempSchema(v *viewer, _ *funcs.Site, _ []types.Value) (types.Value, error) {
+	if schema := v.access.FindSchema(tenant.TempAlias); schema != nil {
+		return int64(schema.OID), nil
+	}
+	return int64(0), nil
 }
 
 // A lake has no logical replication.

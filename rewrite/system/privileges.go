@@ -95,7 +95,7 @@ func hasSchemaPrivilege(v *viewer, _ *funcs.Site, args []types.Value) (types.Val
 	return v.holdsOn(q, found)
 }
 
-// Everyone may connect, superusers may create schemas, and nobody has temporary tables.
+// Everyone may connect and make temporary tables, and superusers may create schemas.
 func hasDatabasePrivilege(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
 	q, err := v.readInquiry(args)
 	switch name, isName := q.object.(string); {
@@ -107,7 +107,7 @@ func hasDatabasePrivilege(v *viewer, site *funcs.Site, args []types.Value) (type
 		return nil, nil
 	}
 	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
-		held = name == "connect" && !withOption || name == "create" && q.superuser
+		held = q.superuser || name != "create" && !withOption
 		return held, slices.Contains([]string{"connect", "create", "temp", "temporary"}, name)
 	})
 }

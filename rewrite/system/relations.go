@@ -132,5 +132,12 @@ func RelationName(access *tenant.Access, relation *catalog.Relation) string {
 	if onPath(access, relation) {
 		return ident.Quote(relation.Name)
 	}
-	return ident.Quote(access.Catalog.Schema(relation.Schema).Name) + "." + ident.Quote(relation.Name)
+	return qualifier(access, relation) + "." + ident.Quote(relation.Name)
+}
+
+func qualifier(access *tenant.Access, relation *catalog.Relation) string {
+	if name := access.Catalog.Schema(relation.Schema).Name; name != access.TempName() {
+		return ident.Quote(name)
+	}
+	return tenant.TempAlias
 }

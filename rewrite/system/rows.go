@@ -20,10 +20,18 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 		"pg_attribute":       fillAttributes,
 		"pg_class":           fillClasses,
 		"pg_collation":       fillCollations,
+		"pg_constraint":      fillConstraints,
 		"pg_database":        fillDatabases,
 		"pg_db_role_setting": fillRoleSettings,
+		"pg_depend":          fillDependencies,
+		"pg_description":     fillDescriptions,
+		"pg_index":           fillIndex,
+		"pg_indexes":         fillIndexes,
 		"pg_namespace":       fillNamespaces,
+		"pg_rewrite":         fillRules,
 		"pg_roles":           fillRoles,
+		"pg_sequence":        fillSequence,
+		"pg_sequences":       fillSequences,
 		"pg_tables":          fillTables,
 		"pg_tablespace":      fillTablespaces,
 		"pg_type":            fillTypes,
@@ -34,20 +42,23 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 
 // empty lists the relations of features that a lake does not have.
 var empty = strings.Fields(`
-	pg_auth_members pg_available_extensions pg_constraint pg_default_acl pg_description pg_enum pg_event_trigger
-	pg_extension pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_index pg_indexes pg_inherits
-	pg_largeobject pg_largeobject_metadata pg_matviews pg_parameter_acl pg_partitioned_table pg_policies pg_policy
-	pg_prepared_xacts pg_publication pg_publication_namespace pg_publication_rel pg_publication_tables pg_range
-	pg_replication_slots pg_rewrite pg_rules pg_seclabel pg_seclabels pg_sequence pg_sequences pg_shdescription
-	pg_shseclabel pg_statistic_ext pg_subscription pg_subscription_rel pg_transform pg_trigger pg_user_mapping
-	pg_user_mappings`)
+	pg_auth_members pg_available_extensions pg_default_acl pg_enum pg_event_trigger pg_extension
+	pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits pg_largeobject pg_largeobject_metadata
+	pg_matviews pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication
+	pg_publication_namespace pg_publication_rel pg_publication_tables pg_range pg_replication_slots pg_rules
+	pg_seclabel pg_seclabels pg_shdescription pg_shseclabel pg_statistic_ext pg_subscription pg_subscription_rel
+	pg_transform pg_trigger pg_user_mapping pg_user_mappings`)
 
-// Rows returns a system relation's rows.
+// Rows returns the rows of a system relation, or the one row of a sequence.
 func Rows(env *funcs.Env, relation *catalog.Relation) ([][]types.Value, error) {
+	if relation.Kind == catalog.KindSequence {
+		progress := env.Sequences.Progress(relation)
+		return [][]types.Value{{progress.Last, int64(0), progress.Called}}, nil
+	}
 	if Relation(relation.OID) == nil {
 		return nil, pgerr.Unsupported("the system catalog %s", relation.Name)
 	}
-	t := &table{viewer: &viewer{access: env.Access}, definition: definitions().byOID[relation.OID], database: env.Database}
+	t := &table{viewer: &viewer{access: env.Access}, definition: definitions().byOID[relation.OID], env: env}
 	if fill := fillers[relation.Name]; fill != nil {
 		fill(t)
 	}
@@ -58,7 +69,7 @@ func Rows(env *funcs.Env, relation *catalog.Relation) ([][]types.Value, error) {
 type table struct {
 	*viewer
 	definition *definition
-	database   string
+	env        *funcs.Env
 	rows       [][]types.Value
 }
 

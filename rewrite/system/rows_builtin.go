@@ -1,6 +1,9 @@
 package system
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/types"
 )
@@ -24,7 +27,15 @@ const (
 
 func fillAccessMethods(t *table) {
 	t.add(row{"oid": heapMethod, "amname": "heap", "amhandler": heapHandler, "amtype": "t"})
+	for _, name := range slices.Sorted(maps.Keys(indexMethods)) {
+		t.add(row{"oid": indexMethods[name], "amname": name, "amtype": "i"})
+	}
 }
+
+var indexMethods = map[string]types.OID{"btree": 403, "hash": 405, "gist": 783, "gin": 2742, "brin": 3580, "spgist": 4000}
+
+// IsIndexMethod reports whether an index can be declared with the access method.
+func IsIndexMethod(name string) bool { return indexMethods[name] != 0 }
 
 func fillCollations(t *table) {
 	add := func(oid types.OID, name, provider string, locale types.Value) {
@@ -41,7 +52,7 @@ func fillCollations(t *table) {
 // The lake goes by whatever name the client asked for.
 func fillDatabases(t *table) {
 	t.add(row{
-		"oid": databaseOID, "datname": t.database, "datdba": catalog.AdminRole, "encoding": utf8Encoding, "datlocprovider": "c",
+		"oid": databaseOID, "datname": t.env.Database, "datdba": catalog.AdminRole, "encoding": utf8Encoding, "datlocprovider": "c",
 		"datallowconn": true, "datconnlimit": -1, "dattablespace": defaultTablespace, "datcollate": "C", "datctype": "C",
 	})
 }

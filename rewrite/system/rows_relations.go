@@ -1,6 +1,9 @@
 package system
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/types"
 )
@@ -19,19 +22,60 @@ func isView(r *catalog.Relation) bool {
 }
 
 func fillClasses(t *table) {
+	indexed, linked := t.marks()
 	for _, r := range t.relations() {
 		class := row{
 			"oid": r.OID, "relname": r.Name, "relnamespace": r.Schema, "relowner": r.Owner, "relacl": t.acl(r, r.Grants),
-			"relnatts": len(r.Columns), "reltuples": unknownRowCount, "relpersistence": "p", "relispopulated": true,
+			"relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": true,
 			"relisshared": r.Kind == catalog.KindSystem && definitions().byOID[r.OID].isShared, "reloptions": options(r),
+			"relhasindex": indexed[r.OID], "relhastriggers": linked[r.OID], "relreplident": "n", "relfilenode": r.OID,
+			"relchecks": len(slices.DeleteFunc(t.constraints(r), func(c catalog.Constraint) bool { return c.Kind != catalog.Check })),
 		}
-		if isView(r) {
-			class["relkind"], class["relreplident"], class["relhasrules"] = "v", "n", true
-		} else {
-			class["relkind"], class["relreplident"], class["relam"], class["relfilenode"] = "r", "d", heapMethod, r.OID
+		switch {
+		case isView(r):
+			class["relkind"], class["relhasrules"], class["relfilenode"] = "v", true, 0
+		case r.Sequence != nil:
+			class["relkind"] = "S"
+		case r.Index != nil:
+			class["relkind"], class["relam"] = "i", indexMethods[r.Index.Method]
+		default:
+			class["relkind"], class["relreplident"], class["relam"] = "r", "d", heapMethod
 		}
 		t.add(class)
 	}
+}
+
+// marks finds the tables that have an index, and those at either end of a foreign key, for which Postgres has triggers.
+func (v *viewer) marks() (indexed, linked map[catalog.OID]bool) {
+	indexed, linked = map[catalog.OID]bool{}, map[catalog.OID]bool{}
+	for _, r := range v.relations() {
+		if r.Index != nil {
+			indexed[r.Index.Table] = true
+		}
+		for _, c := range v.constraints(r) {
+			if c.References != nil {
+				linked[r.OID], linked[c.References.Table] = true, true
+			}
+		}
+	}
+	return indexed, linked
+}
+
+// columns derives those of an index from its table's. An expression is given as text.
+func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
+	if r.Index == nil {
+		return r.Columns
+	}
+	table := v.relation(r.Index.Table)
+	var columns []catalog.Column
+	for i, element := range allElements(r.Index) {
+		column := catalog.Column{Number: int16(i + 1), Name: element.Name, Type: types.Of(types.Text)}
+		if position := table.Position(element.Column); position >= 0 {
+			column.Name, column.Type = table.Columns[position].Name, table.Columns[position].Type
+		}
+		columns = append(columns, column)
+	}
+	return columns
 }
 
 func options(r *catalog.Relation) types.Value {
@@ -46,13 +90,13 @@ func options(r *catalog.Relation) types.Value {
 
 func fillAttributes(t *table) {
 	for _, r := range t.relations() {
-		for _, column := range r.Columns {
+		for _, column := range t.columns(r) {
 			info := column.Type.OID.Info()
 			attribute := row{
 				"attrelid": r.OID, "attnum": column.Number, "attname": column.Name, "atttypid": info.OID, "atttypmod": column.Type.Mod,
-				"attnotnull": column.NotNull, "atthasdef": column.Default != "", "attislocal": true, "attcacheoff": -1,
+				"attnotnull": column.NotNull, "atthasdef": t.defaultText(column) != "", "attislocal": true, "attcacheoff": -1,
 				"attlen": info.Size, "attbyval": info.ByValue, "attalign": info.Align, "attstorage": info.Storage,
-				"attcollation": info.Collation,
+				"attcollation": info.Collation, "attidentity": string(column.Identity), "attgenerated": when(column.Generated, "s"),
 			}
 			if info.Category == 'A' {
 				attribute["attndims"] = 1
@@ -66,17 +110,21 @@ func fillAttributes(t *table) {
 func fillDefaults(t *table) {
 	for _, r := range t.relations() {
 		for _, column := range r.Columns {
-			if column.Default != "" {
-				t.add(row{"oid": len(t.rows) + 1, "adrelid": r.OID, "adnum": column.Number, "adbin": column.Default})
+			if text := t.defaultText(column); text != "" {
+				t.add(row{"oid": len(t.rows) + 1, "adrelid": r.OID, "adnum": column.Number, "adbin": text})
 			}
 		}
 	}
 }
 
 func fillTables(t *table) {
+	indexed, linked := t.marks()
 	for _, r := range t.relations() {
-		if !isView(r) {
-			t.add(row{"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.userName(r.Owner)})
+		if !isView(r) && r.Index == nil && r.Sequence == nil {
+			t.add(row{
+				"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.userName(r.Owner),
+				"hasindexes": indexed[r.OID], "hastriggers": linked[r.OID],
+			})
 		}
 	}
 }

@@ -17,8 +17,12 @@ import (
 type viewer struct {
 	access *tenant.Access
 
-	findOwners sync.Once
-	owners     map[catalog.OID]bool
+	findOwners      sync.Once
+	owners          map[catalog.OID]bool
+	findConstraints sync.Once
+	constrained     map[catalog.OID]*catalog.Relation
+	findComments    sync.Once
+	described       map[described]string
 }
 
 func (v *viewer) schemas() []*catalog.Schema {

@@ -1,0 +1,110 @@
+package catalog
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Clone returns a copy that can be changed in any part but its view and its grants, which are only ever replaced.
+func (r *Relation) Clone() *Relation {
+	c := *r
+	c.Columns, c.Constraints = slices.Clone(r.Columns), slices.Clone(r.Constraints)
+	for i := range c.Constraints {
+		constraint := &c.Constraints[i]
+		constraint.Columns = slices.Clone(constraint.Columns)
+		if to := constraint.References; to != nil {
+			constraint.References = new(*to)
+			constraint.References.Columns = slices.Clone(to.Columns)
+		}
+	}
+	if r.Sequence != nil {
+		c.Sequence = new(*r.Sequence)
+	}
+	if index := r.Index; index != nil {
+		c.Index = new(*index)
+		c.Index.Elements, c.Index.Include, c.Index.Uses = slices.Clone(index.Elements), slices.Clone(index.Include), slices.Clone(index.Uses)
+	}
+	return &c
+}
+
+// Repoint makes a clone refer to one table where it referred to another.
+func (r *Relation) Repoint(from, to OID) {
+	follow := func(oid *OID) {
+		if *oid == from {
+			*oid = to
+		}
+	}
+	for _, constraint := range r.Constraints {
+		if constraint.References != nil {
+			follow(&constraint.References.Table)
+		}
+	}
+	switch {
+	case r.Index != nil:
+		follow(&r.Index.Table)
+	case r.Sequence != nil:
+		follow(&r.Sequence.Table)
+	case r.View != nil:
+		view := *r.View
+		view.Reads, view.Columns = maps.Clone(view.Reads), maps.Clone(view.Columns)
+		for offset, oid := range view.Reads {
+			follow(&oid)
+			view.Reads[offset] = oid
+		}
+		if columns, ok := view.Columns[from]; ok {
+			view.Columns[to] = columns
+			delete(view.Columns, from)
+		}
+		r.View = &view
+	}
+}
+
+// Parent is the table that an index or an owned sequence belongs to, or 0.
+func (r *Relation) Parent() OID {
+	switch {
+	case r.Index != nil:
+		return r.Index.Table
+	case r.Sequence != nil:
+		return r.Sequence.Table
+	}
+	return 0
+}
+
+// Numbers gives the numbers of the columns at the positions.
+func (r *Relation) Numbers(positions []int) []int16 {
+	numbers := make([]int16, len(positions))
+	for i, position := range positions {
+		numbers[i] = r.Columns[position].Number
+	}
+	return numbers
+}
+
+// Uses lists the numbers of the columns of a relation that the view depends on.
+func (v *View) Uses(relation OID) []int16 {
+	var numbers []int16
+	for _, column := range v.Columns[relation] {
+		if column.Used {
+			numbers = append(numbers, column.Number)
+		}
+	}
+	return numbers
+}
+
+// SameShape reports whether two forms of a table store their rows alike.
+func SameShape(a, b *Relation) bool {
+	return slices.EqualFunc(a.Columns, b.Columns, func(x, y Column) bool { return x.Number == y.Number && x.Name == y.Name && x.Type == y.Type })
+}
+
+// SameRules reports whether the rows that were checked against one form of a table also fit another.
+func SameRules(a, b *Relation) bool {
+	sameColumn := func(x, y Column) bool {
+		return x.NotNull == y.NotNull && x.Generated == y.Generated && (!x.Generated || x.Default == y.Default)
+	}
+	sameConstraint := func(x, y Constraint) bool {
+		x.Name, x.Comment = y.Name, y.Comment
+		return reflect.DeepEqual(x, y)
+	}
+	return a == b || SameShape(a, b) && a.TenantColumn == b.TenantColumn && a.Shared == b.Shared &&
+		slices.EqualFunc(a.Columns, b.Columns, sameColumn) && slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint)
+}

@@ -1,0 +1,115 @@
+package ddl
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+// columnClauses reads what follows the type of a table's last column.
+type columnClauses struct {
+	*editor
+	table  *catalog.Relation
+	column *catalog.Column
+
+	rest pendingParts
+	// source is the clause that says where the column's values come from.
+	source     *pg.Constraint
+	sawNull    bool
+	deferrable bool // the clause before is one that DEFERRABLE can follow
+}
+
+func (c *columnClauses) read(list []*pg.Node, serial bool) (pendingParts, error) {
+	for _, node := range list {
+		if err := c.readOne(node.GetConstraint()); err != nil {
+			return c.rest, at(err, node.GetConstraint().Location)
+		}
+	}
+	var err error
+	switch kind := c.source.GetContype(); {
+	case serial:
+		if err = c.setSource(&pg.Constraint{Contype: pg.ConstrType_CONSTR_DEFAULT}); err == nil {
+			err = c.setNullability(true)
+		}
+		if err == nil {
+			err = c.ownSequence(c.table, c.column, nil)
+		}
+	case kind == pg.ConstrType_CONSTR_IDENTITY:
+		c.column.Identity = catalog.Identity(c.source.GeneratedWhen)
+		err = c.ownSequence(c.table, c.column, c.source.Options)
+	case c.source != nil:
+		c.column.Generated = kind == pg.ConstrType_CONSTR_GENERATED
+		c.rest.expressions = []pendingExpression{{len(c.table.Columns) - 1, c.source.RawExpr}}
+	}
+	return c.rest, err
+}
+
+// PostgreSQL 17 keeps no name for the clauses that are not constraints of the table either.
+func (c *columnClauses) readOne(clause *pg.Constraint) error {
+	switch clause.Contype {
+	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL:
+		c.deferrable = false
+		return c.setNullability(clause.Contype == pg.ConstrType_CONSTR_NOTNULL)
+	case pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_IDENTITY:
+		c.deferrable = false
+		if err := c.setSource(clause); err != nil || clause.Contype != pg.ConstrType_CONSTR_IDENTITY {
+			return err
+		}
+		return c.setNullability(true)
+	case pg.ConstrType_CONSTR_CHECK, pg.ConstrType_CONSTR_PRIMARY, pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_FOREIGN:
+		constraint, own := proto.CloneOf(clause), []*pg.Node{pg.MakeStrNode(c.column.Name)}
+		if c.deferrable = clause.Contype != pg.ConstrType_CONSTR_CHECK; clause.Contype == pg.ConstrType_CONSTR_FOREIGN {
+			constraint.FkAttrs = own
+		} else if c.deferrable {
+			constraint.Keys = own
+		}
+		c.rest.constraints = append(c.rest.constraints, constraint)
+		return nil
+	}
+	words := strings.ReplaceAll(strings.TrimPrefix(clause.Contype.String(), "CONSTR_ATTR_"), "_", " ")
+	switch {
+	case c.deferrable && (words == "DEFERRABLE" || words == "DEFERRED"):
+		return errDeferrable
+	case c.deferrable:
+		return nil
+	case !strings.HasSuffix(words, "DEFERRABLE"):
+		words = "INITIALLY " + words
+	}
+	return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", words)
+}
+
+func (c *columnClauses) conflict(problem string) error {
+	return pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, problem, c.column.Name, c.table.Name)
+}
+
+func (c *columnClauses) setNullability(notNull bool) error {
+	if c.sawNull && notNull != c.column.NotNull {
+		return c.conflict("conflicting NULL/NOT NULL declarations")
+	}
+	if c.sawNull = true; notNull {
+		c.setNotNull(c.table, c.column)
+	}
+	return nil
+}
+
+var sourceNames = map[pg.ConstrType]struct{ one, several string }{
+	pg.ConstrType_CONSTR_DEFAULT:   {"default", "multiple default values specified"},
+	pg.ConstrType_CONSTR_IDENTITY:  {"identity", "multiple identity specifications"},
+	pg.ConstrType_CONSTR_GENERATED: {"generation expression", "multiple generation clauses specified"},
+}
+
+func (c *columnClauses) setSource(clause *pg.Constraint) error {
+	if c.source == nil {
+		c.source = clause
+		return nil
+	}
+	first, second := sourceNames[min(c.source.Contype, clause.Contype)], sourceNames[max(c.source.Contype, clause.Contype)]
+	if first == second {
+		return c.conflict(first.several)
+	}
+	return c.conflict("both " + first.one + " and " + second.one + " specified")
+}

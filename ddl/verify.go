@@ -1,0 +1,134 @@
+package ddl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ident"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// verification is a query for the rows that break a rule, and the error for one.
+type verification struct {
+	sql     string
+	problem *pgerr.Error
+	// detail, if set, is a keyDetail for the values that the query selects as text.
+	detail string
+}
+
+func (e *editor) planVerification(d *Definition, p part) error {
+	table := e.Catalog.Relation(p.relation)
+	var v verification
+	switch constraint, position := table.Constraint(p.constraint), table.Position(p.column); {
+	case position >= 0 && table.Columns[position].NotNull:
+		v = e.nulls(table, table.Columns[position].Name)
+	case constraint == nil:
+		return nil // the statement went on to drop it
+	case constraint.IsKey():
+		v = e.duplicates(table, constraint)
+	case constraint.Kind == catalog.Check:
+		v = e.failures(table, constraint)
+	default:
+		e.hold(d, constraint.References.Table)
+		v = e.orphans(table, constraint)
+	}
+	if err := e.readWhole(d, table.OID); err != nil {
+		return err
+	}
+	v.problem.Schema, v.problem.Table = e.Catalog.Schema(table.Schema).Name, table.Name
+	// The owner of a table need not be allowed to read it.
+	_, hidden := e.Scope(table, false)
+	step, err := e.search(e.Catalog, v.sql, func(row []types.Value) error {
+		if v.detail == "" || hidden != nil {
+			return v.problem
+		}
+		values := make([]string, len(row))
+		for i, value := range row {
+			if values[i] = "null"; value != nil {
+				values[i] = value.(string)
+			}
+		}
+		return v.problem.WithDetail("%s", strings.Replace(v.detail, "(\x00)", "("+strings.Join(values, ", ")+")", 1))
+	})
+	d.Steps = append(d.Steps, step)
+	return err
+}
+
+func (e *editor) nulls(table *catalog.Relation, column string) verification {
+	problem := pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, column, table.Name)
+	problem.Column = column
+	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL", fullName(e.Catalog, table), ident.Quote(column)), problem: problem}
+}
+
+func (e *editor) failures(table *catalog.Relation, check *catalog.Constraint) verification {
+	problem := pgerr.New(pgerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, check.Name, table.Name)
+	problem.Constraint = check.Name
+	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE NOT (%s)", fullName(e.Catalog, table), check.Expression), problem: problem}
+}
+
+func (e *editor) duplicates(table *catalog.Relation, key *catalog.Constraint) verification {
+	problem := pgerr.New(pgerr.UniqueViolation, `could not create unique index "%s"`, key.Name)
+	problem.Constraint = key.Name
+	names := quoted(namesAt(table, key.Columns))
+	groups, condition := slices.Clone(names), "true"
+	if table.TenantColumn != "" {
+		groups = append(groups, ident.Quote(table.TenantColumn))
+	}
+	if !key.NullsNotDistinct {
+		condition = each(names, "c.%s IS NOT NULL", " AND ")
+	}
+	return verification{
+		sql: fmt.Sprintf("SELECT %s FROM %s c WHERE %s GROUP BY %s HAVING count(*) > 1",
+			each(names, "c.%s::text", ", "), fullName(e.Catalog, table), condition, each(groups, "c.%s", ", ")),
+		problem: problem, detail: keyDetail(names, "is duplicated."),
+	}
+}
+
+func (e *editor) orphans(table *catalog.Relation, key *catalog.Constraint) verification {
+	problem := pgerr.New(pgerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`, table.Name, key.Name)
+	problem.Constraint = key.Name
+	parent := e.Catalog.Relation(key.References.Table)
+	names := quoted(namesAt(table, key.Columns))
+	var matches []string
+	for i, name := range quoted(namesAt(parent, key.References.Columns)) {
+		matches = append(matches, fmt.Sprintf("p.%s = c.%s", name, names[i]))
+	}
+	if parent.TenantColumn != "" {
+		matches = append(matches, fmt.Sprintf("p.%s::text = c.%s::text", ident.Quote(parent.TenantColumn), ident.Quote(table.TenantColumn)))
+	}
+	separator := " AND "
+	if key.References.MatchFull {
+		separator = " OR "
+	}
+	return verification{
+		sql: fmt.Sprintf("SELECT %s FROM %s c WHERE (%s) AND NOT EXISTS (SELECT 1 FROM %s p WHERE %s)", each(names, "c.%s::text", ", "),
+			fullName(e.Catalog, table), each(names, "c.%s IS NOT NULL", separator), fullName(e.Catalog, parent), strings.Join(matches, " AND ")),
+		problem: problem, detail: keyDetail(names, `is not present in table "`+parent.Name+`".`),
+	}
+}
+
+// keyDetail leaves a NUL, which no name holds, where the values belong.
+func keyDetail(names []string, problem string) string {
+	return "Key (" + strings.Join(names, ", ") + ")=(\x00) " + problem
+}
+
+func quoted(names []string) []string {
+	for i, name := range names {
+		names[i] = ident.Quote(name)
+	}
+	return names
+}
+
+// each joins the items, each put into format.
+func each(items []string, format, separator string) string {
+	formatted := make([]string, len(items))
+	for i, item := range items {
+		formatted[i] = fmt.Sprintf(format, item)
+	}
+	return strings.Join(formatted, separator)
+}
+
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

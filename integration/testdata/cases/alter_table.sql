@@ -1,0 +1,177 @@
+-- Columns come, go and change, on committed rows.
+CREATE TABLE t (a int, b text, c varchar(5));
+INSERT INTO t VALUES (1, '10', 'x'), (2, '20', NULL), (3, NULL, 'zzzzz');
+ALTER TABLE t ADD COLUMN d int;
+ALTER TABLE t ADD e text NOT NULL DEFAULT 'it''s', ADD f boolean DEFAULT false, ADD g numeric(5,2) DEFAULT '1.005';
+ALTER TABLE t ADD h date DEFAULT '2020-01-02', ADD i int[] DEFAULT ARRAY[1, 2], ADD j text DEFAULT 'NULL', ADD k text DEFAULT '';
+INSERT INTO t (a, e) VALUES (4, 'new');
+SELECT * FROM t ORDER BY a;
+SELECT a FROM t WHERE e = 'it''s' AND NOT f AND g = 1.01 ORDER BY a;
+ALTER TABLE t ADD a int;
+ALTER TABLE t ADD IF NOT EXISTS a int;
+ALTER TABLE t ADD x int NOT NULL;
+ALTER TABLE t ADD x int DEFAULT 'no';
+ALTER TABLE t ADD x int DEFAULT 1 / 0;
+ALTER TABLE t ADD x varchar(2) DEFAULT 'long';
+ALTER TABLE t ADD x nothing;
+ALTER TABLE t ADD x uuid DEFAULT gen_random_uuid(), ADD y serial, ADD z int GENERATED ALWAYS AS (a * 2) STORED;
+SELECT count(DISTINCT x), count(DISTINCT y), max(y), sum(z) FROM t;
+ALTER TABLE t DROP x, DROP y, DROP COLUMN h, DROP i, DROP j, DROP k, DROP IF EXISTS missing;
+ALTER TABLE t DROP missing;
+ALTER TABLE t DROP a;
+ALTER TABLE t ALTER a TYPE bigint;
+ALTER TABLE t DROP z;
+ALTER TABLE t ADD y int;
+SELECT attname, attnum FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
+ALTER TABLE t RENAME b TO n;
+ALTER TABLE t RENAME b TO n;
+ALTER TABLE t RENAME COLUMN n TO a;
+ALTER TABLE t RENAME COLUMN n TO ctid;
+SELECT * FROM t ORDER BY a;
+ALTER TABLE missing ADD a int;
+ALTER TABLE IF EXISTS missing ADD a int;
+ALTER TABLE IF EXISTS missing RENAME TO other;
+
+-- Types.
+ALTER TABLE t ALTER a TYPE bigint, ALTER c TYPE varchar(9);
+INSERT INTO t (a, c) VALUES (5000000000, 'ninechars');
+ALTER TABLE t ALTER a TYPE int;
+ALTER TABLE t ALTER c TYPE varchar(5);
+ALTER TABLE t ALTER n TYPE int;
+ALTER TABLE t ALTER n TYPE int USING n;
+ALTER TABLE t ALTER n TYPE int USING (SELECT 1);
+ALTER TABLE t ALTER n TYPE int USING missing;
+ALTER TABLE t ALTER c TYPE int USING c::int;
+ALTER TABLE t ALTER e TYPE int USING length(e);
+ALTER TABLE t ALTER e DROP DEFAULT, ALTER e TYPE int USING NULL;
+ALTER TABLE t ALTER n TYPE int USING n::int + t.a % 10, ALTER a TYPE text USING a || ':' || coalesce(n, '-');
+ALTER TABLE t ALTER e DROP DEFAULT, ALTER e TYPE int USING length(e), ALTER e SET DEFAULT 7, ALTER g TYPE numeric(3,1);
+INSERT INTO t (a) VALUES ('last');
+SELECT * FROM t ORDER BY a;
+
+-- Defaults and NOT NULL.
+ALTER TABLE t ALTER n SET NOT NULL;
+ALTER TABLE t ALTER a SET NOT NULL, ALTER e DROP NOT NULL, ALTER d SET DEFAULT 2 + 2, ALTER f DROP DEFAULT;
+ALTER TABLE t ALTER d SET DEFAULT true;
+ALTER TABLE t ALTER missing SET NOT NULL;
+INSERT INTO t (e) VALUES (1);
+INSERT INTO t (a, e) VALUES ('more', NULL);
+SELECT d, e, f FROM t WHERE a = 'more';
+
+-- Generated columns.
+CREATE TABLE g (twice int GENERATED ALWAYS AS (a * 2) STORED, a int);
+INSERT INTO g (a) VALUES (1), (2);
+ALTER TABLE g RENAME a TO b;
+INSERT INTO g (b) VALUES (3);
+ALTER TABLE g ALTER twice SET EXPRESSION AS (b * 3);
+ALTER TABLE g ALTER twice SET DEFAULT 1;
+ALTER TABLE g ALTER b DROP EXPRESSION;
+ALTER TABLE g ALTER twice TYPE numeric(4,1);
+SELECT * FROM g ORDER BY b;
+ALTER TABLE g ALTER twice DROP EXPRESSION;
+INSERT INTO g VALUES (0, 4);
+SELECT * FROM g ORDER BY b;
+CREATE TABLE x (a int, b int GENERATED ALWAYS AS (a) STORED, c int GENERATED ALWAYS AS (b) STORED);
+CREATE TABLE x (a int DEFAULT 1 GENERATED ALWAYS AS (2) STORED);
+CREATE TABLE x (a float8 GENERATED ALWAYS AS (random()) STORED);
+
+-- Views follow their tables.
+CREATE TABLE base (a int, b int, unused int);
+INSERT INTO base VALUES (1, 2, 3);
+CREATE VIEW over_base AS SELECT a, b FROM base;
+CREATE VIEW over_view AS SELECT a FROM over_base;
+ALTER TABLE base RENAME a TO renamed;
+ALTER TABLE base ADD a text DEFAULT 'new' || 'er';
+ALTER TABLE base ALTER unused TYPE text;
+ALTER TABLE base DROP unused;
+ALTER TABLE base RENAME TO basis;
+ALTER VIEW over_base RENAME COLUMN a TO first;
+SELECT * FROM over_base, over_view;
+ALTER TABLE basis ALTER b TYPE bigint;
+ALTER TABLE basis DROP b;
+ALTER TABLE over_base ADD c int;
+ALTER VIEW basis RENAME TO other;
+ALTER TABLE over_view RENAME TO basis;
+CREATE SCHEMA elsewhere;
+ALTER TABLE basis SET SCHEMA elsewhere;
+ALTER TABLE basis SET SCHEMA elsewhere;
+ALTER VIEW over_view SET SCHEMA elsewhere;
+ALTER TABLE g SET SCHEMA nowhere;
+ALTER SCHEMA elsewhere RENAME TO yonder;
+SELECT * FROM yonder.basis, yonder.over_view;
+ALTER TABLE yonder.basis DROP b CASCADE;
+SELECT * FROM yonder.over_view;
+
+-- A transaction mixes definitions with rows, and reads its own.
+CREATE TABLE m (a int, b text);
+INSERT INTO m VALUES (1, 'one');
+BEGIN;
+ALTER TABLE m ADD c int DEFAULT 5;
+ALTER TABLE m RENAME a TO swap;
+ALTER TABLE m RENAME b TO a;
+ALTER TABLE m RENAME swap TO b;
+ALTER TABLE m ALTER b TYPE bigint;
+ALTER TABLE m RENAME TO m2;
+INSERT INTO m2 VALUES (5000000000, 'two', NULL);
+SELECT * FROM m2 ORDER BY b;
+SELECT b FROM m2 WHERE c = 5 AND a = 'one';
+COMMIT;
+SELECT * FROM m2 ORDER BY b;
+BEGIN;
+INSERT INTO m2 VALUES (3, 'three', 3);
+ALTER TABLE m2 DROP c;
+ALTER TABLE m2 ADD c text;
+INSERT INTO m2 VALUES (4, 'four', 'new');
+SELECT * FROM m2 ORDER BY b;
+ROLLBACK;
+SELECT * FROM m2 ORDER BY b;
+BEGIN;
+ALTER TABLE m2 DROP c;
+ALTER TABLE m2 ADD c text;
+INSERT INTO m2 SELECT i, 'many', 'rows' FROM generate_series(1, 150000) i;
+ALTER TABLE m2 RENAME c TO d;
+ALTER TABLE m2 RENAME TO m;
+COMMIT;
+SELECT d, count(*) FROM m GROUP BY d;
+BEGIN;
+ALTER TABLE m ADD only_one int DEFAULT 1;
+ALTER TABLE m DROP a, DROP b, DROP d;
+COMMIT;
+SELECT sum(only_one) FROM m;
+
+-- Swaps.
+CREATE TABLE live AS SELECT 'old' AS v;
+BEGIN;
+CREATE TABLE next AS SELECT 'new' AS v;
+ALTER TABLE live ADD n int;
+ALTER TABLE live RENAME TO backup;
+ALTER TABLE next RENAME TO live;
+COMMIT;
+SELECT * FROM live, backup;
+BEGIN;
+ALTER TABLE live RENAME TO spare;
+ALTER TABLE backup RENAME TO live;
+ALTER TABLE spare RENAME TO backup;
+INSERT INTO live VALUES ('added', 1);
+COMMIT;
+SELECT * FROM live, backup;
+BEGIN;
+ALTER TABLE live ADD o int;
+DROP TABLE live;
+ALTER TABLE backup RENAME TO live;
+COMMIT;
+SELECT * FROM live;
+
+-- Comments.
+COMMENT ON TABLE live IS 'it''s {DATA_PATH}';
+COMMENT ON COLUMN public.live.v IS 'value';
+COMMENT ON SCHEMA yonder IS 'far';
+COMMENT ON VIEW live IS 'no';
+COMMENT ON COLUMN live.missing IS 'no';
+COMMENT ON COLUMN live IS 'no';
+COMMENT ON TABLE missing IS 'no';
+ALTER TABLE live ALTER v TYPE char(3);
+SELECT obj_description('live'::regclass, 'pg_class'), obj_description('live'::regclass, 'pg_type'), col_description('live'::regclass, 1),
+    obj_description('yonder'::regnamespace);
+COMMENT ON TABLE live IS NULL;
+SELECT classoid::regclass, objsubid, description FROM pg_description WHERE objoid >= 16384 ORDER BY description;

@@ -1,0 +1,66 @@
+CREATE TABLE t (a text);
+INSERT INTO t VALUES ('lasting');
+CREATE TEMP TABLE t (id serial, a text NOT NULL);
+INSERT INTO t (a) VALUES ('one'), ('two');
+INSERT INTO pg_temp.t (a) VALUES ('three');
+INSERT INTO t (a) VALUES (NULL);
+SELECT * FROM t ORDER BY id;
+SELECT * FROM public.t;
+SELECT relname, relpersistence, relnamespace = pg_my_temp_schema() FROM pg_class WHERE relname IN ('t', 't_id_seq') ORDER BY 1, 2;
+BEGIN;
+INSERT INTO t (a) VALUES ('undone');
+CREATE TEMP TABLE undone (a int);
+ROLLBACK;
+SELECT * FROM undone;
+BEGIN;
+INSERT INTO t (a) SELECT 'many' FROM generate_series(1, 150000);
+INSERT INTO public.t SELECT a FROM t WHERE id = 1;
+COMMIT;
+SELECT count(*), count(DISTINCT id) FROM t;
+ALTER TABLE t ADD n int DEFAULT 3, ALTER id TYPE bigint;
+ALTER TABLE t RENAME TO renamed;
+SELECT count(*), sum(n) FROM renamed;
+SELECT * FROM t ORDER BY a;
+BEGIN READ ONLY;
+INSERT INTO renamed (a) VALUES ('allowed');
+COMMIT;
+CREATE TEMP TABLE public.x (a int);
+CREATE TABLE x (a int) ON COMMIT DROP;
+ALTER TABLE renamed SET SCHEMA public;
+CREATE VIEW v AS SELECT a FROM renamed WHERE id = 2;
+SELECT * FROM v;
+SELECT relpersistence FROM pg_class WHERE relname = 'v';
+DROP TABLE renamed;
+SELECT a INTO TEMP copied FROM t;
+SELECT count(*) FROM copied;
+
+CREATE TEMP TABLE emptied (a int) ON COMMIT DELETE ROWS;
+BEGIN;
+INSERT INTO emptied VALUES (1);
+CREATE TEMP TABLE dropped ON COMMIT DROP AS SELECT * FROM emptied;
+CREATE VIEW on_dropped AS SELECT * FROM dropped;
+SELECT * FROM on_dropped;
+COMMIT;
+SELECT * FROM emptied;
+SELECT * FROM dropped;
+SELECT * FROM on_dropped;
+
+-- Another session has its own.
+b> SELECT * FROM copied;
+b> CREATE TEMP TABLE copied (other int);
+b> CREATE TABLE made_meanwhile (a int);
+SELECT count(a) FROM copied;
+
+BEGIN;
+DISCARD TEMP;
+ROLLBACK;
+SELECT count(*) FROM copied;
+DISCARD TEMP;
+SELECT * FROM copied;
+CREATE TEMP SEQUENCE s START 5;
+SELECT nextval('s'), setval('s', 9), nextval('s');
+DISCARD ALL;
+SELECT nextval('s');
+CREATE TEMP TABLE last (a int);
+\c admin
+SELECT * FROM last;

@@ -1,0 +1,119 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync/atomic"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/meta"
+)
+
+// Temporaries holds one session's temporary objects between its transactions. Within one they are like any
+// other, and their changes are staged. A commit then writes each changed table anew in the engine, not in the lake.
+// The zero value is empty.
+type Temporaries struct {
+	objects []catalog.Object
+	// tables names the engine's table for each that has rows. Its columns are named by plan.ColumnName.
+	tables  map[catalog.OID]string
+	lastOID catalog.OID
+}
+
+var lastTemporary atomic.Int64
+
+// Keep makes a transaction see and change a session's temporary objects. It must come before the first Advance.
+func (t *Txn) Keep(temporaries *Temporaries) { t.temporaries = temporaries }
+
+// Forget drops a session's temporary objects.
+func (l *Lake) Forget(temporaries *Temporaries) {
+	l.dropTables(temporaries.tables, nil)
+	temporaries.objects, temporaries.tables = nil, nil
+}
+
+// dropTables drops the engine's tables that are not among those kept.
+func (l *Lake) dropTables(tables, kept map[catalog.OID]string) {
+	for oid, name := range tables {
+		if kept[oid] != name {
+			_ = l.db.Exec(context.Background(), "DROP TABLE IF EXISTS "+name) // only a failed engine cannot, and that takes them with it
+		}
+	}
+}
+
+// splitCatalog separates the objects that the lake stores from the temporary ones.
+func splitCatalog(c *catalog.Catalog) (lasting *catalog.Catalog, temporary []catalog.Object) {
+	temporary = c.Temporaries()
+	for _, object := range temporary {
+		c = c.Without(object.ID())
+	}
+	return c, temporary
+}
+
+// commitWithTemporaries lets the temporary objects change only if the rest commits.
+func (t *Txn) commitWithTemporaries(ctx context.Context, commit func() error) error {
+	lasting, objects := splitCatalog(t.catalog)
+	if len(objects) == 0 {
+		return commit()
+	}
+	tables, err := t.saveTemporaryRows(ctx)
+	if err == nil {
+		t.catalog = lasting
+		t.stage.Retain(lasting)
+		err = commit()
+	}
+	own := t.temporaries
+	if err == nil {
+		own.objects, own.tables, tables = objects, tables, own.tables
+	}
+	t.lake.dropTables(tables, own.tables)
+	return err
+}
+
+// saveTemporaryRows returns the engine's tables as they are to be after the commit.
+func (t *Txn) saveTemporaryRows(ctx context.Context) (map[catalog.OID]string, error) {
+	tables := map[catalog.OID]string{}
+	maps.Copy(tables, t.temporaries.tables)
+	maps.DeleteFunc(tables, func(oid catalog.OID, _ string) bool { return t.catalog.Relation(oid) == nil })
+	for _, object := range t.catalog.Temporaries() {
+		table, ok := object.(*catalog.Relation)
+		if !ok || table.OnCommit == catalog.DeleteRows || !t.hasStagedRows(table) {
+			continue
+		}
+		tables[table.OID] = fmt.Sprintf("memory.main.temporary%d", lastTemporary.Add(1))
+		if err := t.saveRows(ctx, table, tables[table.OID]); err != nil {
+			return tables, err
+		}
+	}
+	return tables, nil
+}
+
+func (t *Txn) saveRows(ctx context.Context, table *catalog.Relation, name string) error {
+	read := &plan.TableRead{Table: table, Scope: catalog.Scope{All: true}}
+	for position := range table.Columns {
+		read.Columns = append(read.Columns, position)
+	}
+	s, err := t.prepare(ctx, &plan.Query{SQL: plan.Text("CREATE TABLE " + name + " AS FROM " + plan.Hole(0)), Reads: []plan.Read{read}})
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	return s.run(func(sql string) error {
+		_, err := s.conn.Exec(ctx, sql)
+		return err
+	})
+}
+
+// saved selects the rows that a temporary table had before the transaction, or is empty. A filter is enough
+// here: only a session that sees all tenants can have put another tenant's rows into its own table.
+func (s tableSource) saved() string {
+	name := s.txn.temporaries.tables[s.read.Table.OID]
+	if name == "" {
+		return ""
+	}
+	sql := s.selectList(named) + "FROM " + name + " AS " + meta.Alias
+	if s.slice.Tenant != "" {
+		sql += " WHERE " + named(s.slice.Table.Tenant) + " = " + s.slice.TenantLiteral()
+	}
+	return sql
+}

@@ -1,0 +1,161 @@
+package system
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+func numberList(numbers []int16) []types.Value {
+	list := make([]types.Value, len(numbers))
+	for i, number := range numbers {
+		list[i] = int64(number)
+	}
+	return list
+}
+
+func fillConstraints(t *table) {
+	for _, r := range t.relations() {
+		for _, c := range t.constraints(r) {
+			constraint := row{
+				"oid": c.OID, "conname": c.Name, "connamespace": r.Schema, "contype": string(c.Kind), "conrelid": r.OID,
+				"convalidated": !c.NotValid, "conislocal": true, "connoinherit": c.Kind != catalog.Check,
+				"confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
+			}
+			if len(c.Columns) > 0 {
+				constraint["conkey"] = numberList(r.Numbers(c.Columns))
+			}
+			switch to := c.References; {
+			case c.IsKey():
+				constraint["conindid"] = c.OID
+			case to == nil:
+				constraint["conbin"] = c.Expression
+			default:
+				maps.Copy(constraint, row{
+					"conindid": to.Key, "confrelid": to.Table, "confkey": numberList(t.relation(to.Table).Numbers(to.Columns)),
+					"confupdtype": string(to.OnUpdate), "confdeltype": string(to.OnDelete), "confmatchtype": cmp.Or(when(to.MatchFull, "f"), "s"),
+				})
+			}
+			t.add(constraint)
+		}
+	}
+}
+
+func (v *viewer) ofKind(kind catalog.Kind) []*catalog.Relation {
+	return slices.DeleteFunc(v.relations(), func(r *catalog.Relation) bool { return r.Kind != kind })
+}
+
+// The bits of pg_index.indoption.
+const (
+	descendingOption = 1 << iota
+	nullsFirstOption
+)
+
+// No operator class is listed, so indclass holds zeros.
+func fillIndex(t *table) {
+	for _, r := range t.ofKind(catalog.KindIndex) {
+		index, key := r.Index, t.relation(r.Index.Table).Constraint(r.OID)
+		var columns, options, collations, classes []types.Value
+		var expressions []string
+		for i, element := range allElements(index) {
+			if columns = append(columns, int64(element.Column)); element.Column == 0 {
+				expressions = append(expressions, element.Expression)
+			}
+			if i < len(index.Elements) {
+				options = append(options, bit(element.Descending, descendingOption)|bit(element.NullsFirst, nullsFirstOption))
+				collations, classes = append(collations, int64(t.columns(r)[i].Type.OID.Info().Collation)), append(classes, int64(0))
+			}
+		}
+		t.add(row{
+			"indexrelid": r.OID, "indrelid": index.Table, "indnatts": len(columns), "indnkeyatts": len(options),
+			"indisunique": key != nil, "indnullsnotdistinct": key != nil && key.NullsNotDistinct, "indisprimary": key != nil && key.Kind == catalog.PrimaryKey,
+			"indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
+			"indkey": columns, "indoption": options, "indcollation": collations, "indclass": classes,
+			"indexprs": nullIfEmpty(strings.Join(expressions, ", ")), "indpred": nullIfEmpty(index.Predicate),
+		})
+	}
+}
+
+func bit(set bool, value int64) int64 {
+	if set {
+		return value
+	}
+	return 0
+}
+
+func nullIfEmpty(text string) types.Value {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func fillIndexes(t *table) {
+	for _, r := range t.ofKind(catalog.KindIndex) {
+		t.add(row{"schemaname": t.schema(r.Schema).Name, "tablename": t.relation(r.Index.Table).Name, "indexname": r.Name, "indexdef": t.indexText(r, false)})
+	}
+}
+
+func classOID(name string) catalog.OID { return definitions().byName[name].OID }
+
+func fillDescriptions(t *table) {
+	comments := t.comments()
+	for _, what := range slices.SortedFunc(maps.Keys(comments), func(a, b described) int {
+		return cmp.Or(cmp.Compare(a.object, b.object), cmp.Compare(a.class, b.class), cmp.Compare(a.column, b.column))
+	}) {
+		t.add(row{"objoid": what.object, "classoid": classOID(what.class), "objsubid": what.column, "description": comments[what]})
+	}
+}
+
+// A view's rule has the view's OID.
+func fillRules(t *table) {
+	for _, r := range t.ofKind(catalog.KindView) {
+		t.add(row{"oid": r.OID, "rulename": "_RETURN", "ev_class": r.OID, "ev_type": "1", "ev_enabled": "O", "is_instead": true, "ev_qual": "<>"})
+	}
+}
+
+// fillDependencies has those among relations, views' rules and constraints.
+func fillDependencies(t *table) {
+	add := func(class string, object catalog.OID, onClass string, on catalog.OID, kind string, columns ...int16) {
+		if len(columns) == 0 {
+			columns = []int16{0}
+		}
+		for _, column := range columns {
+			t.add(row{"classid": classOID(class), "objid": object, "refclassid": classOID(onClass), "refobjid": on, "refobjsubid": column, "deptype": kind})
+		}
+	}
+	for _, r := range listed(t.viewer, t.access.Catalog.Relations()) {
+		parent := t.relation(r.Parent())
+		switch {
+		case r.Index == nil:
+			add("pg_class", r.OID, "pg_namespace", r.Schema, "n")
+		case parent.Constraint(r.OID) != nil && !parent.Constraint(r.OID).IndexOnly:
+			add("pg_class", r.OID, "pg_constraint", r.OID, "i")
+		default:
+			add("pg_class", r.OID, "pg_class", parent.OID, "a", r.Index.Uses...)
+		}
+		if r.Sequence != nil && parent != nil {
+			column := parent.Columns[parent.Position(r.Sequence.Column)]
+			add("pg_class", r.OID, "pg_class", parent.OID, cmp.Or(when(column.Identity != "" && column.Sequence == r.OID, "i"), "a"), column.Number)
+		}
+		if r.View != nil {
+			add("pg_rewrite", r.OID, "pg_class", r.OID, "i")
+			for _, read := range slices.Compact(slices.Sorted(maps.Values(r.View.Reads))) {
+				if read >= catalog.FirstUserOID && t.relation(read) != nil {
+					add("pg_rewrite", r.OID, "pg_class", read, "n", r.View.Uses(read)...)
+				}
+			}
+		}
+		for _, c := range t.constraints(r) {
+			add("pg_constraint", c.OID, "pg_class", r.OID, "a", r.Numbers(c.Columns)...)
+			if to := c.References; to != nil {
+				add("pg_constraint", c.OID, "pg_class", to.Table, "n", t.relation(to.Table).Numbers(to.Columns)...)
+				add("pg_constraint", c.OID, "pg_class", to.Key, "n")
+			}
+		}
+	}
+}
