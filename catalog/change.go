@@ -109,11 +109,15 @@ func (c *Catalog) supports(object Object) bool {
 	})
 }
 
-// Needs lists what an object refers to: its schema, owner and grantees, and other relations.
+// Needs lists what an object refers to: its schema, owner and grantees, other relations, and groups.
 func Needs(object Object) []OID {
 	var oids []OID
 	var grants []Grant
 	switch o := object.(type) {
+	case *Role:
+		for _, m := range o.MemberOf {
+			oids = append(oids, m.Role)
+		}
 	case *Schema:
 		oids, grants = []OID{o.Owner}, o.Grants
 	case *Relation:

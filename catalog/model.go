@@ -140,6 +140,9 @@ type Role struct {
 	Login     bool   `json:"login,omitempty"`
 	Superuser bool   `json:"superuser,omitempty"`
 	BypassRLS bool   `json:"bypass_rls,omitempty"`
+	// NoInherit is the default for the role's later memberships.
+	NoInherit bool         `json:"no_inherit,omitempty"`
+	MemberOf  []Membership `json:"member_of,omitempty"`
 	// Verifier is the SCRAM-SHA-256 secret in Postgres's format, or empty.
 	Verifier string `json:"verifier,omitempty"`
 	// Settings are those of ALTER ROLE SET, by lower-case name.

@@ -170,8 +170,10 @@ func (e *editor) changeOwner(relation *catalog.Relation, command *pg.AlterTableC
 		return nil
 	case relation.Parent() != 0:
 		return pgerr.New(pgerr.FeatureNotSupported, `cannot change owner of sequence "%s"`, relation.Name)
-	case !e.Role.Superuser:
+	case !e.Role.Superuser && (!e.CanSet(e.Role.OID, owner.OID) || !e.Keeps(owner)):
 		return errNotMember(owner)
+	case !e.Role.Superuser && !relation.Temporary() && e.Held(owner.OID, e.Catalog.Schema(relation.Schema))&catalog.Create == 0:
+		return denied("permission denied for schema %s", e.Catalog.Schema(relation.Schema).Name)
 	}
 	for _, r := range append(e.belongings(relation), relation) {
 		r = e.edit(r.OID)

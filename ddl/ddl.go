@@ -139,7 +139,7 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 		if s.GrantRoleStmt.IsGrant {
 			tag = "GRANT ROLE"
 		}
-		return tag, func() error { return errMembership }
+		return tag, func() error { return e.grantRoles(s.GrantRoleStmt) }
 	case *pg.Node_CreatedbStmt:
 		return "CREATE DATABASE", func() error { return errDatabase("CREATE") }
 	case *pg.Node_DropdbStmt:

@@ -154,6 +154,9 @@ func show(c *catalog.Catalog, object catalog.Object) string {
 		note(role.Login, "login")
 		note(role.Superuser, "superuser")
 		note(role.Verifier != "", "password")
+		for _, m := range role.MemberOf {
+			note(true, "in "+c.Role(m.Role).Name)
+		}
 		note(len(role.Settings) > 0, strings.TrimPrefix(fmt.Sprint(role.Settings), "map"))
 		return strings.TrimSpace("role " + role.Name + ": " + strings.Join(facts, ", "))
 	}

@@ -24,7 +24,7 @@ func (e *editor) grant(s *pg.GrantStmt) error {
 			return err
 		}
 		if grantor.OID != e.Role.OID {
-			return pgerr.New(pgerr.FeatureNotSupported, "grantor must be current user")
+			return errGrantor
 		}
 	}
 	var targets []catalog.Owned

@@ -11,8 +11,6 @@ import (
 	"github.com/lakegate/lakegate/tenant"
 )
 
-var errMembership = pgerr.Unsupported("membership in a role").WithHint("Grant privileges to each role, or to PUBLIC.")
-
 // NewAdmin returns the first superuser.
 func NewAdmin(password string) (*catalog.Role, error) {
 	verifier, err := verifierFor(password)
@@ -42,7 +40,13 @@ func (e *editor) createRole(s *pg.CreateRoleStmt) error {
 	if err := catalog.CheckText(role.Name); err != nil {
 		return err
 	}
-	return e.putRole(role, s.Options)
+	err := e.putRole(role, s.Options)
+	for _, node := range s.Options {
+		if err == nil {
+			err = e.joinGroups(role, node.GetDefElem())
+		}
+	}
+	return err
 }
 
 func (e *editor) alterRole(s *pg.AlterRoleStmt) error {
@@ -53,11 +57,22 @@ func (e *editor) alterRole(s *pg.AlterRoleStmt) error {
 	if err != nil {
 		return err
 	}
+	if len(s.Options) == 1 && s.Options[0].GetDefElem().Defname == "rolemembers" { // ALTER GROUP
+		return e.changeMembers(role, s.Options[0].GetDefElem().Arg.GetList().GetItems(), nil, s.Action > 0)
+	}
+	if slices.ContainsFunc(s.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname == "rolemembers" }) {
+		return pgerr.Unsupported("USER among other options of ALTER ROLE")
+	}
 	onlyPassword := !slices.ContainsFunc(s.Options, func(o *pg.Node) bool { return o.GetDefElem().Defname != "password" })
-	if !e.IsAdmin() && (role.OID != e.Role.OID || !onlyPassword) {
+	if !e.IsAdmin() && (!e.isSelf(role) || !onlyPassword) {
 		return e.explainTenant(errAlterRole)
 	}
 	return e.putRole(new(*role), s.Options)
+}
+
+// isSelf keeps a tenant that has taken a common role by SET ROLE from changing that role's password or settings.
+func (e *editor) isSelf(role *catalog.Role) bool {
+	return role.OID == e.Role.OID && (role.OID == e.Login.OID || e.Keeps(role))
 }
 
 var errAlterRole = denied("permission denied to alter role").
@@ -121,7 +136,7 @@ func (e *editor) setAttribute(role *catalog.Role, option *pg.DefElem) error {
 	case "password":
 		return e.setPassword(role, option.Arg)
 	case "inherit":
-		return requireDefault(on, "NOINHERIT")
+		role.NoInherit = !on
 	case "createdb":
 		return requireDefault(!on, "CREATEDB")
 	case "createrole":
@@ -132,8 +147,7 @@ func (e *editor) setAttribute(role *catalog.Role, option *pg.DefElem) error {
 		return requireDefault(optionText(option.Arg) == "-1", "CONNECTION LIMIT")
 	case "validUntil":
 		return requireDefault(catalog.SameName(optionText(option.Arg), "infinity"), "VALID UNTIL")
-	case "addroleto", "rolemembers", "adminmembers":
-		return errMembership.At(option.Location)
+	case "addroleto", "rolemembers", "adminmembers": // for joinGroups, once the role exists
 	default:
 		return requireDefault(false, option.Defname)
 	}
@@ -207,6 +221,7 @@ func (e *editor) dropRole(role *catalog.Role) error {
 		return pgerr.New(pgerr.DependentObjectsStillExist, `role "%s" cannot be dropped because some objects depend on it`, role.Name).
 			WithDetail("%s", detailOf(lines))
 	}
+	e.disband(role.OID)
 	e.Catalog = e.Catalog.Without(role.OID)
 	return e.keepAnAdmin(role)
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ func (e *editor) alterRoleSetting(s *pg.AlterRoleSetStmt) error {
 	if err != nil {
 		return err
 	}
-	if !e.IsAdmin() && old.OID != e.Role.OID {
+	if !e.IsAdmin() && !e.isSelf(old) {
 		return e.explainTenant(errAlterRole)
 	}
 	role := new(*old)
@@ -33,7 +34,7 @@ func (e *editor) alterRoleSetting(s *pg.AlterRoleSetStmt) error {
 		return err
 	}
 	if tenant.Of(role) != tenant.Of(old) {
-		if err := e.checkRebinding(old); err != nil {
+		if err := cmp.Or(e.checkRebinding(old), e.checkMemberships(role)); err != nil {
 			return err
 		}
 	}

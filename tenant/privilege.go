@@ -11,12 +11,13 @@ func (a *Access) Held(role catalog.OID, object catalog.Owned) catalog.Privilege 
 	if relation, ok := object.(*catalog.Relation); ok && relation.Kind == catalog.KindSystem {
 		return catalog.Select
 	}
-	if holder := a.Catalog.Role(role); holder != nil && holder.Superuser {
+	if a.isSuperuser(role) {
 		return object.AllPrivileges()
 	}
 	var held catalog.Privilege
+	roles := a.Inherited(role)
 	for _, grant := range object.ACL() {
-		if grant.Role == role || grant.Role == catalog.Everyone {
+		if slices.Contains(roles, grant.Role) || grant.Role == catalog.Everyone {
 			held |= grant.Privileges
 		}
 	}
@@ -45,9 +46,9 @@ func (a *Access) RequireOnSchema(schema *catalog.Schema, privilege catalog.Privi
 	return nil
 }
 
-// Owns reports whether the current role is a superuser, or one of the owners.
+// Owns reports whether the current role is a superuser, or has the privileges of one of the owners.
 func (a *Access) Owns(owners ...catalog.OID) bool {
-	return a.Role.Superuser || slices.Contains(owners, a.Role.OID)
+	return a.Role.Superuser || slices.ContainsFunc(owners, func(owner catalog.OID) bool { return a.Inherits(a.Role.OID, owner) })
 }
 
 // RequireCreate checks that the session may make an object in a schema.
@@ -55,11 +56,17 @@ func (a *Access) RequireCreate(schema *catalog.Schema) error {
 	if err := a.RequireOnSchema(schema, catalog.Create); err != nil {
 		return err
 	}
-	if a.Acting() != "" && schema.Owner != a.Role.OID && (!schema.Temporary() || !a.AtHome(schema)) {
+	if a.Acting() != "" && !a.servesFrom(schema) && (!a.AtHome(schema) || !schema.Temporary() && !a.Owns(schema.Owner)) {
 		return denied("permission denied for schema %s", schema.Name).
 			WithHint("A session with a tenant makes permanent objects only in a schema that its role owns.")
 	}
 	return a.checkActing()
+}
+
+// servesFrom reports whether a service account owns the schema. A tenant's login that has
+// become the owner by SET ROLE does not count, since other tenants read what is there.
+func (a *Access) servesFrom(schema *catalog.Schema) bool {
+	return schema.Owner == a.Role.OID && Of(a.Login) == ""
 }
 
 // RequireChange refuses a session with a tenant any change to an object that other tenants
@@ -72,7 +79,7 @@ func (a *Access) RequireChange(object catalog.Owned) error {
 	schema, _ := object.(*catalog.Schema)
 	if relation, ok := object.(*catalog.Relation); ok {
 		schema = a.Catalog.Schema(relation.Schema)
-		if relation.Kind == catalog.KindView && schema.Owner == a.Role.OID {
+		if relation.Kind == catalog.KindView && a.servesFrom(schema) {
 			return a.checkActing()
 		}
 	}

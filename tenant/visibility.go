@@ -37,7 +37,7 @@ func (a *Access) AtHome(schema *catalog.Schema) bool {
 
 // Sees reports whether the object exists as far as the session can tell. A
 // tenant's roles, schemas and their contents exist only for that tenant, and
-// a tenant knows of no roles but its own.
+// a tenant knows of no roles but its own and the common groups that it is in.
 func (a *Access) Sees(object catalog.Object) bool {
 	switch o := object.(type) {
 	case *catalog.Schema:
@@ -46,9 +46,13 @@ func (a *Access) Sees(object catalog.Object) bool {
 		return o != nil && (o.Kind == catalog.KindSystem || a.Sees(a.Catalog.Schema(o.Schema)))
 	case *catalog.Role:
 		return o != nil && (a.SeesAll() || o.OID == a.Role.OID || a.Login != nil && o.OID == a.Login.OID ||
-			Of(o) == a.Acting() && a.checkActing() == nil)
+			Of(o) == a.Acting() && a.checkActing() == nil || a.isIn(o))
 	}
 	return false
+}
+
+func (a *Access) isIn(group *catalog.Role) bool {
+	return slices.Contains(a.Groups(a.Role.OID), group.OID) || a.Login != nil && slices.Contains(a.Groups(a.Login.OID), group.OID)
 }
 
 // Lists reports whether the system catalogs show the object. To a tenant they

@@ -60,7 +60,7 @@ func (v *viewer) holdsOn(q inquiry, object catalog.Owned) (types.Value, error) {
 	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
 		privilege := catalog.PrivilegeNamed(name) & object.AllPrivileges()
 		if withOption {
-			return q.superuser || q.role == object.OwnedBy(), privilege != 0
+			return v.access.Inherits(q.role, object.OwnedBy()), privilege != 0
 		}
 		return v.access.Held(q.role, object)&privilege != 0, privilege != 0
 	})
@@ -112,8 +112,7 @@ func hasDatabasePrivilege(v *viewer, site *funcs.Site, args []types.Value) (type
 	})
 }
 
-// Roles have no members, so a role has only itself, and a superuser all. That holds
-// too for Postgres's predefined roles, such as pg_read_all_stats, which clients ask about.
+// Only superusers have Postgres's predefined roles, such as pg_read_all_stats, which clients ask about.
 func hasRole(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
 	q, err := v.readInquiry(args)
 	if err != nil {
@@ -127,7 +126,10 @@ func hasRole(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) 
 	}
 	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
 		name, asAdmin := strings.CutSuffix(name, " with admin option")
-		held = q.superuser || target != catalog.Everyone && target == q.role && !withOption && !asAdmin
-		return held, slices.Contains([]string{"member", "usage", "set"}, name)
+		has, known := map[string]func(member, group catalog.OID) bool{"member": v.access.IsMember, "usage": v.access.Inherits, "set": v.access.CanSet}[name]
+		if withOption || asAdmin {
+			has = v.access.Administers
+		}
+		return known && (q.superuser || target != catalog.Everyone && has(q.role, target)), known
 	})
 }

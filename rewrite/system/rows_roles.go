@@ -16,8 +16,22 @@ func fillRoles(t *table) {
 	for _, r := range t.roles() {
 		t.add(row{
 			"oid": r.OID, "rolname": r.Name, "rolsuper": r.Superuser, "rolcanlogin": r.Login, "rolbypassrls": r.BypassRLS,
-			"rolinherit": true, "rolconnlimit": -1, "rolpassword": maskedPassword, "rolconfig": t.settings(r),
+			"rolinherit": !r.NoInherit, "rolconnlimit": -1, "rolpassword": maskedPassword, "rolconfig": t.settings(r),
 		})
+	}
+}
+
+// Memberships have no OIDs in the model, so they are numbered as they come. Nor have they a grantor.
+func fillMemberships(t *table) {
+	for _, r := range t.roles() {
+		for _, m := range r.MemberOf {
+			if t.access.Lists(t.access.Catalog.Role(m.Role)) {
+				t.add(row{
+					"oid": len(t.rows) + 1, "roleid": m.Role, "member": r.OID, "grantor": catalog.AdminRole,
+					"admin_option": m.Admin, "inherit_option": m.Inherit, "set_option": m.Set,
+				})
+			}
+		}
 	}
 }
 
