@@ -20,6 +20,7 @@ const (
 	firstBlock  = 32
 	blockGrowth = 8
 	maxBlock    = 1 << 18
+	minBlocks   = 1000 // in the whole of a sequence
 	briskly     = 2 * time.Second
 )
 
@@ -85,9 +86,6 @@ func (l *Lake) NextValue(ctx context.Context, sequence *catalog.Relation) (int64
 	}
 	defer b.turn.Release(1)
 	if b.left == 0 || b.options != *options || l.tracker.Head().Counter(options.Counter).Resets > b.reserved.Resets {
-		if b.size = min(b.size*blockGrowth, maxBlock); time.Since(b.since) > briskly {
-			b.size = firstBlock
-		}
 		if err := l.sequences.reserve(ctx, sequence, nil); err != nil {
 			return 0, l.watch(err)
 		}
@@ -122,7 +120,7 @@ func (s *sequences) reserve(ctx context.Context, sequence *catalog.Relation, res
 		start, count := b.position(options, before), int64(0)
 		if reset != nil {
 			start, after.Progress, after.Resets = *reset, *reset, before.Resets+1
-		} else if after.Progress, count = options.Advance(start, min(b.size, options.Length()/maxCrashes+1)); count == 0 {
+		} else if after.Progress, count = options.Advance(start, b.nextSize(options)); count == 0 {
 			return sequence.Exhausted()
 		}
 		b.left = 0
@@ -130,7 +128,7 @@ func (s *sequences) reserve(ctx context.Context, sequence *catalog.Relation, res
 		if err == nil {
 			b.mu.Lock()
 			defer b.mu.Unlock()
-			b.options, b.left, b.reserved, b.progress, b.since = *options, count, after, start, time.Now()
+			b.options, b.size, b.left, b.reserved, b.progress, b.since = *options, count, count, after, start, time.Now()
 		}
 		if !pgerr.Is(err, pgerr.SerializationFailure) {
 			return err
@@ -138,8 +136,13 @@ func (s *sequences) reserve(ctx context.Context, sequence *catalog.Relation, res
 	}
 }
 
-// maxCrashes bounds a block by its share of the sequence's values.
-const maxCrashes = 1000
+func (b *block) nextSize(options *catalog.Sequence) int64 {
+	size := int64(firstBlock)
+	if time.Since(b.since) < briskly {
+		size = max(size, b.size*blockGrowth)
+	}
+	return min(size, maxBlock, options.Length()/minBlocks+1)
+}
 
 // giveBack returns the unused ends of blocks, so that a clean restart leaves no gap. Nothing may draw on them any more.
 func (s *sequences) giveBack(ctx context.Context) error {
