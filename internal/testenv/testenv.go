@@ -4,8 +4,9 @@
 //
 // PostgreSQL and SeaweedFS are taken from the PATH, or else installed from
 // conda-forge on first use, into the folder named by LAKEGATE_TEST_TOOLS or a
-// cache folder. Where neither is possible the test is skipped, or with CI=true
-// it fails.
+// cache folder. Client libraries are installed there too, each by its language's
+// package manager. Where that is not possible the test is skipped, or with
+// CI=true it fails.
 package testenv
 
 import (
@@ -24,7 +25,7 @@ type T interface {
 	TempDir() string
 }
 
-var errUnavailable = errors.New("install it, or put micromamba on the PATH to have it installed")
+var errUnavailable = errors.New("needed, and not on the PATH")
 
 // check ends the test on an error.
 func check(t T, err error) {

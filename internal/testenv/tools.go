@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,20 +40,8 @@ func (x tool) binDir() (string, error) {
 			return filepath.Dir(program), err
 		}
 	}
-	root, err := toolsDir()
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(root, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(filepath.Join(root, x.folder+".lock"))
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer func() { _ = lock.Close() }()
-	prefix := filepath.Join(root, x.folder)
-	return filepath.Join(prefix, "bin"), x.install(prefix)
+	prefix, err := condaPackage(x.folder, x.spec)
+	return filepath.Join(prefix, "bin"), err
 }
 
 func (x tool) isIn(dir string) bool {
@@ -60,26 +49,56 @@ func (x tool) isIn(dir string) bool {
 	return err == nil && bytes.Contains(out, []byte(x.version))
 }
 
-func (x tool) install(prefix string) error {
+// installed returns a folder under the tools folder, which install has filled once for all test processes.
+func installed(folder string, install func(prefix string) error) (string, error) {
+	root, err := toolsDir()
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(root, 0o755); err != nil {
+		return "", err
+	}
+	prefix := filepath.Join(root, folder)
+	lock := flock.New(prefix + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }()
 	done := filepath.Join(prefix, ".installed")
 	if _, err := os.Stat(done); err == nil {
-		return nil
+		return prefix, nil
 	}
-	for _, name := range []string{"micromamba", "mamba", "conda"} {
-		installer, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		if err := os.RemoveAll(prefix); err != nil {
-			return err
-		}
-		create := exec.Command(installer, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", x.spec)
-		if out, err := create.CombinedOutput(); err != nil {
-			return fmt.Errorf("installing %s: %w\n%s", x.spec, err, out)
-		}
-		return os.WriteFile(done, nil, 0o644)
+	if err := os.RemoveAll(prefix); err != nil {
+		return "", err
 	}
-	return fmt.Errorf("this needs %s: %w", x.spec, errUnavailable)
+	if err := install(prefix); err != nil {
+		return "", fmt.Errorf("installing %s: %w", folder, err)
+	}
+	return prefix, os.WriteFile(done, nil, 0o644)
+}
+
+// runInstaller runs a package manager, which may be missing.
+func runInstaller(program string, args ...string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fmt.Errorf("%s is %w", program, errUnavailable)
+	}
+	if out, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, out)
+	}
+	return nil
+}
+
+// condaPackage returns the prefix of a package from conda-forge.
+func condaPackage(folder, spec string) (string, error) {
+	return installed(folder, func(prefix string) error {
+		for _, installer := range []string{"micromamba", "mamba", "conda"} {
+			err := runInstaller(installer, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge", spec)
+			if !errors.Is(err, errUnavailable) {
+				return err
+			}
+		}
+		return fmt.Errorf("micromamba is %w", errUnavailable)
+	})
 }
 
 // toolsDir is never a shared temporary folder, where another user could plant a program.
