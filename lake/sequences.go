@@ -3,6 +3,7 @@ package lake
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	minBlocks   = 1000 // in the whole of a sequence
 	briskly     = 2 * time.Second
 )
+
+const giveBackTimeout = 5 * time.Second
 
 // sequences hands out values from blocks. A block is committed to the lake before its first value is
 // used, by compare-and-swap, so neither a restart nor another gateway can issue one of them again.
@@ -149,13 +152,23 @@ func (s *sequences) giveBack(ctx context.Context) error {
 	var changes []meta.CounterChange
 	for _, found := range s.blocks.Range {
 		b := found.(*block)
-		if b.turn.TryAcquire(1) && b.left > 0 && s.tracker.Head().Counter(b.reserved.Name) == b.reserved {
+		if b.turn.TryAcquire(1) && b.left > 0 {
 			after := b.reserved
 			after.Progress, after.Token = b.progress, rand.Text()
 			changes = append(changes, meta.CounterChange{Sequence: b.sequence, Before: b.reserved, After: after})
 		}
 	}
 	if len(changes) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, giveBackTimeout)
+	defer cancel()
+	head, err := s.tracker.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	// A block after which another gateway has reserved one cannot be returned.
+	if changes = slices.DeleteFunc(changes, func(c meta.CounterChange) bool { return head.Counter(c.After.Name) != c.Before }); len(changes) == 0 {
 		return nil
 	}
 	return s.commit(ctx, changes...)
