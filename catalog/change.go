@@ -146,7 +146,7 @@ func Needs(object Object) []OID {
 }
 
 // Mended returns the catalog without the indexes, owned sequences and foreign keys whose tables or
-// columns an outside writer has dropped. A view stays, and says what is wrong when it is read.
+// columns were dropped without them, as by an outside writer. A view stays, and says what is wrong when it is read.
 func (c *Catalog) Mended() *Catalog {
 	for _, r := range c.Relations() {
 		if r.Parent() != 0 && !c.supports(r) {

@@ -125,7 +125,10 @@ func withRightsOf(today, base, own *catalog.Catalog) *catalog.Catalog {
 	for _, change := range today.Diff(base) {
 		switch after := change.After.(type) {
 		case nil:
-			dropped = append(dropped, change.Before.ID())
+			// An index gives no right, and the snapshot's table may still have its key.
+			if relation, ok := change.Before.(*catalog.Relation); !ok || relation.Index == nil {
+				dropped = append(dropped, change.Before.ID())
+			}
 		case *catalog.Role:
 			changed = append(changed, after)
 		case *catalog.Schema:
@@ -142,7 +145,10 @@ func withRightsOf(today, base, own *catalog.Catalog) *catalog.Catalog {
 			}
 		}
 	}
-	return own.Without(dropped...).With(changed...)
+	if own = own.With(changed...); len(dropped) > 0 {
+		return own.Without(dropped...).Mended()
+	}
+	return own
 }
 
 // loginRole finds the session's role as it is in a catalog.
