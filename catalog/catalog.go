@@ -3,6 +3,7 @@ package catalog
 import (
 	"hash/maphash"
 	"slices"
+	"sync/atomic"
 )
 
 // Catalog is an immutable set of objects. Look-ups return nil for what is missing,
@@ -11,6 +12,8 @@ type Catalog struct {
 	objects *trie[Object]
 	// names holds each object under the hash of its folded name.
 	names *trie[[]Object]
+	// referrers is worked out at its first use.
+	referrers atomic.Pointer[map[OID][]Referrer]
 }
 
 // New returns a catalog of the objects.
@@ -21,7 +24,7 @@ func (c *Catalog) With(objects ...Object) *Catalog {
 	if len(objects) == 0 {
 		return c
 	}
-	next := *c
+	next := Catalog{objects: c.objects, names: c.names}
 	for _, object := range objects {
 		next.remove(object.ID())
 		hash := nameOf(object).hash()
@@ -33,7 +36,7 @@ func (c *Catalog) With(objects ...Object) *Catalog {
 
 // Without returns a catalog that lacks the objects.
 func (c *Catalog) Without(oids ...OID) *Catalog {
-	next := *c
+	next := Catalog{objects: c.objects, names: c.names}
 	for _, oid := range oids {
 		next.remove(oid)
 	}

@@ -110,3 +110,26 @@ func (r *Relation) Constraint(oid OID) *Constraint {
 	}
 	return nil
 }
+
+// Referrer is a foreign key with its table.
+type Referrer struct {
+	Table *Relation
+	Key   *Constraint
+}
+
+// Referrers lists the foreign keys that point to a table.
+func (c *Catalog) Referrers(table OID) []Referrer {
+	index := c.referrers.Load()
+	if index == nil {
+		index = &map[OID][]Referrer{}
+		for _, relation := range c.Relations() {
+			for i, constraint := range relation.Constraints {
+				if to := constraint.References; to != nil {
+					(*index)[to.Table] = append((*index)[to.Table], Referrer{relation, &relation.Constraints[i]})
+				}
+			}
+		}
+		c.referrers.Store(index)
+	}
+	return (*index)[table]
+}

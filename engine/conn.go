@@ -70,6 +70,14 @@ func (c *Conn) Close() {
 	duckdb.Disconnect(&c.raw)
 }
 
+// Abort is Close for a connection with an open transaction. Once the instance is
+// invalidated it leaks the connection, as DuckLake's rollback would then end the process.
+func (c *Conn) Abort() {
+	if c.closeStream(); !c.engine.invalidated() {
+		c.Close()
+	}
+}
+
 func (c *Conn) closeStream() {
 	if c.stream != nil {
 		c.stream.Close()

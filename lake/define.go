@@ -5,29 +5,9 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/meta"
 )
-
-// rebase returns the transaction's catalog as it is on top of a later snapshot.
-func (t *Txn) rebase(latest *meta.Snapshot) (*catalog.Catalog, error) {
-	if t.snapshot == nil {
-		return latest.Catalog.With(t.temporaries.objects...), nil
-	}
-	next, err := latest.Catalog.Apply(t.changes())
-	if err != nil {
-		return nil, err
-	}
-	return next.With(t.catalog.Temporaries()...), nil
-}
-
-// changes lists the transaction's DDL, but for that of temporary objects.
-func (t *Txn) changes() []catalog.Change {
-	if t.snapshot == nil || t.catalog == t.snapshot.Catalog {
-		return nil
-	}
-	lasting, _ := splitCatalog(t.catalog)
-	return lasting.Diff(t.snapshot.Catalog)
-}
 
 // SetCatalog stages DDL. c must derive from Catalog().
 func (t *Txn) SetCatalog(c *catalog.Catalog) error {
@@ -53,7 +33,9 @@ func (t *Txn) NewOID(temporary bool) catalog.OID {
 	return t.temporaries.lastOID
 }
 
-func (t *Txn) hasStagedRows(table *catalog.Relation) bool { return t.stage.Table(table.OID) != nil }
+func (t *Txn) hasStagedRows(table *catalog.Relation) bool {
+	return len(t.stage.State.Table(table.OID)) > 0
+}
 
 // CanReshape reports whether a table can take these columns while its rows stay as they are stored or staged.
 func (t *Txn) CanReshape(table *catalog.Relation) bool {
@@ -65,12 +47,14 @@ func (t *Txn) CanReshape(table *catalog.Relation) bool {
 }
 
 // Hold makes the transaction the only one that may write the tables, from its snapshot until it commits.
-// If it reports a wait, there may be a later snapshot that the caller should move to, and then call again.
-func (t *Txn) Hold(_ context.Context, tables []*catalog.Relation) (waited bool, err error) {
+// If it reports a wait, it has moved to a later snapshot, for which the caller should plan and call again.
+func (t *Txn) Hold(ctx context.Context, tables []*catalog.Relation) (waited bool, err error) {
+	before := t.snapshot
 	for _, table := range tables {
-		if _, held := t.held[table.OID]; !held && t.snapshot.Version(table.OID) != nil {
-			t.held[table.OID] = t.snapshot.ID
+		if err := t.exclude(ctx, table, ""); err != nil {
+			return false, err
 		}
+		t.held = append(t.held, commit.Read{Table: table.OID, Snapshot: t.snapshot.ID})
 	}
-	return false, nil
+	return t.snapshot != before, nil
 }

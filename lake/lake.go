@@ -25,6 +25,8 @@ import (
 	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/imports"
+	"github.com/lakegate/lakegate/lake/journal"
+	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 	"github.com/lakegate/lakegate/lake/store"
@@ -57,6 +59,8 @@ type Lake struct {
 	db        *meta.DB
 	tracker   *meta.Tracker
 	imports   *imports.Paths
+	locks     *locks.Manager
+	journal   *journal.Journal
 	copies    *copies.Cache
 	committer *commit.Committer
 	keeper    *upkeep.Keeper
@@ -73,7 +77,7 @@ type Lake struct {
 // A new lake has the schema public, on which everyone has USAGE, and no role.
 func Open(ctx context.Context, config Config) (*Lake, error) {
 	config.Log = cmp.Or(config.Log, zap.NewNop())
-	l := &Lake{config: config}
+	l := &Lake{config: config, locks: locks.NewManager(), journal: &journal.Journal{}}
 	if err := l.open(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -117,9 +121,11 @@ func (l *Lake) open(ctx context.Context) error {
 	metrics := promauto.With(config.Metrics)
 	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
 	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
-	l.copies = copies.New(l.db, l.tracker, copyDir, config.CacheSize, config.Log, metrics)
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "lakegate_lock_waits", Help: "Transactions that are waiting for a lock."},
+		func() float64 { return float64(l.locks.Waiting()) })
+	l.copies = copies.New(l.db, l.tracker, l.journal, copyDir, config.CacheSize, config.Log, metrics)
 	l.onClose(l.copies.Close)
-	l.committer = commit.Start(l.db, l.tracker, config.Log, metrics)
+	l.committer = commit.Start(l.db, l.tracker, l.journal, config.Log, metrics)
 	l.onClose(l.committer.Close)
 	l.keeper = upkeep.Start(l.db, l.tracker, l.committer, config.Log, metrics)
 	l.onClose(l.keeper.Close)

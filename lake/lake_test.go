@@ -42,6 +42,9 @@ func TestWritesLastAndPlainDuckDBReadsThem(t *testing.T) {
 		f.settle()
 		f.from("copy", check)
 
+		f.change("t", acme, set{1: "2"}, "c1 = 1")
+		f.reads("t", acme, "SELECT min(c1) FROM @", "[[2]]")
+
 		before := f.begin().Catalog()
 		f, rows := f.outside("SELECT tenant_id, count(*) FROM t GROUP BY 1 ORDER BY 1")
 		f.equal(rows, "[[a/b %é 15001] [acme 30001] [globex 15001]]")

@@ -8,11 +8,10 @@ import (
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/meta"
-	"github.com/lakegate/lakegate/lake/stage"
 )
 
 // pruning repeats inside a scan those filters that are safe there, so that it skips files and row groups.
-func pruning(table *meta.Table, filters []plan.Filter, bytewise bool) string {
+func pruning(table *meta.Table, filters []plan.Filter, bytewise bool, name func(position int) string) string {
 	var sql strings.Builder
 	for _, filter := range filters {
 		if filter.Column == plan.RowID || !slices.Contains([]string{"=", "<", "<=", ">", ">="}, filter.Operator) {
@@ -20,7 +19,7 @@ func pruning(table *meta.Table, filters []plan.Filter, bytewise bool) string {
 		}
 		column := table.Columns[filter.Column]
 		if constant, ok := pruningConstant(column.Type, filter, bytewise); ok && column.Native() {
-			sql.WriteString(" AND " + meta.Alias + "." + ducksql.Ident(column.Name) + " " + filter.Operator + " " + constant)
+			sql.WriteString(" AND " + name(filter.Column) + " " + filter.Operator + " " + constant)
 		}
 	}
 	return sql.String()
@@ -43,11 +42,11 @@ func pruningConstant(t types.Type, filter plan.Filter, bytewise bool) (string, b
 	case [16]byte:
 		ok = t.OID == types.UUID
 	case types.Days:
-		ok = t.OID == types.Date && stage.PlainDay(int64(value))
+		ok = t.OID == types.Date && plainDay(int64(value))
 	case types.Micros:
-		ok = t.OID == types.Timestamp && stage.PlainDay(int64(value)/stage.MicrosPerDay)
+		ok = t.OID == types.Timestamp && plainDay(int64(value)/microsPerDay)
 	case types.Instant:
-		ok = t.OID == types.TimestampTZ && stage.PlainDay(int64(value)/stage.MicrosPerDay)
+		ok = t.OID == types.TimestampTZ && plainDay(int64(value)/microsPerDay)
 	}
 	if !ok {
 		return "", false
@@ -62,3 +61,8 @@ func exactDecimal(value types.Decimal, t types.Type) (string, bool) {
 	scaled, err := value.Rescale(t.Scale)
 	return ducksql.Literal(scaled, t), err == nil && scaled.Digits() <= t.Digits
 }
+
+const microsPerDay = 86_400_000_000
+
+// plainDay reports whether a count of days from 1970 lies well within the years that have four digits.
+func plainDay(day int64) bool { return -719162 < day && day <= 2932896 }

@@ -12,8 +12,8 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/lake/commit"
+	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
-	"github.com/lakegate/lakegate/lake/stage"
 )
 
 // A block starts small, since a crash skips what is left of it, and grows while it is used up faster than briskly.
@@ -36,7 +36,7 @@ type sequences struct {
 }
 
 func (l *Lake) commitCounters(ctx context.Context, changes ...meta.CounterChange) error {
-	return l.committer.Commit(ctx, &commit.Txn{Counters: changes, Stage: stage.New(l.db, l.spillDir)})
+	return l.committer.Commit(ctx, &commit.Txn{Counters: changes, Record: journal.NewRecord(nil, nil, nil)})
 }
 
 // block is the values of one sequence that this process has reserved.

@@ -11,11 +11,13 @@ import (
 	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/imports"
 	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
 )
 
 // statement is a query with its sources, and the connection that they live on.
 type statement struct {
-	txn     *Txn
+	*execution
+	view    view
 	query   *plan.Query
 	conn    *engine.Conn
 	sources []string
@@ -30,16 +32,16 @@ type statement struct {
 	readsOnce  bool
 }
 
-func (t *Txn) prepare(ctx context.Context, query *plan.Query) (*statement, error) {
-	conn, err := t.lake.db.Engine.Conn()
+func (e *execution) prepare(ctx context.Context, v view, query *plan.Query) (*statement, error) {
+	conn, err := e.lake.db.Engine.Conn()
 	if err != nil {
 		return nil, err
 	}
-	s := &statement{txn: t, query: query, conn: conn, sources: make([]string, len(query.Reads))}
+	s := &statement{execution: e, view: v, query: query, conn: conn, sources: make([]string, len(query.Reads))}
 	for i, read := range query.Reads {
 		if s.sources[i], err = s.source(ctx, read); err != nil {
 			s.close()
-			return nil, t.lake.watch(err)
+			return nil, e.lake.watch(err)
 		}
 	}
 	return s, nil
@@ -50,11 +52,19 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 	case *plan.TableRead:
 		return s.tableSource(ctx, read)
 	case *plan.RowsRead:
-		source, release := s.txn.lake.db.Engine.Feed(read.Columns, read.Open)
+		source, release := s.lake.db.Engine.Feed(read.Columns, read.Open)
 		s.releases, s.readsOnce = append(s.releases, release), true
 		return source, nil
+	case *plan.OutputRead:
+		rows := s.outputs[read.Step]
+		if rows.bulk() {
+			return rows.from, nil
+		}
+		source, release := stage.Feed(s.lake.db.Engine, rows.columns, rows.rows)
+		s.releases = append(s.releases, release)
+		return source, nil
 	case *plan.FileRead:
-		files, err := s.txn.describe(ctx, read)
+		files, err := s.describe(ctx, read)
 		if err != nil {
 			return "", err
 		}
@@ -81,7 +91,7 @@ func (s *statement) explain(err error) error {
 	if err != nil && s.readsFiles {
 		err = imports.Explain(err)
 	}
-	return s.txn.lake.watch(err)
+	return s.lake.watch(err)
 }
 
 // started says that the query will not be run again. Copies are asked for only now, so as not to delay its first row.
@@ -90,7 +100,7 @@ func (s *statement) started() {
 		pin.Started()
 	}
 	for _, slice := range s.missed {
-		s.txn.lake.copies.Want(slice)
+		s.lake.copies.Want(slice)
 	}
 }
 
@@ -108,7 +118,12 @@ func (s *statement) close() {
 // Query starts a query, which sees the staged rows too. ctx covers it until it is closed, and reaches
 // Go functions. Several results may be open at once; close them all before the transaction ends.
 func (t *Txn) Query(ctx context.Context, query *plan.Query) (*Result, error) {
-	s, err := t.prepare(ctx, query)
+	t.noteReads(query)
+	return (&execution{Txn: t}).open(ctx, t.view(), query)
+}
+
+func (e *execution) open(ctx context.Context, v view, query *plan.Query) (*Result, error) {
+	s, err := e.prepare(ctx, v, query)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/stage"
 	"github.com/lakegate/lakegate/lake/store"
 )
 
@@ -109,10 +110,10 @@ func (f *fixture) commit(work func(*Txn) error) {
 // define describes a table in public. A column is "name type", with "!" for NOT NULL.
 func define(txn *Txn, name string, columns ...string) *catalog.Relation {
 	table := &catalog.Relation{OID: txn.NewOID(false), Schema: catalog.PublicSchema, Name: name, Kind: catalog.KindTable, Owner: catalog.AdminRole}
-	for _, column := range columns {
+	for i, column := range columns {
 		column, notNull := strings.CutSuffix(column, "!")
 		name, typeName, _ := strings.Cut(column, " ")
-		table.Columns = append(table.Columns, catalog.Column{Name: name, Type: types.Of(types.ByName(typeName).OID), NotNull: notNull})
+		table.Columns = append(table.Columns, catalog.Column{Number: int16(i + 1), Name: name, Type: types.Of(types.ByName(typeName).OID), NotNull: notNull})
 		if name == "tenant_id" {
 			table.TenantColumn = name
 		}
@@ -144,12 +145,13 @@ func alter(txn *Txn, name string, change func(*catalog.Relation)) error {
 // writing plans the insertion of what a DuckDB query yields.
 func writing(relation *catalog.Relation, scope catalog.Scope, sql string, reads ...plan.Read) *plan.Write {
 	var names, casts []string
+	columns := stage.ColumnTypes(relation)
 	for i, column := range relation.Columns {
 		names = append(names, plan.ColumnName(i))
 		casts = append(casts, ducksql.Cast(names[i], column.Type)+" AS "+names[i])
 	}
 	sql = fmt.Sprintf("SELECT %s FROM (%s) v(%s)", strings.Join(casts, ", "), sql, strings.Join(names, ", "))
-	return &plan.Write{Table: relation, Scope: scope, Query: &plan.Query{SQL: plan.Text(sql), Reads: reads}}
+	return &plan.Write{Table: relation, Scope: scope, Query: &plan.Query{SQL: plan.Text(sql), Columns: columns, Reads: reads}}
 }
 
 func insert(txn *Txn, name string, scope catalog.Scope, sql string) error {
@@ -284,7 +286,7 @@ func openPlain(t testing.TB, config Config, options string) *plain {
 	}
 	if store.IsBucket(config.DataPath) {
 		load = append(load, "httpfs")
-	} else {
+	} else if config.DataPath == "" {
 		config.DataPath = filepath.Join(config.DataDir, "data")
 		if err := os.MkdirAll(config.DataPath, 0o777); err != nil {
 			t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
 )
 
 // Temporaries holds one session's temporary objects between its transactions. Within one they are like any
@@ -89,31 +90,21 @@ func (t *Txn) saveTemporaryRows(ctx context.Context) (map[catalog.OID]string, er
 }
 
 func (t *Txn) saveRows(ctx context.Context, table *catalog.Relation, name string) error {
-	read := &plan.TableRead{Table: table, Scope: catalog.Scope{All: true}}
-	for position := range table.Columns {
-		read.Columns = append(read.Columns, position)
-	}
-	s, err := t.prepare(ctx, &plan.Query{SQL: plan.Text("CREATE TABLE " + name + " AS FROM " + plan.Hole(0)), Reads: []plan.Read{read}})
-	if err != nil {
-		return err
-	}
-	defer s.close()
-	return s.run(func(sql string) error {
-		_, err := s.conn.Exec(ctx, sql)
-		return err
-	})
+	read := &plan.TableRead{Table: table, Scope: catalog.Scope{All: true}, Columns: upTo(len(table.Columns))}
+	_, err := (&execution{Txn: t}).rows(ctx, t.view(), "CREATE TABLE "+name+" AS SELECT "+columnList(read.Columns)+" FROM "+plan.Hole(0), read)
+	return err
 }
 
 // saved selects the rows that a temporary table had before the transaction, or is empty. A filter is enough
 // here: only a session that sees all tenants can have put another tenant's rows into its own table.
-func (s tableSource) saved() string {
-	name := s.txn.temporaries.tables[s.read.Table.OID]
+func (t *Txn) saved(slice meta.Slice, overlay *stage.Overlay) string {
+	name := t.temporaries.tables[overlay.Relation.OID]
 	if name == "" {
 		return ""
 	}
-	sql := s.selectList(named) + "FROM " + name + " AS " + meta.Alias
-	if s.slice.Tenant != "" {
-		sql += " WHERE " + named(s.slice.Table.Tenant) + " = " + s.slice.TenantLiteral()
+	sql := overlay.Select(stage.Named) + "FROM " + name + " AS " + meta.Alias
+	if slice.Tenant != "" {
+		sql += " WHERE " + stage.Named(slice.Table.Tenant) + " = " + slice.TenantLiteral()
 	}
 	return sql
 }

@@ -2,39 +2,52 @@ package lake
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/imports"
+	"github.com/lakegate/lakegate/lake/journal"
+	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
-// Txn is a snapshot and a stage. One goroutine uses it at a time.
+// Txn is a snapshot, a stage and locks. One goroutine uses it at a time.
 type Txn struct {
 	lake     *Lake
 	author   meta.Author
 	settings Settings
 	snapshot *meta.Snapshot
 	// catalog is the snapshot's, with the transaction's own DDL.
-	catalog     *catalog.Catalog
+	catalog *catalog.Catalog
+	// after are the queued transactions whose changes this one sees, in their order.
+	after       []*journal.Record
 	stage       *stage.Stage
+	locks       *locks.Owner
 	temporaries *Temporaries
-	// held has the snapshot since which no other transaction may have written each of these tables.
-	held map[catalog.OID]int64
 	// described keeps files as the binder saw them, until the next Advance.
 	described map[*plan.FileRead]*imports.Files
+
+	// writes are the locks under which the transaction has changed or referred to something.
+	writes []locks.Lock
+	// The commit fails if another has changed what is claimed, held or, under Serializable, read.
+	claims      []claim
+	held, reads []commit.Read
+	// firstWrite is the snapshot at which the first write began.
+	firstWrite int64
+	// unsure says that the journal has forgotten transactions that this one should have known of.
+	unsure bool
 }
 
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
 func (l *Lake) Begin(role, tenant string) *Txn {
-	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir), temporaries: &Temporaries{}, held: map[catalog.OID]int64{}}
+	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir), locks: l.locks.NewOwner(), temporaries: &Temporaries{}}
 }
 
 // Isolation is a transaction's isolation level.
@@ -60,34 +73,53 @@ type Settings struct {
 func (t *Txn) Configure(settings Settings) { t.settings = settings }
 
 // Savepoint is a point in a transaction. One that is no longer needed is simply forgotten.
-type Savepoint struct{}
+type Savepoint struct {
+	view
+	locks, writes, claims, held int
+}
 
 // Savepoint marks the staged rows, the DDL and the locks as they are. It may come before the first Advance.
-func (t *Txn) Savepoint() Savepoint { return Savepoint{} }
+func (t *Txn) Savepoint() Savepoint {
+	return Savepoint{t.view(), t.locks.Count(), len(t.writes), len(t.claims), len(t.held)}
+}
 
 // RollbackTo undoes what came after a savepoint, which stays valid while later ones do not.
 func (t *Txn) RollbackTo(savepoint Savepoint) error {
-	return pgerr.Unsupported("ROLLBACK TO SAVEPOINT")
+	t.undoRows(savepoint)
+	if t.snapshot == nil {
+		return nil
+	}
+	restored, err := t.rebase(savepoint.view, t.snapshot)
+	if err == nil {
+		t.catalog = restored
+	}
+	return err
+}
+
+func (t *Txn) undoRows(to Savepoint) {
+	t.stage.State, t.writes, t.claims, t.held = to.staged, t.writes[:to.writes], t.claims[:to.claims], t.held[:to.held]
+	t.locks.ReleaseTo(to.locks)
 }
 
 // Advance moves to the latest snapshot, keeping what is staged. It must come before the first read.
 // Results that are open stay at their own snapshot.
 func (t *Txn) Advance(ctx context.Context) error {
+	t.described = nil
+	return t.advance(ctx)
+}
+
+func (t *Txn) advance(ctx context.Context) error {
 	latest, err := t.lake.latest(ctx)
 	if err != nil {
 		return err
 	}
-	if t.snapshot == nil || latest.Catalog != t.snapshot.Catalog {
-		next, err := t.rebase(latest)
-		if err == nil {
-			err = t.stage.Validate(t.catalog, next)
-		}
-		if err != nil {
-			return err
-		}
-		t.catalog = next
+	v, err := t.move(ctx, t.view(), latest)
+	if err != nil {
+		return err
 	}
-	t.snapshot, t.described = latest, nil
+	if t.snapshot, t.catalog, t.after = v.snapshot, v.catalog, v.after; len(t.writes) == 0 {
+		t.firstWrite = latest.ID
+	}
 	return nil
 }
 
@@ -121,6 +153,20 @@ func (t *Txn) describe(ctx context.Context, file *plan.FileRead) (*imports.Files
 	return files, nil
 }
 
+// noteReads records the tables that a SERIALIZABLE transaction reads.
+func (t *Txn) noteReads(query *plan.Query) {
+	if t.settings.Isolation != Serializable {
+		return
+	}
+	for _, read := range query.Reads {
+		if table, ok := read.(*plan.TableRead); ok {
+			if noted := (commit.Read{Table: table.Table.OID, Tenant: tenantOf(table.Scope), Snapshot: t.snapshot.ID}); !slices.Contains(t.reads, noted) {
+				t.reads = append(t.reads, noted)
+			}
+		}
+	}
+}
+
 // Commit ends the transaction, and returns nil only once the stage is a durable snapshot.
 func (t *Txn) Commit(ctx context.Context) error {
 	defer t.Rollback()
@@ -131,18 +177,40 @@ func (t *Txn) Commit(ctx context.Context) error {
 }
 
 func (t *Txn) commit(ctx context.Context) error {
-	changes := t.changes()
-	if len(changes) == 0 && len(t.stage.Tables()) == 0 {
-		return nil
+	staged := t.stage.State
+	txn := &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: t.view().changes(), Staged: staged, Reads: slices.Concat(t.held, t.reads), After: t.after, Recheck: t.recheck}
+	if len(txn.Changes) == 0 && len(staged) == 0 {
+		committed, err := awaitAll(ctx, t.after)
+		if err == nil && len(committed) < len(t.after) {
+			err = errConcurrentUpdate // what it has read never came to be
+		}
+		return err
 	}
-	return t.lake.watch(t.lake.committer.Commit(ctx, &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: changes, Stage: t.stage, Held: t.held}))
+	for _, oid := range staged.Tables() {
+		table := t.catalog.Relation(oid)
+		net, err := t.stage.Seal(ctx, table, t.snapshot.Table(t.catalog, table))
+		if err != nil {
+			return t.lake.watch(err)
+		}
+		txn.Nets = append(txn.Nets, net)
+	}
+	// Others may build on a small transaction that is all but sure to commit.
+	if len(txn.Changes) == 0 && len(txn.Reads) == 0 && !t.unsure && staged.InMemory() {
+		txn.Queued = func() { t.locks.ReleaseTo(0) }
+	} else {
+		staged = nil
+	}
+	txn.Record = journal.NewRecord(t.writes, t.after, staged)
+	return t.lake.watch(t.lake.committer.Commit(ctx, txn))
 }
 
-// Rollback discards the stage. After Commit it does nothing.
+// Rollback discards the stage and frees the locks. After Commit it does nothing.
 func (t *Txn) Rollback() {
 	if t.snapshot != nil {
 		t.catalog = t.snapshot.Catalog
 	}
+	t.undoRows(Savepoint{})
+	t.after, t.reads, t.unsure = nil, nil, false
 	if err := t.stage.Discard(); err != nil {
 		t.lake.config.Log.Warn("could not remove staged files", zap.Error(err))
 	}

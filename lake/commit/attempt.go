@@ -2,16 +2,13 @@ package commit
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
-	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
-	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -19,53 +16,81 @@ import (
 // attempt is one DuckLake transaction, which commits only as the snapshot after head.
 type attempt struct {
 	db       *meta.DB
+	journal  *journal.Journal
 	head     *meta.Snapshot
 	catalog  *catalog.Catalog
 	changes  []catalog.Change
 	counters []meta.CounterChange
+	records  []*journal.Record
 	writes   []*write
 	move     *Move // instead of changes and writes
 	info     meta.Info
 	files
 }
 
-// write is the net change of one table.
-type write struct {
-	oid   catalog.OID
-	table *meta.Table
-	sets  []*stage.FileSet
-	rows  [][]types.Value
-}
-
-func newAttempt(db *meta.DB, head *meta.Snapshot) *attempt {
+func newAttempt(db *meta.DB, recent *journal.Journal, head *meta.Snapshot) *attempt {
 	return &attempt{
-		db: db, head: head, catalog: head.Catalog, files: files{db: db},
-		info: meta.Info{Token: rand.Text(), Tenants: map[int64][]string{}},
+		db: db, journal: recent, head: head, catalog: head.Catalog, files: files{db: db, start: time.Now()},
+		info: meta.Info{Token: db.NewToken(), Tenants: map[int64][]string{}, Replaced: map[int64][]int64{}},
 	}
 }
+
+var errReadChanged = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to read/write dependencies among transactions").
+	WithHint("The transaction might succeed if retried.")
 
 // admit adds a transaction, unless what was committed since it last looked rules it out.
-func (a *attempt) admit(txn *Txn) error {
+func (a *attempt) admit(ctx context.Context, txn *Txn) error {
 	next, err := a.define(txn)
 	if err == nil {
-		err = txn.Stage.Validate(txn.Catalog, next)
+		err = txn.Staged.Validate(txn.Catalog, next)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case slices.ContainsFunc(txn.After, func(r *journal.Record) bool { _, state := r.Outcome(); return state == journal.Failed }):
+		return errRowGone
+	case slices.ContainsFunc(txn.Reads, a.changed):
+		return errReadChanged
 	}
-	a.catalog, a.changes = next, append(a.changes, txn.Changes...)
+	if txn.Recheck != nil {
+		if err := txn.Recheck(ctx, a.head, next); err != nil {
+			return err
+		}
+	}
+	a.catalog, a.changes, a.records = next, append(a.changes, txn.Changes...), append(a.records, txn.Record)
 	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 {
 		a.info.Transactions = append(a.info.Transactions, txn.Author)
 	}
-	for _, staged := range txn.Stage.Tables() {
-		i := slices.IndexFunc(a.writes, func(w *write) bool { return w.oid == staged.OID })
-		if i < 0 {
-			i, a.writes = len(a.writes), append(a.writes, &write{oid: staged.OID, table: a.head.Table(next, next.Relation(staged.OID))})
+	for _, net := range txn.Nets {
+		w := a.writeOf(net.Relation.OID)
+		if w == nil {
+			relation := next.Relation(net.Relation.OID)
+			w = &write{relation: relation, table: a.head.Table(next, relation)}
+			a.writes = append(a.writes, w)
 		}
-		w := a.writes[i]
-		w.sets, w.rows = append(w.sets, staged.Files...), append(w.rows, staged.Rows...)
+		w.take(net)
 	}
 	return nil
+}
+
+func (a *attempt) writeOf(table catalog.OID) *write {
+	if i := slices.IndexFunc(a.writes, func(w *write) bool { return w.relation.OID == table }); i >= 0 {
+		return a.writes[i]
+	}
+	return nil
+}
+
+// changed reports whether a commit, or a transaction ahead in the batch, may have changed what was read.
+func (a *attempt) changed(read Read) bool {
+	if w := a.writeOf(read.Table); w != nil && w.touches(read.Tenant) {
+		return true
+	}
+	version := a.head.Version(read.Table)
+	if version == nil {
+		return false
+	}
+	commits, complete := version.CommitsAfter(read.Snapshot, read.Tenant)
+	return len(commits) > 0 || !complete
 }
 
 // run returns nil if the snapshot was made, and errRace if another writer made it.
@@ -75,38 +100,37 @@ func (a *attempt) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.writes = append(a.writes, &write{table: a.head.State, rows: rows})
+		state := &write{relation: &catalog.Relation{OID: State}, table: a.head.State}
+		for _, row := range rows {
+			state.log = append(state.log, stage.Change{Fresh: true, Row: row})
+		}
+		a.writes = append(a.writes, state)
 	}
+	deltas := map[int64]*journal.Delta{}
 	for _, w := range a.writes {
-		a.noteTenants(w)
-		if err := a.writeRows(ctx, w); err != nil {
+		delta, err := a.prepare(ctx, w)
+		if err != nil {
 			return err
 		}
+		if delta != nil {
+			deltas[w.table.ID] = delta
+		}
+		// Knowing the tenants, every gateway keeps its copies of the others.
+		if w.table.Tenant >= 0 && w.table.ID != meta.Planned {
+			a.info.Tenants[w.table.ID] = w.tenants
+		}
+		if replaced := slices.Concat(w.deleted, w.updated); len(replaced) <= stage.MaxRows {
+			for _, change := range replaced {
+				a.info.Replaced[w.table.ID] = append(a.info.Replaced[w.table.ID], change.ID)
+			}
+		}
 	}
+	a.journal.Publish(a.info.Token, deltas)
 	sent, err := a.transact(ctx)
 	if sent && err != nil {
 		return a.resolve(ctx, err)
 	}
 	return err
-}
-
-// noteTenants lets every gateway keep its copies of the other tenants.
-func (a *attempt) noteTenants(w *write) {
-	if w.table.Tenant < 0 || len(a.changes) > 0 {
-		return
-	}
-	var tenants []string
-	for _, set := range w.sets {
-		if set.Table.Tenant != w.table.Tenant {
-			return
-		}
-		tenants = append(tenants, set.Tenants()...)
-	}
-	for _, row := range w.rows {
-		tenants = append(tenants, stage.TenantOf(w.table, row))
-	}
-	slices.Sort(tenants)
-	a.info.Tenants[w.table.ID] = slices.Compact(tenants)
 }
 
 // transact runs the DuckLake transaction. sent says that it got as far as COMMIT.
@@ -122,10 +146,13 @@ func (a *attempt) transact(ctx context.Context) (sent bool, err error) {
 	}
 	if err = a.fill(ctx, conn); err == nil {
 		sent = true
+		for _, record := range a.records {
+			record.Attempt(a.head.ID + 1)
+		}
 		_, err = conn.Exec(context.WithoutCancel(ctx), "COMMIT")
 	}
 	if err != nil {
-		conn.Close() // which rolls back
+		conn.Abort()
 	} else {
 		conn.Release()
 	}
@@ -153,36 +180,17 @@ func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {
 		return err
 	}
 	if a.move != nil {
-		return a.letWrite(ctx, conn, a.move.Table, a.move.SQL)
+		a.expectFiles(&write{table: a.move.Table})
+		if err := execAll(ctx, conn, a.move.SQL); err != nil {
+			return err
+		}
 	}
 	for _, w := range a.writes {
-		if err := a.addRows(ctx, conn, w); err != nil {
+		if err := a.changeRows(ctx, conn, w); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (a *attempt) addRows(ctx context.Context, conn *engine.Conn, w *write) error {
-	for _, set := range w.sets {
-		var err error
-		if set.Registrable && set.Table.Tenant == w.table.Tenant && a.db.CanRegister(w.table) {
-			a.registered = append(a.registered, set)
-			err = execAll(ctx, conn, fmt.Sprintf("CALL ducklake_add_data_files('%s', %s, %s, schema => %s, hive_partitioning => %t)",
-				meta.Lake, ducksql.String(w.table.Name), ducksql.Strings(set.Paths("")), ducksql.String(w.table.Schema), w.table.Tenant >= 0))
-		} else {
-			err = a.insert(ctx, conn, w.table, "SELECT * "+stage.From(set.Paths("")))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if len(w.rows) == 0 {
-		return nil
-	}
-	from, release := stage.Feed(a.db.Engine, w.table, w.rows)
-	defer release()
-	return a.insert(ctx, conn, w.table, stage.Stored(w.table, from))
+	return a.protect(ctx)
 }
 
 // resolve learns what became of a COMMIT that failed. DuckLake reports

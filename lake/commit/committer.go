@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -37,20 +38,42 @@ var errRace = pgerr.New(pgerr.SerializationFailure, "could not serialize access 
 type Txn struct {
 	Author meta.Author
 	// Catalog is what the transaction last saw, with Changes, its own DDL, applied.
-	Catalog *catalog.Catalog
-	Changes []catalog.Change
-	Stage   *stage.Stage
-	// Held has the snapshot since which no other transaction may have written each of these tables.
-	Held     map[catalog.OID]int64
+	Catalog  *catalog.Catalog
+	Changes  []catalog.Change
 	Counters []meta.CounterChange
+	Staged   stage.State
+	Nets     []*stage.Net
+
+	// Reads must be unchanged, and the transactions of After committed, for this one to commit.
+	Reads []Read
+	After []*journal.Record
+	// Recheck, if set, says whether the transaction may follow head. next is the catalog that it would then have.
+	Recheck func(ctx context.Context, head *meta.Snapshot, next *catalog.Catalog) error
+
+	Record *journal.Record
+	// Queued, if set, is called once others may build on the transaction, which then cannot be cancelled.
+	Queued func()
 
 	done chan error
+}
+
+// Read is a tenant's rows of a table, or with no tenant all of them, as they were at a snapshot.
+type Read struct {
+	Table    catalog.OID
+	Tenant   string
+	Snapshot int64
+}
+
+// alone reports whether the transaction is a batch of its own, as one with DDL or bulk changes is.
+func (t *Txn) alone() bool {
+	return len(t.Changes) > 0 || slices.ContainsFunc(t.Nets, func(net *stage.Net) bool { return net.Updated != "" || net.Deleted != "" })
 }
 
 // Committer is the only writer of the lake in its process. Its goroutine runs from Start to Close.
 type Committer struct {
 	db      *meta.DB
 	tracker *meta.Tracker
+	journal *journal.Journal
 	log     *zap.Logger
 
 	transactions *prometheus.CounterVec
@@ -70,9 +93,9 @@ type Committer struct {
 }
 
 // Start runs a committer.
-func Start(db *meta.DB, tracker *meta.Tracker, log *zap.Logger, metrics promauto.Factory) *Committer {
+func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap.Logger, metrics promauto.Factory) *Committer {
 	c := &Committer{
-		db: db, tracker: tracker, log: log, stopped: make(chan struct{}), written: map[catalog.OID]bool{},
+		db: db, tracker: tracker, journal: recent, log: log, stopped: make(chan struct{}), written: map[catalog.OID]bool{},
 		transactions: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "lakegate_commits_total", Help: "Writing transactions, by outcome."}, []string{"outcome"}),
 		snapshots: metrics.NewCounter(prometheus.CounterOpts{
@@ -99,10 +122,7 @@ func (c *Committer) Close() {
 // Commit returns nil once the transaction is durable. Cancelling works only while it is still queued.
 func (c *Committer) Commit(ctx context.Context, txn *Txn) error {
 	start := time.Now()
-	err := txn.Stage.Sync()
-	if err == nil {
-		err = c.await(ctx, txn)
-	}
+	err := c.await(ctx, txn)
 	outcome := "committed"
 	if err != nil {
 		outcome = "failed"
@@ -118,19 +138,24 @@ func (c *Committer) await(ctx context.Context, txn *Txn) error {
 	}
 	txn.done = make(chan error, 1)
 	c.mu.Lock()
+	c.journal.Append(txn.Record)
 	if c.closed {
-		txn.done <- pgerr.New(pgerr.AdminShutdown, "the lake is closing")
+		c.answer(txn, pgerr.New(pgerr.AdminShutdown, "the lake is closing"))
 	} else {
 		c.queue = append(c.queue, txn)
 		c.wake.Signal()
 	}
 	c.mu.Unlock()
+	if txn.Queued != nil {
+		txn.Queued()
+		return <-txn.done
+	}
 	defer context.AfterFunc(ctx, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if i := slices.Index(c.queue, txn); i >= 0 {
 			c.queue = slices.Delete(c.queue, i, i+1)
-			txn.done <- context.Cause(ctx)
+			c.answer(txn, context.Cause(ctx))
 		}
 	})()
 	return <-txn.done
@@ -143,7 +168,7 @@ func (c *Committer) run() {
 	}
 }
 
-// take waits for the next batch, or returns nil when closed. A transaction with DDL is a batch of its own.
+// take waits for the next batch, or returns nil when closed.
 func (c *Committer) take() []*Txn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -155,7 +180,7 @@ func (c *Committer) take() []*Txn {
 	}
 	size, weight := 1, load{tenants: map[tenantFile]bool{}}
 	weight.add(c.queue[0])
-	for ; size < len(c.queue) && len(c.queue[0].Changes) == 0 && len(c.queue[size].Changes) == 0; size++ {
+	for ; size < len(c.queue) && !c.queue[0].alone() && !c.queue[size].alone(); size++ {
 		if weight.add(c.queue[size]); weight.files+len(weight.tenants) > maxBatchFiles || weight.rows > maxBatchRows {
 			break
 		}
@@ -177,9 +202,11 @@ type tenantFile struct {
 }
 
 func (l *load) add(txn *Txn) {
-	for _, table := range txn.Stage.Tables() {
-		l.files, l.rows = l.files+len(table.Files), l.rows+len(table.Rows)
-		l.tenants[tenantFile{table.OID, txn.Author.Tenant}] = true
+	for _, net := range txn.Nets {
+		l.files, l.rows = l.files+len(net.Files), l.rows+len(net.Log)
+		for _, tenant := range net.Tenants {
+			l.tenants[tenantFile{net.Relation.OID, tenant}] = true
+		}
 	}
 }
 
@@ -201,8 +228,13 @@ func (c *Committer) commit(ctx context.Context, batch []*Txn) {
 		c.log.Warn("a commit failed", zap.String("reason", engine.Reason(err)))
 	}
 	for _, txn := range batch {
-		txn.done <- err
+		c.answer(txn, err)
 	}
+}
+
+func (c *Committer) answer(txn *Txn, err error) {
+	c.journal.Finish(txn.Record, err == nil)
+	txn.done <- err
 }
 
 // try makes one attempt on the latest snapshot. It answers the transactions that no
@@ -213,10 +245,10 @@ func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisib
 	if err != nil {
 		return batch, false, err
 	}
-	a := newAttempt(c.db, head)
+	a := newAttempt(c.db, c.journal, head)
 	for _, txn := range batch {
-		if err := a.admit(txn); err != nil {
-			txn.done <- err
+		if err := a.admit(ctx, txn); err != nil {
+			c.answer(txn, err)
 		} else {
 			rest = append(rest, txn)
 		}
@@ -227,7 +259,7 @@ func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisib
 	if err = c.conclude(ctx, a, a.run(ctx)); err == nil {
 		c.snapshots.Inc()
 		for _, w := range a.writes {
-			c.written[w.oid] = true
+			c.written[w.relation.OID] = true
 		}
 	}
 	return rest, err != nil && !pgerr.Is(err, pgerr.TransactionResolutionUnknown) && !errors.Is(err, errRace), err

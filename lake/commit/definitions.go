@@ -12,13 +12,8 @@ import (
 var errOvertaken = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent update").
 	WithHint("The transaction might succeed if retried.")
 
-// define returns the catalog with a transaction's DDL, unless the tables that it holds or the counters that it moves have changed.
+// define returns the catalog with a transaction's DDL, unless the counters that it moves have changed.
 func (a *attempt) define(txn *Txn) (*catalog.Catalog, error) {
-	for table, since := range txn.Held {
-		if version := a.head.Version(table); version == nil || version.Since > since {
-			return nil, errOvertaken
-		}
-	}
 	for _, change := range txn.Counters {
 		if a.head.Counter(change.After.Name) != change.Before {
 			return nil, errOvertaken

@@ -3,11 +3,13 @@ package commit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
+	"time"
 
-	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -16,7 +18,10 @@ const spareSuffix = ".spare"
 
 // files sees to it that an attempt's files are durable before it commits, and exist if it did.
 type files struct {
-	db *meta.DB
+	db    *meta.DB
+	start time.Time
+	// expected are the writes for which DuckLake makes files.
+	expected []*write
 	// own were written for this attempt alone, and registered are all that it adds.
 	own, registered []*stage.FileSet
 	// spared were written by DuckLake, which deletes them when it believes that the commit failed.
@@ -25,67 +30,75 @@ type files struct {
 	doubted bool
 }
 
-// writeRows moves a table's rows from memory to files, if the table can register those.
-func (f *files) writeRows(ctx context.Context, w *write) error {
-	if len(w.rows) == 0 || !f.db.CanRegister(w.table) {
-		return nil
+// writeFile writes one tenant's rows for this attempt alone.
+func (f *files) writeFile(ctx context.Context, table *meta.Table, from, tenant string) (*stage.FileSet, error) {
+	conn, err := f.db.Engine.Conn()
+	if err != nil {
+		return nil, err
 	}
-	set := stage.NewFileSet(f.db, w.table)
+	defer conn.Release()
+	set := stage.NewFileSet(f.db, table)
 	f.own = append(f.own, set)
-	if err := set.WriteRows(ctx, f.db.Engine, w.rows); err != nil {
-		return err
-	}
-	w.sets, w.rows = append(w.sets, set), nil
-	if err := f.db.Store.Sync(f.db.DataPath, set.Paths("")); err != nil {
-		return stage.FileError(err)
-	}
-	return nil
+	return set, set.Write(ctx, conn, from, tenant)
 }
 
-func (f *files) insert(ctx context.Context, conn *engine.Conn, table *meta.Table, query string) error {
-	return f.letWrite(ctx, conn, table, "INSERT INTO "+table.SQL()+" "+query)
+func (f *files) expectFiles(w *write) {
+	if !slices.Contains(f.expected, w) {
+		f.expected = append(f.expected, w)
+	}
 }
 
-// letWrite runs a statement in which DuckLake writes files. It does not say which, so they are found by listing.
-func (f *files) letWrite(ctx context.Context, conn *engine.Conn, table *meta.Table, statement string) error {
-	before, err := f.db.Store.List(ctx, table.Dir)
-	if err != nil {
-		return stage.FileError(err)
-	}
-	if _, err := conn.Exec(ctx, statement); err != nil {
-		return err
-	}
-	if err := f.protect(ctx, table.Dir, before); err != nil {
-		return stage.FileError(err)
-	}
-	return nil
-}
-
-func (f *files) protect(ctx context.Context, dir string, before []string) error {
-	after, err := f.db.Store.List(ctx, dir)
-	if err != nil {
-		return err
-	}
-	old := make(map[string]bool, len(before))
-	for _, file := range before {
-		old[file] = true
-	}
-	var added []string
-	for _, file := range after {
-		if old[file] || !strings.HasPrefix(path.Base(file), "ducklake-") || path.Ext(file) != ".parquet" {
-			continue
+// protect makes the attempt's files durable, and keeps spares of DuckLake's where an answer can be lost.
+func (f *files) protect(ctx context.Context) error {
+	var written []string
+	for _, w := range f.expected {
+		found, err := f.find(ctx, w)
+		if err != nil {
+			return stage.FileError(err)
 		}
-		added = append(added, file)
+		written = append(written, found...)
+	}
+	for _, file := range written {
 		if !f.db.Remote() {
-			continue
+			break
 		}
 		if err := f.db.Store.Copy(ctx, file, file+spareSuffix); err == nil {
 			f.spared = append(f.spared, file)
 		} else if !errors.Is(err, fs.ErrNotExist) { // another writer's, rolled back
-			return err
+			return stage.FileError(err)
 		}
 	}
-	return f.db.Store.Sync(f.db.DataPath, added)
+	for _, set := range f.own {
+		written = append(written, set.Paths("")...)
+	}
+	if err := f.db.Store.Sync(f.db.DataPath, written); err != nil {
+		return stage.FileError(err)
+	}
+	return nil
+}
+
+// find lists the files that DuckLake has written for a table. It does not say which, but their names start with the time.
+func (f *files) find(ctx context.Context, w *write) (found []string, err error) {
+	// The second term allows for a clock that was set back.
+	millis := min(f.start.UnixMilli(), time.Now().UnixMilli()-time.Since(f.start).Milliseconds()) - 1
+	const prefix = "ducklake-"
+	since := fmt.Sprintf("%s%08x-%04x", prefix, millis>>16, millis&0xffff)
+	if w.table.ID == meta.Planned || !f.db.CanRegister(w.table) || w.tenants == nil || w.table.Tenant >= 0 && slices.Contains(w.tenants, "") {
+		found, err = f.db.Store.List(ctx, w.table.Dir)
+	} else {
+		dirs := []string{""}
+		for _, tenant := range w.tenants {
+			dirs = append(dirs, stage.TenantDir(w.table, tenant))
+		}
+		for _, dir := range slices.Compact(dirs) {
+			more, listErr := f.db.Store.ListFrom(ctx, w.table.Dir+dir, prefix, since)
+			found, err = append(found, more...), errors.Join(err, listErr)
+		}
+	}
+	return slices.DeleteFunc(found, func(file string) bool {
+		name := path.Base(file)
+		return !strings.HasPrefix(name, prefix) || name < since || path.Ext(name) != ".parquet"
+	}), err
 }
 
 // settleFiles keeps the files if the attempt may have committed, and else removes those that were its own.
@@ -96,9 +109,7 @@ func (f *files) settleFiles(ctx context.Context, committed bool) (err error) {
 		}
 	} else {
 		for _, set := range f.own {
-			for _, file := range set.Paths("") {
-				err = errors.Join(err, f.db.Store.Remove(ctx, file))
-			}
+			err = errors.Join(err, set.Remove(ctx))
 		}
 	}
 	if committed && f.doubted {

@@ -44,7 +44,7 @@ func (c *Committer) tryMove(ctx context.Context, plan func(*meta.Snapshot) (*Mov
 	if err != nil {
 		return false, err
 	}
-	a := newAttempt(c.db, head)
+	a := newAttempt(c.db, c.journal, head)
 	if a.move, err = plan(head); a.move == nil {
 		return false, err
 	}

@@ -52,7 +52,7 @@ func (c *Cache) Want(slice meta.Slice) {
 }
 
 func (c *Cache) buildWhenWanted() {
-	const sweepInterval = time.Minute
+	const sweepInterval = 10 * time.Second
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	for {
@@ -68,18 +68,26 @@ func (c *Cache) buildWhenWanted() {
 	}
 }
 
-// sweep retires the copies of tables that have been dropped or rewritten.
+// sweep retires the copies of tables that have been dropped or rewritten. It moves the
+// idle ones past other tenants' commits, before their table's version forgets those.
 func (c *Cache) sweep() {
 	head := c.tracker.Head()
-	rewritten := map[int64]int64{}
+	versions := map[int64]*meta.Version{}
 	for version := range head.Versions() {
-		rewritten[version.Table.ID] = version.Rewritten
+		versions[version.Table.ID] = version
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for k, local := range c.copies {
-		if at, alive := rewritten[k.table]; !alive || at > local.to {
+		if local.to > head.ID || local.catchingUp != nil {
+			continue
+		}
+		if version := versions[k.table]; version == nil {
 			c.retire(local)
+		} else if commits, usable := local.behind(version); !usable {
+			c.retire(local)
+		} else if len(commits) == 0 {
+			local.reach(head.ID)
 		}
 	}
 	maps.DeleteFunc(c.resting, func(_ key, until time.Time) bool { return time.Now().After(until) })
@@ -94,7 +102,7 @@ func (c *Cache) buildNext() bool {
 	}
 	c.clock++
 	slice := c.wanted[c.queue[0]]
-	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, to: slice.Snapshot, lastUse: c.clock}
+	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: c.clock}
 	c.queue = c.queue[1:]
 	c.mu.Unlock()
 
@@ -134,29 +142,8 @@ func (c *Cache) build(local *localCopy, slice meta.Slice) error {
 	}
 	return c.readLake(
 		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d)", ducksql.String(c.path(local)), local.name, block),
-		"CREATE TABLE "+local.table()+" AS "+selectList(slice)+slice.Scan(),
+		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan(),
 		"CHECKPOINT "+local.name)
-}
-
-// startCatchUp adds the rows of the snapshots first to last. It needs the mutex.
-func (c *Cache) startCatchUp(local *localCopy, slice meta.Slice, first, last int64) {
-	local.users++
-	local.catchingUp = make(chan struct{})
-	c.workers.Go(func() {
-		err := c.readLake("INSERT INTO " + local.table() + " " + selectList(slice) + slice.Insertions(first, last))
-		bytes := c.measure(local)
-
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		close(local.catchingUp)
-		local.catchingUp, local.from, local.to = nil, last, slice.Snapshot
-		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
-		if err != nil || !c.makeRoom(0) {
-			c.complain("a local copy could not catch up", slice, err)
-			c.retire(local)
-		}
-		c.release(local)
-	})
 }
 
 func (c *Cache) readLake(statements ...string) error {
@@ -168,11 +155,11 @@ func (c *Cache) readLake(statements ...string) error {
 	return c.db.Exec(c.ctx, statements...)
 }
 
-func selectList(slice meta.Slice) string {
+func selectList(slice meta.Slice, column func(position int) string) string {
 	var columns []string
 	for position := plan.RowID; position < len(slice.Table.Columns); position++ {
 		if slice.Tenant == "" || position != slice.Table.Tenant {
-			columns = append(columns, slice.Column(position)+" AS "+plan.ColumnName(position))
+			columns = append(columns, column(position)+" AS "+plan.ColumnName(position))
 		}
 	}
 	return "SELECT " + strings.Join(columns, ", ") + " "

@@ -11,20 +11,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
 )
 
 const (
 	// maxCopies bounds open files: each copy is a database, so that it is sized, checkpointed and deleted alone.
 	maxCopies = 4096
-	// catchUpWait is how long a statement waits for a copy to catch up before it reads the lake.
-	catchUpWait = 250 * time.Millisecond
 )
 
 // Cache holds the copies. One goroutine builds them, and one more runs for each that is catching up.
 type Cache struct {
 	db      *meta.DB
 	tracker *meta.Tracker
+	journal *journal.Journal
 	dir     string
 	budget  int64
 	log     *zap.Logger
@@ -36,6 +37,7 @@ type Cache struct {
 	wake    chan struct{}
 
 	mu      sync.Mutex
+	started sync.Cond // signals that a pin has left starting
 	copies  map[key]*localCopy
 	bytes   int64 // of every copy on disk, retired ones too
 	clock   int64 // counts uses and names
@@ -56,21 +58,34 @@ type localCopy struct {
 	key   key
 	name  string
 	bytes int64
-	// The copy is exact for the snapshots from, to and all between.
-	from, to int64
-	lastUse  int64
+	// The table on disk is exact for the snapshots from, stored and all between. recent leads from there up to the snapshot to.
+	from, stored, to int64
+	recent           []stage.Change
+	commits          []commitEnd
+	lastUse          int64
 	// users keep the copy on disk. Of them, starting have yet to begin the
-	// DuckDB transaction that shields them from rows that are added later.
-	users, starting int
-	// catchingUp is closed when the rows that are being added are in.
+	// DuckDB transaction that shields them from what is stored later.
+	users    int
+	starting []*Pin
+	// storing is the snapshot that the table is being brought to, or 0. storedAt is when that last ended.
+	storing  int64
+	storedAt time.Time
+	finished chan struct{} // is closed when storing ends
+	// catchingUp, if set, says that the copy cannot be read until it is closed.
 	catchingUp chan struct{}
 	retired    bool
 }
 
+// commitEnd says how many of the recent changes lead up to a snapshot.
+type commitEnd struct {
+	snapshot int64
+	changes  int
+}
+
 // New starts a cache in an empty folder. With a budget of 0 it never holds anything.
-func New(db *meta.DB, tracker *meta.Tracker, dir string, budget int64, log *zap.Logger, metrics promauto.Factory) *Cache {
+func New(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, dir string, budget int64, log *zap.Logger, metrics promauto.Factory) *Cache {
 	c := &Cache{
-		db: db, tracker: tracker, dir: dir, budget: budget, log: log, wake: make(chan struct{}, 1),
+		db: db, tracker: tracker, journal: recent, dir: dir, budget: budget, log: log, wake: make(chan struct{}, 1),
 		copies: map[key]*localCopy{}, wanted: map[key]meta.Slice{}, resting: map[key]time.Time{},
 		builds: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_copy_builds_total", Help: "Local copies built."}),
 	}
@@ -83,6 +98,7 @@ func New(db *meta.DB, tracker *meta.Tracker, dir string, budget int64, log *zap.
 	}
 	gauge("lakegate_copy_builds_pending", "Local copies that are queued or being built.", func() int64 { return int64(len(c.wanted)) })
 	gauge("lakegate_copy_bytes", "Disk space that local copies take.", func() int64 { return c.bytes })
+	c.started.L = &c.mu
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	c.workers.Go(c.buildWhenWanted)
 	return c
@@ -92,82 +108,6 @@ func New(db *meta.DB, tracker *meta.Tracker, dir string, budget int64, log *zap.
 func (c *Cache) Close() {
 	c.stop()
 	c.workers.Wait()
-}
-
-// Pin is one statement's hold on a copy.
-type Pin struct {
-	cache   *Cache
-	copy    *localCopy
-	started bool
-}
-
-// Table is the copy's name in SQL. Its columns are named by plan.ColumnName, and one tenant's lacks the tenant column.
-func (p *Pin) Table() string { return p.copy.table() }
-
-// Pin returns a copy that is exact for the slice, or nil.
-func (c *Cache) Pin(ctx context.Context, slice meta.Slice) *Pin {
-	var timeout <-chan time.Time
-	for {
-		pin, catchingUp := c.tryPin(slice)
-		if catchingUp == nil {
-			return pin
-		}
-		if timeout == nil {
-			timeout = time.After(catchUpWait)
-		}
-		select {
-		case <-catchingUp:
-		case <-timeout:
-			return nil
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
-
-func (c *Cache) tryPin(slice meta.Slice) (*Pin, <-chan struct{}) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	local := c.copies[keyOf(slice)]
-	switch {
-	case local == nil || slice.Snapshot < local.from || slice.Table != slice.Version.Table:
-		return nil, nil
-	case local.catchingUp != nil:
-		return nil, local.catchingUp
-	case slice.Version.Rewritten > local.to:
-		c.retire(local)
-		return nil, nil
-	}
-	if first, last := slice.Version.AppendsAfter(local.to, slice.Tenant); first != 0 {
-		// No new statement starts on a copy that is behind, so those that have started soon drain.
-		if local.starting == 0 {
-			c.startCatchUp(local, slice, first, last)
-		}
-		return nil, local.catchingUp
-	}
-	c.clock++
-	local.to, local.lastUse = max(local.to, slice.Snapshot), c.clock
-	local.users++
-	local.starting++
-	return &Pin{cache: c, copy: local}, nil
-}
-
-// Started says that the statement has begun to run, and will not be run again.
-func (p *Pin) Started() {
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	if !p.started {
-		p.started = true
-		p.copy.starting--
-	}
-}
-
-// Release ends the hold.
-func (p *Pin) Release() {
-	p.Started()
-	p.cache.mu.Lock()
-	defer p.cache.mu.Unlock()
-	p.cache.release(p.copy)
 }
 
 // The methods below need the mutex.

@@ -3,6 +3,7 @@ package meta
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,7 +34,7 @@ type Options struct {
 // Attach opens the lake in an engine that is not yet locked, and creates it if need be.
 // Nothing is written to the catalog until the data path has proved to work.
 func Attach(ctx context.Context, eng *engine.Engine, options Options) (*DB, error) {
-	db := &DB{Engine: eng, kind: options.Location.kind, Bytewise: true}
+	db := &DB{Engine: eng, kind: options.Location.kind, Bytewise: true, process: rand.Text()[:10]}
 	if err := db.attach(ctx, options); err != nil {
 		db.Close()
 		return nil, err

@@ -2,13 +2,17 @@ package meta
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/types"
 )
 
 // Info is what the gateway writes in a commit's extra_info.
@@ -20,7 +24,13 @@ type Info struct {
 	Tenants map[int64][]string `json:"tenants,omitempty"`
 	// Moves says that the commit changed which files hold the rows, and no row.
 	Moves bool `json:"moves,omitempty"`
+	// Replaced lists, by table id, the rowids that were updated or deleted, unless they are
+	// many. DuckLake's own feed of deletions is slow, and can stop the engine.
+	Replaced map[int64][]int64 `json:"replaced,omitempty"`
 }
+
+// NewToken returns a token for a commit of this process.
+func (db *DB) NewToken() string { return db.process + rand.Text() }
 
 // Author is who made a transaction.
 type Author struct {
@@ -42,10 +52,22 @@ func (info *Info) SQL() (string, error) {
 type commit struct {
 	id, schemaVersion int64
 	info              Info
-	// tables says, for each table that was changed, whether rows were only added.
-	tables map[int64]bool
+	tables            map[int64]effect
 	// opaque says that any table may have changed.
 	opaque bool
+}
+
+// effect is the most that a commit did to a table.
+type effect int
+
+const (
+	added effect = iota + 1
+	replaced
+)
+
+var effects = map[string]effect{
+	"inserted_into_table": added, "inlined_insert": added, "deleted_from_table": replaced, "inlined_delete": replaced, "altered_table": replaced,
+	"merge_adjacent": replaced, "rewrite_delete": replaced, "inline_flush": replaced, "compacted_table": replaced, "flushed_inlined": replaced,
 }
 
 func (db *DB) commitsFrom(ctx context.Context, first int64) ([]commit, error) {
@@ -66,28 +88,50 @@ func (db *DB) commitsFrom(ctx context.Context, first int64) ([]commit, error) {
 var quotedName = regexp.MustCompile(`"[^"]*"`)
 
 // parseChanges reads DuckLake's list of kind:value pairs.
-func parseChanges(list string) (tables map[int64]bool, opaque bool) {
-	tables = map[int64]bool{}
+func parseChanges(list string) (tables map[int64]effect, opaque bool) {
+	tables = map[int64]effect{}
 	for entry := range strings.FieldsFuncSeq(quotedName.ReplaceAllString(list, ""), func(r rune) bool { return r == ',' }) {
 		kind, value, _ := strings.Cut(entry, ":")
-		id, err := strconv.ParseInt(value, 10, 64)
-		switch kind {
-		case "inserted_into_table", "inlined_insert":
-			if _, seen := tables[id]; !seen {
-				tables[id] = true
-			}
-		case "deleted_from_table", "inlined_delete", "altered_table",
-			"merge_adjacent", "rewrite_delete", "inline_flush", "compacted_table", "flushed_inlined":
-			tables[id] = false
-		default: // what is created or dropped shows in the inventory
-			if strings.HasPrefix(kind, "created_") || strings.HasPrefix(kind, "dropped_") || kind == "altered_view" {
-				continue
-			}
-			opaque = true
+		if id, err := strconv.ParseInt(value, 10, 64); err == nil && effects[kind] != 0 {
+			tables[id] = max(tables[id], effects[kind])
+		} else if !strings.HasPrefix(kind, "created_") && !strings.HasPrefix(kind, "dropped_") && kind != "altered_view" {
+			opaque = true // the others show in the inventory
 		}
-		opaque = opaque || err != nil
 	}
 	return tables, opaque
+}
+
+// Replaced returns the rowids that gateways' commits updated or deleted in a table, each with the snapshot that did.
+func (db *DB) Replaced(ctx context.Context, table *Table, commits []Commit) (rows [][]types.Value, err error) {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(c Commit) bool { return !c.Removes })
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	listed, err := db.commitsFrom(ctx, commits[0].Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range commits {
+		i := slices.IndexFunc(listed, func(other commit) bool { return other.id == c.Snapshot })
+		if i < 0 {
+			return nil, fmt.Errorf("snapshot %d has expired", c.Snapshot)
+		}
+		for _, id := range listed[i].info.Replaced[table.ID] {
+			rows = append(rows, []types.Value{id, c.Snapshot})
+		}
+	}
+	return rows, nil
+}
+
+// FirstRowIDs returns, by their base names, the rowids with which the files start that a snapshot added to a table.
+func (db *DB) FirstRowIDs(ctx context.Context, table *Table, snapshot int64) (map[string]int64, error) {
+	rows, err := db.query(ctx, "SELECT path, row_id_start FROM $meta.ducklake_data_file "+
+		"WHERE table_id = $table AND begin_snapshot = $snapshot AND row_id_start IS NOT NULL", args{"table": table.ID, "snapshot": snapshot})
+	starts := map[string]int64{}
+	for _, row := range rows {
+		starts[path.Base(text(row[0]))] = number(row[1])
+	}
+	return starts, err
 }
 
 // Token returns the token of the commit that made a snapshot, once no commit in flight can still make it.

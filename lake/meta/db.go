@@ -37,6 +37,8 @@ type DB struct {
 	Bytewise bool
 
 	kind kind
+	// process starts the tokens of this process's commits.
+	process string
 	// tables qualifies DuckLake's metadata tables: in pool if there is one, and else in the engine.
 	tables string
 	pool   *pgxpool.Pool

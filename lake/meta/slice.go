@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -29,10 +31,15 @@ func (s Slice) Scan() string {
 	return "FROM " + s.from() + " WHERE " + s.Condition()
 }
 
-// Insertions is Scan for the rows that a range of snapshots added.
-func (s Slice) Insertions(first, last int64) string {
-	return fmt.Sprintf("FROM ducklake_table_insertions('%s', %s, %s, %d, %d) AS %s WHERE %s",
-		Lake, ducksql.String(s.Table.Schema), ducksql.String(s.Table.Name), first, last, Alias, s.Condition())
+// Insertions is Scan for the rows that some commits added or updated. Other snapshots
+// between theirs are left out, since a compaction's show all the rows that it moved.
+func (s Slice) Insertions(commits []Commit) string {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = strconv.FormatInt(commit.Snapshot, 10)
+	}
+	return fmt.Sprintf("FROM ducklake_table_insertions('%s', %s, %s, %s, %s) AS %s WHERE %s AND list_contains([%s], %[6]s.snapshot_id)",
+		Lake, ducksql.String(s.Table.Schema), ducksql.String(s.Table.Name), ids[0], ids[len(ids)-1], Alias, s.Condition(), strings.Join(ids, ", "))
 }
 
 // Condition holds for the slice's rows.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -140,9 +141,6 @@ func (t *Tracker) refresh(ctx context.Context, id int64) (*Snapshot, error) {
 		if err := t.remodel(ctx, head, &next); err != nil {
 			return nil, err
 		}
-		for i := range commits {
-			commits[i].info.Tenants = nil // they may be values of another tenant column
-		}
 	}
 	next.applyCommits(commits)
 	t.head.Store(&next)
@@ -190,12 +188,18 @@ func (s *Snapshot) applyCommits(commits []commit) {
 	for oid, version := range s.versions {
 		before := version
 		for _, c := range commits {
-			switch onlyAdded, changed := c.tables[version.Table.ID]; {
-			case c.id <= version.Since:
-			case c.opaque, changed && !onlyAdded:
+			id := version.Table.ID
+			switch effect, token := c.tables[id], c.info.Token; {
+			case c.id <= version.Since, effect == 0 && !c.opaque:
+			case c.opaque:
 				version = newVersion(version.Table, c.id)
-			case changed:
-				version = version.withAppend(c.id, c.info.Tenants[version.Table.ID])
+			case c.info.Moves: // DuckLake's own compaction may renumber rows
+				version = version.moved(c.id)
+			default:
+				version = version.with(Commit{
+					Snapshot: c.id, Token: token, Local: strings.HasPrefix(token, s.db.process), tenants: c.info.Tenants[id],
+					Removes: effect != added, Rewrites: effect != added && c.info.Replaced[id] == nil,
+				})
 			}
 		}
 		if version != before {

@@ -5,54 +5,63 @@ import (
 	"sync/atomic"
 )
 
-// maxAppends bounds how many of a table's last commits a version remembers.
-const maxAppends = 64
+// maxHistory bounds how many of a table's last commits a version remembers.
+const maxHistory = 4096
 
 // Version is a table's content from one commit that changed it up to the next.
 type Version struct {
 	Table *Table
 	// Since is the snapshot from which the table has been as it is, or a later one.
 	Since int64
-	// Rewritten is the last snapshot that did more to the table than add rows, or a later one.
-	Rewritten int64
 
-	// appends lists the commits after the snapshot horizon, oldest first.
-	appends []appended
+	// history lists the commits after the snapshot horizon, oldest first. Later versions share its array.
+	history []Commit
 	horizon int64
 	layout  atomic.Pointer[Layout]
 }
 
-type appended struct {
-	snapshot int64
-	tenants  []string // nil if they are not known
+// Commit is what one snapshot did to a table's rows.
+type Commit struct {
+	Snapshot int64
+	// Token is empty for an outside writer's commit, and Local is set for one of this process.
+	Token string
+	Local bool
+	// Removes says that rows were updated or deleted. Rewrites says that it is not known which.
+	Removes, Rewrites bool
+
+	tenants []string // nil if they are not known
 }
 
 func newVersion(table *Table, snapshot int64) *Version {
-	return &Version{Table: table, Since: snapshot, Rewritten: snapshot, horizon: snapshot}
+	return &Version{Table: table, Since: snapshot, horizon: snapshot}
 }
 
-func (v *Version) withAppend(snapshot int64, tenants []string) *Version {
-	next := &Version{Table: v.Table, Since: snapshot, Rewritten: v.Rewritten, horizon: v.horizon}
-	kept := v.appends
-	if len(kept) == maxAppends {
-		next.horizon, kept = kept[0].snapshot, kept[1:]
+// moved returns the version that has the same rows in other files.
+func (v *Version) moved(snapshot int64) *Version {
+	return &Version{Table: v.Table, Since: snapshot, history: v.history, horizon: v.horizon}
+}
+
+// with may be called only on a table's latest version.
+func (v *Version) with(commit Commit) *Version {
+	next := v.moved(commit.Snapshot)
+	if len(next.history) == maxHistory {
+		next.horizon, next.history = next.history[0].Snapshot, next.history[1:]
 	}
-	next.appends = append(slices.Clip(kept), appended{snapshot, tenants})
+	next.history = append(next.history, commit)
 	return next
 }
 
-// AppendsAfter returns the range of snapshots that may have added rows of the tenant (of anyone,
-// if it is empty) after the given one, which must not be before Rewritten. Both are 0 if none did.
-func (v *Version) AppendsAfter(snapshot int64, tenant string) (first, last int64) {
-	if snapshot < v.horizon {
-		return snapshot + 1, v.Since
-	}
-	for _, a := range v.appends {
-		if a.snapshot > snapshot && (tenant == "" || a.tenants == nil || slices.Contains(a.tenants, tenant)) {
-			if last = a.snapshot; first == 0 {
-				first = a.snapshot
-			}
+// CommitsAfter lists, oldest first, the commits after a snapshot that may have changed rows of the
+// tenant, or of anyone if it is empty. complete is false if the version does not remember that far back.
+func (v *Version) CommitsAfter(snapshot int64, tenant string) (commits []Commit, complete bool) {
+	for _, c := range slices.Backward(v.history) {
+		if c.Snapshot <= snapshot {
+			break
+		}
+		if tenant == "" || c.tenants == nil || slices.Contains(c.tenants, tenant) {
+			commits = append(commits, c)
 		}
 	}
-	return first, last
+	slices.Reverse(commits)
+	return commits, snapshot >= v.horizon
 }

@@ -7,24 +7,13 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 )
 
-// A statement's rows stay in memory up to maxBufferBytes, and a transaction's for one table up to maxTableBytes.
+// A statement's rows stay in memory up to MaxRows and maxBufferBytes, and a transaction's for one table up to maxTableBytes.
 const (
-	maxBufferBytes = 2 << 20
-	maxTableBytes  = 8 << 20
+	MaxRows        = 10_000
+	maxBufferBytes = 8 << 20
+	maxTableBytes  = 16 << 20
 	valueOverhead  = 32
 )
-
-// Buffer collects a statement's rows while they are few.
-type Buffer struct {
-	Rows  [][]types.Value
-	bytes int
-}
-
-// Add keeps a row, and reports whether there is room for more.
-func (b *Buffer) Add(row []types.Value) bool {
-	b.Rows, b.bytes = append(b.Rows, row), b.bytes+size(row)
-	return b.bytes <= maxBufferBytes
-}
 
 func size(v types.Value) int {
 	total := valueOverhead
@@ -41,21 +30,18 @@ func size(v types.Value) int {
 	return total
 }
 
-// ReadAhead reads as many rows as fit in memory. If that was all of
-// them, open can be called any number of times, and otherwise once.
-func ReadAhead(reader types.RowReader) (open func() types.RowReader, all bool, err error) {
-	var buffer Buffer
-	for {
+// ReadAhead reads as many rows as fit in memory. If there are more, rest yields them all, from the first.
+func ReadAhead(reader types.RowReader) (rows [][]types.Value, rest types.RowReader, err error) {
+	for bytes := 0; bytes <= maxBufferBytes && len(rows) <= MaxRows; {
 		row, err := reader.Next()
-		switch {
-		case err == io.EOF:
-			return func() types.RowReader { return types.SliceReader(buffer.Rows) }, true, nil
-		case err != nil:
-			return nil, false, err
-		case !buffer.Add(clone(row)):
-			return func() types.RowReader { return &resumed{buffer.Rows, reader} }, false, nil
+		if err == io.EOF {
+			return rows, nil, nil
+		} else if err != nil {
+			return nil, nil, err
 		}
+		rows, bytes = append(rows, clone(row)), bytes+size(row)
 	}
+	return nil, &resumed{rows, reader}, nil
 }
 
 func clone(values []types.Value) []types.Value {

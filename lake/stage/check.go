@@ -1,13 +1,10 @@
 package stage
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
-	"sync/atomic"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -18,229 +15,186 @@ import (
 	"github.com/lakegate/lakegate/lake/meta"
 )
 
-// Check tests the rows of one write as the engine produces them, wherever they then go.
-type Check struct {
-	relation *catalog.Relation
-	schema   string
-	stored   *meta.Table
-	scope    catalog.Scope
-	numbered bool
-	rules    []rule
-	// oddDates notes a year outside 1 to 9999. A registered file's bounds are found
-	// by comparing its row groups' as text, which is wrong for those.
-	oddDates atomic.Bool
-}
+// shownBytes is how much of a value an error shows of a failing row.
+const shownBytes = 64
 
-// rule tests one argument of CheckRows. It returns the first bad row before limit, if there is one.
-type rule struct {
-	column int
-	sql    string
-	test   func(v *vector.Vector, limit int) (row int, err error)
+// Check tests what can be told of each row of a write on its own.
+type Check struct {
+	Write *plan.Write
+	// Stored is the table's form in the lake, and Schema the name of its schema.
+	Stored *meta.Table
+	Schema string
+	Style  *types.Style
 }
 
 type checkKey struct{}
 
-// CheckRows is the function through which the engine calls a Check. Its first argument is the line of a COPY.
+// CheckRows is the function through which the engine calls a Check.
 var CheckRows = vector.Function{
 	Name:     "lakegate_check_rows",
 	Result:   types.Of(types.Bool),
 	Volatile: true,
-	Run: func(ctx context.Context, args *vector.Chunk, out vector.Writer) error {
+	Run: vector.PerRow(func(ctx context.Context, row []types.Value) (types.Value, error) {
 		check, ok := ctx.Value(checkKey{}).(*Check)
 		if !ok {
-			return errors.New("rows were checked outside a write")
+			return nil, errors.New("rows were checked outside a write")
 		}
-		passed := vector.Slice[bool](out.Vector())
-		for row := range args.Len {
-			passed[row] = true
-		}
-		return check.run(args)
-	},
+		return true, check.Row(row)
+	}),
 }
 
-// NewCheck prepares the tests for a write into a table of the given schema and stored form.
-func NewCheck(write *plan.Write, schema string, stored *meta.Table) *Check {
-	c := &Check{relation: write.Table, schema: schema, stored: stored, scope: write.Scope, numbered: write.Numbered}
-	if c.scope.All {
-		c.scope.Tenant = ""
-	}
-	for i, column := range c.relation.Columns {
-		add := func(sql string, test func(*vector.Vector, int) (int, error)) {
-			c.rules = append(c.rules, rule{i, sql, test})
-		}
-		value, element := "q."+plan.ColumnName(i), column.Type
-		if element.OID.Elem() != 0 {
-			element = element.Elem()
-		}
-		if i == stored.Tenant && !c.scope.All {
-			owned := "false"
-			if tenant := c.tenant(); tenant != nil {
-				owned = "coalesce(" + value + " = " + ducksql.Literal(tenant, column.Type) + ", true)"
-			}
-			add(owned, c.ownTenant)
-			continue
-		}
-		if column.NotNull || i == stored.Tenant {
-			add(value, c.notNull(column.Name))
-		}
-		switch isText := ducksql.Type(element) == "VARCHAR"; {
-		case isText && i == stored.Tenant:
-			add(value, tenantIDs)
-		case isText:
-			add(value, storableText)
-		case column.Type.OID == types.Date, column.Type.OID == types.Timestamp, column.Type.OID == types.TimestampTZ:
-			add(value, c.noteOddDates)
-		}
-	}
-	return c
-}
-
-// tenant is the scope's tenant as a value of the tenant column, or nil if it can be none.
-func (c *Check) tenant() types.Value {
-	value, ok := catalog.TenantValue(c.scope.Tenant, c.stored.Columns[c.stored.Tenant].Type)
-	if !ok || catalog.CheckTenantID(c.scope.Tenant) != nil {
-		return nil
-	}
-	return value
-}
-
-// Context returns the context in which the SQL of Wrap must run.
+// Context returns the context in which the SQL of Guard must run.
 func (c *Check) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, checkKey{}, c)
 }
 
-// Wrap turns the write's query into a FROM item whose rows have passed, and are as they will read back.
-func (c *Check) Wrap(query string) string {
-	columns := make([]string, len(c.stored.Columns))
-	for i, column := range c.stored.Columns {
-		columns[i] = "q." + plan.ColumnName(i)
-		if i == c.stored.Tenant && !c.scope.All {
-			columns[i] = ducksql.Literal(c.tenant(), column.Type)
-		}
-		if !column.Native() {
-			columns[i] = column.Stored.Read(column.Stored.Write(columns[i], column.Type), column.Type)
-		}
-	}
-	if len(c.rules) > 0 {
-		args := []string{"CAST(NULL AS BIGINT)"}
-		if c.numbered {
-			args[0] = "CAST(q." + plan.ColumnName(len(columns)) + " AS BIGINT)"
-		}
-		for _, r := range c.rules {
-			args = append(args, r.sql)
-		}
-		// As a filter, the call could be moved to rows that the query goes on to discard.
-		columns[0] = fmt.Sprintf("CASE WHEN %s(%s) THEN %s END", CheckRows.Name, strings.Join(args, ", "), columns[0])
-	}
-	for i := range columns {
-		columns[i] += " AS " + plan.ColumnName(i)
-	}
-	return "(SELECT " + strings.Join(columns, ", ") + " FROM (" + query + ") AS q)"
-}
-
-// run returns the error of the first bad row.
-func (c *Check) run(args *vector.Chunk) error {
-	var first *pgerr.Error
-	limit := args.Len
-	for i, r := range c.rules {
-		row, err := r.test(&args.Columns[i+1], limit)
-		if err == nil {
-			continue
-		}
-		located := *pgerr.From(err)
-		if c.numbered {
-			located.Where = fmt.Sprintf("COPY %s, line %d, column %s", c.relation.Name, args.Columns[0].Value(row), c.relation.Columns[r.column].Name)
-		}
-		first, limit = &located, row
-	}
-	if first == nil {
-		return nil
-	}
-	return first
-}
-
-func (c *Check) notNull(column string) func(*vector.Vector, int) (int, error) {
-	return func(v *vector.Vector, limit int) (int, error) {
-		for row := range limit {
-			if v.IsNull(row) {
-				err := pgerr.New(pgerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column, c.relation.Name)
-				err.Schema, err.Table, err.Column = c.schema, c.relation.Name, column
-				return row, err
-			}
-		}
-		return 0, nil
-	}
-}
-
-func (c *Check) ownTenant(v *vector.Vector, limit int) (int, error) {
-	for row, owned := range vector.Slice[bool](v)[:limit] {
-		if !owned {
-			return row, pgerr.New(pgerr.InsufficientPrivilege, `new row violates the tenant scope of table "%s"`, c.relation.Name).
-				WithDetail(`Column "%s" must hold the session's tenant, %s.`, c.relation.TenantColumn, c.scope.Tenant)
-		}
-	}
-	return 0, nil
-}
-
-func tenantIDs(v *vector.Vector, limit int) (int, error) {
-	var passed []byte
-	for row := range limit {
-		if v.IsNull(row) || passed != nil && bytes.Equal(passed, v.Bytes(row)) {
-			continue
-		}
-		passed = v.Bytes(row)
-		if err := catalog.CheckTenantID(string(passed)); err != nil {
-			return row, err
-		}
-	}
-	return 0, nil
-}
-
-func storableText(v *vector.Vector, limit int) (int, error) {
-	for row := range limit {
-		if err := storable(v, row); err != nil {
-			return row, err
-		}
-	}
-	return 0, nil
-}
-
-func storable(v *vector.Vector, row int) error {
-	switch {
-	case v.IsNull(row):
-	case v.Kind == vector.List:
-		entry := vector.Slice[vector.Entry](v)[row]
-		for item := range entry.Length {
-			if err := storable(&v.Children[0], int(entry.Offset+item)); err != nil {
-				return err
-			}
-		}
-	case bytes.IndexByte(v.Bytes(row), '{') >= 0:
-		return catalog.CheckText(string(v.Bytes(row)))
+// tenant is the scope's tenant as a value of the tenant column, or nil if it can be none.
+func (c *Check) tenant() types.Value {
+	id := c.Write.Scope.Tenant
+	if value, ok := catalog.TenantValue(id, c.Stored.Columns[c.Stored.Tenant].Type); ok && catalog.CheckTenantID(id) == nil {
+		return value
 	}
 	return nil
 }
 
-func (c *Check) noteOddDates(v *vector.Vector, limit int) (int, error) {
-	for row := range limit {
-		if v.IsNull(row) {
-			continue
-		}
-		var day, infinity int64
-		if v.Kind == vector.Date {
-			day, infinity = int64(vector.Slice[int32](v)[row]), math.MaxInt32
-		} else {
-			day, infinity = vector.Slice[int64](v)[row]/MicrosPerDay, math.MaxInt64/MicrosPerDay
-		}
-		if !PlainDay(day) && day != infinity && day != -infinity {
-			c.oddDates.Store(true)
+// Row tests a row of the write's query that is to be stored, and fills in its tenant.
+func (c *Check) Row(row []types.Value) error {
+	table := c.Write.Table
+	if at := c.Stored.Tenant; !c.Write.Scope.All {
+		if tenant := c.tenant(); tenant == nil || row[at] != nil && row[at] != tenant {
+			return c.Locate(row, at, pgerr.New(pgerr.InsufficientPrivilege, `new row violates the tenant scope of table "%s"`, table.Name).
+				WithDetail(`Column "%s" must hold the session's tenant, %s.`, table.TenantColumn, c.Write.Scope.Tenant))
+		} else if row[at] == nil {
+			row[at] = tenant
 		}
 	}
-	return 0, nil
+	for i, column := range table.Columns {
+		err := storable(row[i])
+		if id, isText := row[i].(string); isText && i == c.Stored.Tenant {
+			err = catalog.CheckTenantID(id)
+		} else if row[i] == nil && (column.NotNull || i == c.Stored.Tenant) {
+			failure := c.failing(row, pgerr.NotNullViolation, `null value in column "%s" of relation "%s" violates not-null constraint`, column.Name, table.Name)
+			failure.Column, err = column.Name, failure
+		}
+		if err != nil {
+			return c.Locate(row, i, err)
+		}
+	}
+	if at := c.Write.Violation; at != 0 && row[at] != nil {
+		name := table.Constraints[row[at].(int64)].Name
+		failure := c.failing(row, pgerr.CheckViolation, `new row for relation "%s" violates check constraint "%s"`, table.Name, name)
+		failure.Constraint = name
+		return c.Locate(row, -1, failure)
+	}
+	return nil
 }
 
-// MicrosPerDay converts timestamps for PlainDay.
-const MicrosPerDay = 86_400_000_000
+func storable(v types.Value) error {
+	switch v := v.(type) {
+	case string:
+		return catalog.CheckText(v)
+	case []types.Value:
+		for _, item := range v {
+			if err := storable(item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
-// PlainDay reports whether a count of days from 1970 lies well within the years that have four digits.
-func PlainDay(day int64) bool { return -719162 < day && day <= 2932896 }
+func (c *Check) failing(row []types.Value, code pgerr.Code, format string, args ...any) *pgerr.Error {
+	table := c.Write.Table
+	values := Spell(ColumnTypes(table), row, c.Style)
+	for i, value := range values {
+		if len(value) > shownBytes {
+			values[i] = types.Clip(value, shownBytes) + "..."
+		}
+	}
+	err := pgerr.New(code, format, args...).WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
+	err.Schema, err.Table = c.Schema, table.Name
+	return err
+}
+
+// Spell gives the first values of a row as Postgres's errors do.
+func Spell(columns []types.Type, row []types.Value, style *types.Style) []string {
+	values := make([]string, len(columns))
+	for i, t := range columns {
+		if values[i] = "null"; row[i] != nil {
+			values[i] = string(types.AppendText(nil, t, row[i], style))
+		}
+	}
+	return values
+}
+
+// Locate adds the line of a COPY to an error about a row of the query, and a column unless that is -1.
+func (c *Check) Locate(row []types.Value, column int, err error) error {
+	line := row[len(c.Write.Query.Columns)-1]
+	if !c.Write.Numbered || line == nil {
+		return err
+	}
+	located := *pgerr.From(err)
+	if located.Where = fmt.Sprintf("COPY %s, line %d", c.Write.Table.Name, line); column >= 0 {
+		located.Where += ", column " + c.Write.Table.Columns[column].Name
+	}
+	return &located
+}
+
+// Normal returns a query whose rows are as they will read back, or fail if they would not be kept.
+// It is the same query if the lake stores every column as the gateway would.
+func (c *Check) Normal(query plan.Text) plan.Text {
+	var replaced []string
+	for i, column := range c.Stored.Columns {
+		if name := plan.ColumnName(i); !column.Native() {
+			replaced = append(replaced, column.Stored.Read(column.Stored.Write(name, column.Type), column.Type)+" AS "+name)
+		}
+	}
+	return replace(query, replaced...)
+}
+
+// Filled returns a query whose rows have the scope's tenant where they had none.
+func (c *Check) Filled(query plan.Text) plan.Text {
+	if c.Write.Scope.All {
+		return query
+	}
+	name, t := plan.ColumnName(c.Stored.Tenant), c.Stored.Columns[c.Stored.Tenant].Type
+	return replace(query, "coalesce("+name+", "+ducksql.Literal(c.tenant(), t)+") AS "+name)
+}
+
+func replace(query plan.Text, columns ...string) plan.Text {
+	if len(columns) == 0 || query == "" {
+		return query
+	}
+	return plan.Text("SELECT * REPLACE ("+strings.Join(columns, ", ")+") FROM (") + query + ")"
+}
+
+// Guard returns a query that fails as Row would. The engine passes most rows, and calls Go for the suspects.
+func (c *Check) Guard(query plan.Text) plan.Text {
+	var suspect, all []string
+	for i, column := range c.Write.Table.Columns {
+		name := plan.ColumnName(i)
+		if column.NotNull || i == c.Stored.Tenant {
+			suspect = append(suspect, name+" IS NULL")
+		}
+		switch stored := ducksql.Type(column.Type); {
+		case i == c.Stored.Tenant && !c.Write.Scope.All:
+			suspect = append(suspect, name+" IS DISTINCT FROM "+ducksql.Literal(c.tenant(), column.Type))
+		case i == c.Stored.Tenant && stored == "VARCHAR":
+			suspect = append(suspect, fmt.Sprintf(`NOT regexp_full_match(%s, '[A-Za-z0-9][\w.-]{0,63}') OR lower(%[1]s) = 'null'`, name))
+		case strings.HasPrefix(stored, "VARCHAR"):
+			suspect = append(suspect, fmt.Sprintf(`CASE WHEN contains(%s, '{') THEN regexp_matches(%[1]s, '\{[A-Z_]+\}') END`, "CAST("+name+" AS VARCHAR)"))
+		}
+	}
+	if c.Write.Violation != 0 {
+		suspect = append(suspect, plan.ColumnName(c.Write.Violation)+" IS NOT NULL")
+	}
+	if len(suspect) == 0 {
+		return query
+	}
+	for i := range c.Write.Query.Columns {
+		all = append(all, plan.ColumnName(i))
+	}
+	// As a filter, the call could be moved to rows that the query goes on to discard.
+	return replace(query, fmt.Sprintf("CASE WHEN %s THEN CASE WHEN %s(%s) THEN c0 END ELSE c0 END AS c0",
+		strings.Join(suspect, " OR "), CheckRows.Name, strings.Join(all, ", ")))
+}

@@ -8,9 +8,11 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -20,8 +22,8 @@ import (
 	"github.com/lakegate/lakegate/lake/store"
 )
 
-// rowGroupRows is the size of DuckDB's Parquet row groups.
-const rowGroupRows = 122880
+// chunkRows is a number of rows that DuckDB never splits into row groups.
+const chunkRows = 2048
 
 // FileSet is the Parquet files of one write, with one tenant to a file.
 type FileSet struct {
@@ -34,14 +36,25 @@ type FileSet struct {
 
 	store store.Store
 	dir   string
-	files []file
+	// name starts the names of the files. unfinished says that a write has failed, and may have left some.
+	name       string
+	unfinished bool
+	files      []file
+	count      int64
 }
 
-type file struct{ path, tenant string }
+// file gives its rows the provisional ids from firstID on.
+type file struct {
+	path, tenant string
+	firstID      int64
+}
+
+// Count is the number of rows.
+func (s *FileSet) Count() int64 { return s.count }
 
 // NewFileSet starts a set in the folder of a table that can register it.
 func NewFileSet(db *meta.DB, table *meta.Table) *FileSet {
-	return &FileSet{Table: table, Registrable: true, store: db.Store, dir: table.Dir}
+	return &FileSet{Table: table, Registrable: true, store: db.Store, dir: table.Dir, name: "lakegate-" + rand.Text()}
 }
 
 // Paths lists a tenant's files, or with "" all of them.
@@ -69,6 +82,29 @@ func From(paths []string) string {
 	return "FROM read_parquet(" + ducksql.Strings(paths) + ", hive_partitioning = false) AS " + meta.Alias
 }
 
+// Rows is a FROM item with the rowid and the columns c0, c1, … of a tenant's rows, or with "" of all.
+func (s *FileSet) Rows(tenant string) string {
+	columns := make([]string, len(s.Table.Columns))
+	for i, c := range s.Table.Columns {
+		columns[i] = c.Read(meta.Alias) + " AS " + plan.ColumnName(i)
+	}
+	var firstIDs []string
+	for _, f := range s.files {
+		if tenant == "" || f.tenant == tenant {
+			firstIDs = append(firstIDs, strconv.FormatInt(f.firstID, 10))
+		}
+	}
+	return fmt.Sprintf("(SELECT [%s][CAST(file_index AS BIGINT) + 1] + file_row_number AS rowid, %s %s)",
+		strings.Join(firstIDs, ", "), strings.Join(columns, ", "), From(s.Paths(tenant)))
+}
+
+// Numberable reports whether Rows works for files of a table, none of whose columns may hide those that number the rows.
+func Numberable(table *meta.Table) bool {
+	return !slices.ContainsFunc(table.Columns, func(c meta.Column) bool {
+		return catalog.SameName(c.Name, "file_index") || catalog.SameName(c.Name, "file_row_number")
+	})
+}
+
 // Stored selects the columns c0, c1, … of a FROM item in the form in which the table stores them.
 func Stored(table *meta.Table, from string) string {
 	columns := make([]string, len(table.Columns))
@@ -78,71 +114,85 @@ func Stored(table *meta.Table, from string) string {
 	return "SELECT " + strings.Join(columns, ", ") + " FROM " + from + " AS r"
 }
 
-// Feed makes rows of a table a FROM item, until release is called.
-func Feed(eng *engine.Engine, table *meta.Table, rows [][]types.Value) (from string, release func()) {
-	columns := make([]types.Type, len(table.Columns))
-	for i, c := range table.Columns {
-		columns[i] = c.Type
+// TenantOf is the tenant that a value of a table's tenant column stands for, or "" for NULL.
+func TenantOf(table *meta.Table, value types.Value) string {
+	if id, isText := value.(string); isText || value == nil {
+		return id
 	}
-	return eng.Feed(columns, func() types.RowReader { return types.SliceReader(rows) })
+	return string(types.AppendText(nil, table.Columns[table.Tenant].Type, value, nil))
 }
 
-// TenantOf is the tenant of a row in memory, or "" if it has none.
-func TenantOf(table *meta.Table, row []types.Value) string {
-	if table.Tenant < 0 || row[table.Tenant] == nil {
+// TenantDir is the folder, within a table's, of a tenant's files.
+func TenantDir(table *meta.Table, tenant string) string {
+	if table.Tenant < 0 {
 		return ""
 	}
-	return string(types.AppendText(nil, table.Columns[table.Tenant].Type, row[table.Tenant], nil))
+	return escape(table.Columns[table.Tenant].Name) + "=" + escape(tenant) + "/"
 }
 
-// WriteRows writes rows from memory.
-func (s *FileSet) WriteRows(ctx context.Context, eng *engine.Engine, rows [][]types.Value) error {
-	conn, err := eng.Conn()
-	if err != nil {
-		return err
-	}
-	defer conn.Release()
-	from, release := Feed(eng, s.Table, rows)
-	defer release()
-	tenant := TenantOf(s.Table, rows[0])
-	if slices.ContainsFunc(rows, func(row []types.Value) bool { return TenantOf(s.Table, row) != tenant }) {
-		tenant = ""
-	}
-	_, err = s.Write(ctx, conn, from, tenant)
-	return err
-}
-
-// Write writes and counts the rows of a FROM item. tenant is theirs, if they are known to have just one.
-func (s *FileSet) Write(ctx context.Context, conn *engine.Conn, from, tenant string) (int64, error) {
-	dir, name, options := s.dir, "lakegate-"+rand.Text()+".parquet", ""
-	if s.Table.Tenant >= 0 {
-		key := s.Table.Columns[s.Table.Tenant].Name
-		if tenant != "" {
-			dir += escape(key) + "=" + escape(tenant) + "/"
-		} else {
-			name, options = "", fmt.Sprintf(", PARTITION_BY (%s), WRITE_PARTITION_COLUMNS, APPEND, FILENAME_PATTERN 'lakegate-{uuid}'", ducksql.Ident(key))
-		}
+// Write fills the set with the rows of a FROM item. If they are known to have one tenant, they go to one file, in order.
+// A tenant's files all lie in one folder, as DuckLake cannot compact them otherwise.
+func (s *FileSet) Write(ctx context.Context, conn *engine.Conn, from, tenant string) error {
+	dir, name, options := s.dir+TenantDir(s.Table, tenant), s.name+".parquet", ""
+	if s.Table.Tenant >= 0 && tenant == "" {
+		dir, name, options = s.dir, "", fmt.Sprintf(", PARTITION_BY (%s), WRITE_PARTITION_COLUMNS, APPEND, FILENAME_PATTERN '%s-{uuid}'",
+			ducksql.Ident(s.Table.Columns[s.Table.Tenant].Name), s.name)
 	}
 	if err := s.store.MakeDir(dir); err != nil {
-		return 0, FileError(err)
+		return FileError(err)
 	}
 	result, err := conn.Rows(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, RETURN_FILES%s)",
 		Stored(s.Table, from), ducksql.String(strings.TrimSuffix(dir+name, "/")), options))
-	if err != nil {
-		return 0, err
+	if s.unfinished = err != nil; err != nil {
+		return err
 	}
+	count := result[0][0].(int64)
 	paths, _ := result[0][1].([]types.Value)
 	for _, written := range paths {
-		f := file{path: written.(string)}
+		f := file{path: written.(string), firstID: NewIDs(count)}
 		if s.Table.Tenant >= 0 {
 			_, escaped, _ := strings.Cut(path.Base(path.Dir(f.path)), "=")
 			if f.tenant, err = url.PathUnescape(escaped); err != nil {
-				return 0, err
+				return err
 			}
 		}
 		s.files = append(s.files, f)
 	}
-	return result[0][0].(int64), nil
+	if s.count = count; count > chunkRows && s.Registrable {
+		return s.checkDates(ctx, conn)
+	}
+	return nil
+}
+
+// Remove deletes the files.
+func (s *FileSet) Remove(ctx context.Context) (err error) {
+	paths := s.Paths("")
+	if s.unfinished {
+		paths, err = s.store.List(ctx, s.dir)
+	}
+	for _, file := range paths {
+		if strings.Contains(path.Base(file), s.name) {
+			err = errors.Join(err, s.store.Remove(ctx, file))
+		}
+	}
+	return err
+}
+
+// checkDates looks for a year outside 1 to 9999. A registered file's bounds
+// are found by comparing its row groups' as text, which is wrong for those.
+func (s *FileSet) checkDates(ctx context.Context, conn *engine.Conn) error {
+	var odd []string
+	for _, c := range s.Table.Columns {
+		if oid := c.Type.OID; oid == types.Date || oid == types.Timestamp || oid == types.TimestampTZ {
+			odd = append(odd, fmt.Sprintf("min(%s) < '0001-01-02' OR max(%[1]s) > '9999-12-31'", ducksql.Ident(c.Name)))
+		}
+	}
+	if len(odd) == 0 {
+		return nil
+	}
+	rows, err := conn.Rows(ctx, "SELECT "+strings.Join(odd, " OR ")+" "+From(s.Paths("")))
+	s.Registrable = err == nil && rows[0][0] != true
+	return err
 }
 
 // escape spells a partition's name or value as DuckDB does in a path.

@@ -3,130 +3,197 @@ package stage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/store"
 )
 
-// Stage is one transaction's writes. Rows and file sets are only ever appended
-// or replaced, never changed, so a reader can keep the slices that it was given.
-type Stage struct {
-	db       *meta.DB
-	spillDir string
-	tables   []*Table
-	// written holds every file set that was begun, for Discard.
-	written []*FileSet
+// Segment is a run of changes to one table, in one of three forms. It is immutable.
+type Segment struct {
+	// Relation is the table as it was defined when the changes were made.
+	Relation *catalog.Relation
+
+	// Log holds changes in memory, in order.
+	Log []Change
+	// Files holds new rows.
+	Files *FileSet
+	// Spool is a FROM item with at most one change for each row: rowid, fresh, gone, c0, c1, ….
+	Spool string
+
+	// Tenants lists all whose rows are touched.
+	Tenants []string
+	// Replaces says that rows are updated or deleted, and Restages that some of those are staged ones.
+	Replaces, Restages bool
+	bytes              int
 }
 
-// Table is what is staged for one table: the rows of Files, and then Rows.
-type Table struct {
-	OID   catalog.OID
-	Files []*FileSet
-	// Rows hold all the table's columns, in their engine types.
-	Rows  [][]types.Value
-	bytes int
+// State is what is staged at one point, oldest first. It is immutable but for the spare
+// room of its logs, so it stays valid until the stage is rolled back to before it.
+type State []*Segment
+
+// Table returns the segments of one table.
+func (s State) Table(oid catalog.OID) State {
+	var own State
+	for _, segment := range s {
+		if segment.Relation.OID == oid {
+			own = append(own, segment)
+		}
+	}
+	return own
+}
+
+// Tables lists the tables that have segments.
+func (s State) Tables() []catalog.OID {
+	var oids []catalog.OID
+	for _, segment := range s {
+		if !slices.Contains(oids, segment.Relation.OID) {
+			oids = append(oids, segment.Relation.OID)
+		}
+	}
+	return oids
+}
+
+// Tenants lists all whose rows are touched. It has "" for rows that are no tenant's.
+func (s State) Tenants() []string {
+	var tenants []string
+	for _, segment := range s {
+		tenants = append(tenants, segment.Tenants...)
+	}
+	slices.Sort(tenants)
+	return slices.Compact(tenants)
+}
+
+// InMemory reports whether every segment is a log.
+func (s State) InMemory() bool {
+	return !slices.ContainsFunc(s, func(segment *Segment) bool { return segment.Log == nil })
+}
+
+// Replaces reports whether rows are updated or deleted.
+func (s State) Replaces() bool {
+	return slices.ContainsFunc(s, func(segment *Segment) bool { return segment.Replaces })
+}
+
+// Bytes estimates the memory that the logs take.
+func (s State) Bytes() (total int) {
+	for _, segment := range s {
+		total += segment.bytes
+	}
+	return total
+}
+
+// Stage is one transaction's writes, and the files and spools that hold them.
+type Stage struct {
+	State State
+
+	db       *meta.DB
+	spillDir string
+	// These are all that were begun, for Discard.
+	written  []*FileSet
+	spools   []string
+	releases []func()
 }
 
 // New returns an empty stage. Files that cannot join the lake as they are go to spillDir.
 func New(db *meta.DB, spillDir string) *Stage { return &Stage{db: db, spillDir: spillDir} }
 
-// Tables lists the tables that have staged rows.
-func (s *Stage) Tables() []*Table { return s.tables }
+// Add stages a segment.
+func (s *Stage) Add(segment *Segment) { s.State = append(slices.Clip(s.State), segment) }
 
-// Table returns what is staged for a table, or nil.
-func (s *Stage) Table(oid catalog.OID) *Table {
-	for _, table := range s.tables {
-		if table.OID == oid {
-			return table
-		}
-	}
-	return nil
-}
-
-func (s *Stage) entry(oid catalog.OID) *Table {
-	table := s.Table(oid)
-	if table == nil {
-		table = &Table{OID: oid}
-		s.tables = append(s.tables, table)
-	}
-	return table
-}
-
-// AddRows stages rows in memory, after moving those that are there to a file if they have grown too many.
-func (s *Stage) AddRows(ctx context.Context, oid catalog.OID, stored *meta.Table, rows *Buffer) error {
-	if len(rows.Rows) == 0 {
+// AddLog stages changes in memory. A log that has grown too long moves to a spool.
+func (s *Stage) AddLog(ctx context.Context, table *catalog.Relation, changes []Change) error {
+	if len(changes) == 0 {
 		return nil
 	}
-	if table := s.Table(oid); table != nil && table.bytes+rows.bytes > maxTableBytes {
-		if err := s.spill(ctx, table, stored); err != nil {
+	log, state := &Segment{Relation: table}, slices.Clone(s.State)
+	if own := state.Table(table.OID); len(own) > 0 {
+		if last := own[len(own)-1]; last.Log != nil && sameScoping(last.Relation, table) {
+			*log, state = *last, slices.DeleteFunc(state, func(segment *Segment) bool { return segment == last })
+		}
+	}
+	log.Log, log.bytes = append(log.Log, changes...), log.bytes+Bytes(changes)
+	touch := func(tenant string) {
+		if !slices.Contains(log.Tenants, tenant) {
+			log.Tenants = append(log.Tenants, tenant)
+		}
+	}
+	for _, c := range changes {
+		if !c.Fresh {
+			touch(c.From)
+			log.Replaces, log.Restages = true, log.Restages || c.ID >= FirstProvisional
+		}
+		if c.Row != nil {
+			touch(c.To)
+		}
+	}
+	if len(log.Log) > 2*MaxRows || log.bytes > maxTableBytes {
+		if err := s.spoolLog(ctx, log); err != nil {
 			return err
 		}
 	}
-	table := s.entry(oid)
-	table.Rows, table.bytes = append(table.Rows, rows.Rows...), table.bytes+rows.bytes
+	s.State = append(state, log)
 	return nil
 }
 
-// AddFiles stages the rows of a checked query as files, and counts them.
-func (s *Stage) AddFiles(ctx context.Context, conn *engine.Conn, oid catalog.OID, check *Check, sql string) (int64, error) {
-	set := s.begin(check.stored)
-	count, err := set.Write(check.Context(ctx), conn, sql, check.scope.Tenant)
-	if table := s.Table(oid); err == nil && count > 0 && table != nil {
-		err = s.spill(ctx, table, check.stored) // the earlier rows stay first
-	}
-	if err != nil || count == 0 {
-		_ = set.store.RemoveAll(ctx, set.dir) // Discard tries again
-		return 0, err
-	}
-	set.Registrable = set.Registrable && !check.oddDates.Load()
-	table := s.entry(oid)
-	table.Files = append(table.Files, set)
-	return count, nil
+func (s *Stage) spoolLog(ctx context.Context, log *Segment) error {
+	changes, release := FeedChanges(s.db.Engine, ColumnTypes(log.Relation), Reduce(log.Log))
+	defer release()
+	log.Spool, log.Log, log.bytes = s.NewSpool(), nil, 0
+	return s.db.Exec(ctx, "CREATE TABLE "+log.Spool+" AS FROM "+changes)
 }
 
-// begin starts a file set in a folder of its own, so that removing the folder undoes even half a write.
-func (s *Stage) begin(stored *meta.Table) *FileSet {
-	name := "load-" + rand.Text() + "/"
-	set := &FileSet{Table: stored, store: store.Disk{}, dir: s.spillDir + name}
-	if s.db.CanRegister(stored) {
-		set = NewFileSet(s.db, stored)
-		set.dir += name
+// ColumnTypes lists the types of a table's columns.
+func ColumnTypes(table *catalog.Relation) []types.Type {
+	columns := make([]types.Type, len(table.Columns))
+	for i, c := range table.Columns {
+		columns[i] = c.Type
+	}
+	return columns
+}
+
+var lastSpool atomic.Int64
+
+// NewSpool names a table for the caller to create, which lasts until Discard. The engine moves it to disk as need be.
+func (s *Stage) NewSpool() string {
+	name := fmt.Sprintf("memory.main.spool%d", lastSpool.Add(1))
+	s.spools = append(s.spools, name)
+	return name
+}
+
+// NewFiles starts a file set, in the table's folder if it can be registered there.
+func (s *Stage) NewFiles(stored *meta.Table) *FileSet {
+	set := NewFileSet(s.db, stored)
+	if !s.db.CanRegister(stored) {
+		set.Registrable, set.store, set.dir = false, store.Disk{}, s.spillDir
 	}
 	s.written = append(s.written, set)
 	return set
 }
 
-func (s *Stage) spill(ctx context.Context, table *Table, stored *meta.Table) error {
-	if len(table.Rows) == 0 {
-		return nil
-	}
-	set := s.begin(stored)
-	if err := set.WriteRows(ctx, s.db.Engine, table.Rows); err != nil {
-		return err
-	}
-	set.Registrable = set.Registrable && len(table.Rows) <= rowGroupRows
-	table.Files, table.Rows, table.bytes = append(table.Files, set), nil, 0
-	return nil
-}
-
 // Retain forgets the rows of tables that the transaction has dropped from c.
 func (s *Stage) Retain(c *catalog.Catalog) {
-	s.tables = slices.DeleteFunc(s.tables, func(table *Table) bool { return c.Relation(table.OID) == nil })
+	s.State = slices.DeleteFunc(slices.Clone(s.State), func(segment *Segment) bool { return c.Relation(segment.Relation.OID) == nil })
 }
 
 // Validate fails with 40001 unless the rows, which were checked against one catalog, also fit another.
-func (s *Stage) Validate(checked, now *catalog.Catalog) error {
-	for _, table := range s.tables {
-		if err := SameTable(checked.Relation(table.OID), now.Relation(table.OID)); err != nil {
+func (s State) Validate(checked, now *catalog.Catalog) error {
+	if checked == now {
+		return nil
+	}
+	for _, segment := range s {
+		table := checked.Relation(segment.Relation.OID)
+		if err := SameTable(table, now.Relation(table.OID)); err != nil {
 			return err
+		}
+		if segment.Replaces && len(now.Referrers(table.OID)) > len(checked.Referrers(table.OID)) {
+			return errRedefined(table)
 		}
 	}
 	return nil
@@ -137,33 +204,32 @@ func SameTable(before, now *catalog.Relation) error {
 	if now == before || now != nil && catalog.SameRules(before, now) {
 		return nil
 	}
-	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of table %q", before.Name).
+	return errRedefined(before)
+}
+
+func errRedefined(table *catalog.Relation) error {
+	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of table %q", table.Name).
 		WithHint("The transaction might succeed if retried.")
 }
 
-// Sync makes the files that may be registered durable.
-func (s *Stage) Sync() error {
-	for _, table := range s.tables {
-		for _, set := range table.Files {
-			if set.Registrable {
-				if err := s.db.Store.Sync(s.db.DataPath, set.Paths("")); err != nil {
-					return FileError(err)
-				}
-			}
-		}
-	}
-	return nil
-}
+// sameScoping reports whether two definitions of a table have one tenant column. While it has staged rows, its columns cannot change.
+func sameScoping(a, b *catalog.Relation) bool { return a.TenantColumn == b.TenantColumn }
 
-// Discard removes the files that the lake has not taken.
+// Discard drops the spools, and removes the files that the lake has not taken.
 func (s *Stage) Discard() (err error) {
+	for _, release := range s.releases {
+		release()
+	}
+	for _, spool := range s.spools {
+		err = errors.Join(err, s.db.Exec(context.Background(), "DROP TABLE IF EXISTS "+spool))
+	}
 	for _, set := range s.written {
 		if !set.Taken {
 			ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-			err = errors.Join(err, set.store.RemoveAll(ctx, set.dir))
+			err = errors.Join(err, set.Remove(ctx))
 			cancel()
 		}
 	}
-	s.tables, s.written = nil, nil
+	*s = *New(s.db, s.spillDir)
 	return err
 }

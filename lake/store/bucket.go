@@ -128,9 +128,19 @@ func (b bucket) Check(ctx context.Context, dir string) error {
 func (bucket) MakeDir(string) error { return nil }
 
 func (b bucket) List(ctx context.Context, dir string) ([]string, error) {
+	_, prefix := split(dir)
+	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: prefix, Recursive: true})
+}
+
+func (b bucket) ListFrom(ctx context.Context, dir, prefix, first string) ([]string, error) {
+	_, key := split(dir)
+	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: key + prefix, StartAfter: key + first})
+}
+
+func (b bucket) list(ctx context.Context, dir string, options minio.ListObjectsOptions) ([]string, error) {
 	name, prefix := split(dir)
 	var files []string
-	for object := range b.client.ListObjectsIter(ctx, name, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+	for object := range b.client.ListObjectsIter(ctx, name, options) {
 		if object.Err != nil {
 			return nil, object.Err
 		}
@@ -156,12 +166,4 @@ func (b bucket) Copy(ctx context.Context, from, to string) error {
 func (b bucket) Remove(ctx context.Context, file string) error {
 	name, key := split(file)
 	return b.client.RemoveObject(ctx, name, key, minio.RemoveObjectOptions{})
-}
-
-func (b bucket) RemoveAll(ctx context.Context, dir string) error {
-	files, err := b.List(ctx, dir)
-	for _, file := range files {
-		err = errors.Join(err, b.Remove(ctx, file))
-	}
-	return err
 }

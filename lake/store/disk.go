@@ -48,6 +48,22 @@ func (Disk) List(_ context.Context, dir string) ([]string, error) {
 	return files, err
 }
 
+// ListFrom implements Store.
+func (Disk) ListFrom(_ context.Context, dir, prefix, first string) ([]string, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, ignore(err, fs.ErrNotExist)
+	}
+	names, err := folder.Readdirnames(0)
+	var files []string
+	for _, name := range names {
+		if name > first && strings.HasPrefix(name, prefix) {
+			files = append(files, dir+name)
+		}
+	}
+	return files, errors.Join(err, folder.Close())
+}
+
 // Sync implements Store.
 func (Disk) Sync(root string, files []string) error {
 	root = filepath.Clean(root)
@@ -96,9 +112,6 @@ func (Disk) Copy(_ context.Context, from, to string) error {
 func (Disk) Remove(_ context.Context, file string) error {
 	return ignore(os.Remove(file), fs.ErrNotExist)
 }
-
-// RemoveAll implements Store.
-func (Disk) RemoveAll(_ context.Context, dir string) error { return os.RemoveAll(dir) }
 
 func ignore(err, harmless error) error {
 	if errors.Is(err, harmless) {

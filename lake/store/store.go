@@ -14,14 +14,14 @@ type Store interface {
 	MakeDir(dir string) error
 	// List returns the files under a folder, at any depth. A missing folder has none.
 	List(ctx context.Context, dir string) ([]string, error)
+	// ListFrom returns the files directly in a folder whose names have the prefix and sort after first.
+	ListFrom(ctx context.Context, dir, prefix, first string) ([]string, error)
 	// Sync makes files durable, with the folders that lead to them from root.
 	Sync(root string, files []string) error
 	// Copy duplicates a file that will not change, unless the copy exists.
 	Copy(ctx context.Context, from, to string) error
 	// Remove deletes a file, if it exists.
 	Remove(ctx context.Context, file string) error
-	// RemoveAll deletes a folder and what it holds.
-	RemoveAll(ctx context.Context, dir string) error
 }
 
 // For returns the store that holds a path.

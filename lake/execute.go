@@ -1,0 +1,121 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// execution is one statement at work.
+type execution struct {
+	*Txn
+	plan *plan.Statement
+	// outputs are what an OutputRead reads: first the steps', and then rows for the execution's own queries.
+	outputs []*rowset
+	// written are the batches that have been staged.
+	written []*batch
+	// skipping has the strength that each read with SkipLocked is going to lock with.
+	skipping map[*plan.TableRead]plan.Strength
+	releases []func()
+}
+
+// Execute runs a statement that changes or locks rows, and returns the count for its command tag. The result is nil
+// if the statement has none; otherwise it is as Query's. On an error nothing is staged and no lock is kept.
+func (t *Txn) Execute(ctx context.Context, statement *plan.Statement) (count int64, result *Result, err error) {
+	start := t.Savepoint()
+	e := &execution{Txn: t, plan: statement, outputs: make([]*rowset, len(statement.Steps))}
+	defer e.close()
+	if count, err = e.runSteps(ctx, start.staged); err == nil {
+		err = e.enforceReferences(ctx)
+	}
+	if err == nil && statement.Result != nil {
+		t.noteReads(statement.Result)
+		result, err = e.open(ctx, t.viewOf(start.staged), statement.Result)
+	}
+	if err != nil {
+		t.undoRows(start)
+		return 0, nil, t.lake.watch(err)
+	}
+	return count, result, nil
+}
+
+func (e *execution) close() {
+	for _, release := range e.releases {
+		release()
+	}
+}
+
+func (e *execution) runSteps(ctx context.Context, start stage.State) (count int64, err error) {
+	for i, step := range e.plan.Steps {
+		switch step := step.(type) {
+		case *plan.Write:
+			e.noteReads(step.Query)
+			b, err := e.write(ctx, step, start, e.written)
+			if err != nil {
+				return 0, err
+			}
+			if e.outputs[i] = b.rows.project(step.Output...); i == e.plan.Counted {
+				count = b.count
+			}
+		case *plan.Lock:
+			e.noteReads(step.Query)
+			if e.outputs[i], err = e.lockStep(ctx, step, start); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return count, nil
+}
+
+// Truncate deletes the rows of each table in its scope. Foreign keys do not react, and must hold afterwards.
+func (t *Txn) Truncate(ctx context.Context, tables []*plan.TableRead) error {
+	statement := &plan.Statement{Counted: -1}
+	for _, read := range tables {
+		if err := t.exclude(ctx, read.Table, tenantOf(read.Scope)); err != nil {
+			return err
+		}
+		statement.Steps = append(statement.Steps, deletion(read.Table, read.Scope))
+	}
+	_, _, err := t.Execute(ctx, statement)
+	return err
+}
+
+// deletion plans to delete all the rows in a scope.
+func deletion(table *catalog.Relation, scope catalog.Scope) *plan.Write {
+	read := &plan.TableRead{Table: table, Scope: scope, Columns: []int{plan.RowID}}
+	write := &plan.Write{Table: table, Scope: scope, Action: plan.Delete, RowID: len(table.Columns), Old: map[int]int{}}
+	columns, items := append(stage.ColumnTypes(table), types.Of(types.Int8)), ""
+	for i, column := range table.Columns {
+		items += fmt.Sprintf("%s AS c%d, ", nullOf(column.Type), i)
+	}
+	items += fmt.Sprintf("t.rowid AS c%d", write.RowID)
+	for i, column := range table.Columns {
+		if i == table.TenantIndex() || slices.ContainsFunc(table.Constraints, func(c catalog.Constraint) bool { return c.Kind != catalog.Check && slices.Contains(c.Columns, i) }) {
+			items += fmt.Sprintf(", t.c%d AS c%d", i, len(columns))
+			write.Old[i], columns, read.Columns = len(columns), append(columns, column.Type), append(read.Columns, i)
+		}
+	}
+	write.Query = &plan.Query{SQL: plan.Text("SELECT " + items + " FROM " + plan.Hole(0) + " AS t"), Columns: columns, Reads: []plan.Read{read}}
+	return write
+}
+
+// readOf lets one of the execution's queries read rows.
+func (e *execution) readOf(rows *rowset) plan.Read {
+	e.outputs = append(e.outputs, rows)
+	return &plan.OutputRead{Step: len(e.outputs) - 1}
+}
+
+// fromItem makes rows a FROM item until the execution ends.
+func (e *execution) fromItem(rows *rowset) string {
+	if rows.bulk() {
+		return rows.from
+	}
+	from, release := stage.Feed(e.lake.db.Engine, rows.columns, rows.rows)
+	e.releases = append(e.releases, release)
+	return from
+}

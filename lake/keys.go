@@ -1,0 +1,249 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/ident"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/locks"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// arrivals holds for the rows that bring a value of the columns into the table, and departures for those that take one out.
+func (b *batch) arrivals(columns []int) condition   { return b.is(plan.Insert).or(b.alters(columns)) }
+func (b *batch) departures(columns []int) condition { return b.is(plan.Delete).or(b.alters(columns)) }
+
+// keyed holds if the values at the positions are subject to a key.
+func keyed(key *catalog.Constraint, positions []int) condition {
+	if key.NullsNotDistinct {
+		return always
+	}
+	return anyNull(positions...).not()
+}
+
+// keyLocks lists the locks on the values of a key that a batch adds or removes.
+func (b *batch) keyLocks(key *catalog.Constraint) (wanted []locks.Lock) {
+	columns := withTenant(b.Table, key.Columns)
+	lock := locks.Lock{Space: locks.Space{Table: b.Table.OID, Key: key.OID}, Strength: plan.ForUpdate}
+	if b.rows.where(b.arrivals(columns).or(b.departures(columns))).bulk() {
+		return wholes(lock, b.tenants)
+	}
+	add := func(c condition, positions []int, before bool) {
+		for _, row := range b.rows.where(c.and(keyed(key, positions))).rows {
+			lock.Item.Value, lock.Tenant = keyOf(pick(row, positions)), b.tenant(row, before)
+			wanted = append(wanted, lock)
+		}
+	}
+	add(b.arrivals(columns), columns, false)
+	add(b.departures(columns), b.old(columns), true)
+	return wanted
+}
+
+// lockKeys locks the keys that a batch adds or removes, and returns a view that shows who has them now.
+func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, error) {
+	v, held := e.view(), e.locks.Count()
+	for _, arbiter := range b.Arbiters {
+		key := &b.Table.Constraints[arbiter]
+		columns := withTenant(b.Table, key.Columns)
+		if err := e.dropRepeats(ctx, b, b.is(plan.Insert).and(keyed(key, columns)), columns); err != nil {
+			return v, current, err
+		}
+	}
+	behind := false
+	var all []locks.Lock
+	for i := range b.Table.Constraints {
+		if !b.Table.Constraints[i].IsKey() {
+			continue
+		}
+		wanted := b.keyLocks(&b.Table.Constraints[i])
+		unseen, complete, err := e.acquire(ctx, v, wanted, false)
+		if err == nil {
+			unseen, err = awaitAll(ctx, unseen)
+		}
+		switch {
+		case err != nil:
+			return v, current, err
+		case len(unseen) > 0 && slices.Contains(b.Arbiters, i) && e.settings.Isolation != ReadCommitted:
+			return v, current, errConcurrentUpdate
+		case len(unseen) > 0 && slices.Contains(b.Arbiters, i):
+			// The next run locks the key's row, whose holder may come to want the key.
+			e.locks.ReleaseTo(held)
+			return v, stale, e.advance(ctx)
+		}
+		behind, all = behind || len(unseen) > 0 || !complete, append(all, wanted...)
+	}
+	if e.wrote(all); !behind {
+		return v, current, nil
+	}
+	latest, err := e.lake.latest(ctx)
+	if err == nil {
+		v, err = e.move(ctx, v, latest)
+	}
+	return v, current, err
+}
+
+// checkKeys fails if a key that the batch brings is also another row's.
+func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
+	for i := range b.Table.Constraints {
+		key := &b.Table.Constraints[i]
+		columns := withTenant(b.Table, key.Columns)
+		if !key.IsKey() {
+			continue
+		}
+		arrived := b.rows.where(b.arrivals(columns).and(keyed(key, columns)))
+		found, err := e.duplicate(ctx, v, side{b.Table, b.Scope, columns}, key, arrived.project(append(slices.Clip(columns), b.id)...), b.Action == plan.Insert)
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			failure := e.violation(b.Table, key, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, key.Name).
+				WithDetail("Key %s already exists.", e.spellKey(b.Table, key.Columns, found))
+			return b.locate(found[len(columns)], failure)
+		}
+	}
+	return nil
+}
+
+// locate adds the line of a COPY to an error, if the row of the id is in memory.
+func (b *batch) locate(id types.Value, err error) error {
+	if i := slices.IndexFunc(b.rows.rows, func(row []types.Value) bool { return row[b.id] == id }); i >= 0 {
+		return b.check.Locate(b.rows.rows[i], -1, err)
+	}
+	return err
+}
+
+// duplicate returns one of the keys, each followed by its row's id, that another row has too. For new rows, it is the first.
+func (e *execution) duplicate(ctx context.Context, v view, in side, key *catalog.Constraint, keys *rowset, added bool) ([]types.Value, error) {
+	if keys.empty() {
+		return nil, nil
+	}
+	m := e.match(keys, in, key.NullsNotDistinct)
+	id := m.key[len(in.columns)]
+	other := "t.rowid <> " + id
+	if added && len(keys.rows) > 1 {
+		other = "t.rowid < " + id + " ORDER BY " + id
+	}
+	return firstOf(e.rows(ctx, v, m.found("")+" AND "+other+" LIMIT 1", m.reads...))
+}
+
+func firstOf(rows [][]types.Value, err error) ([]types.Value, error) {
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], err
+}
+
+func (t *Txn) violation(table *catalog.Relation, constraint *catalog.Constraint, code pgerr.Code, format string, args ...any) *pgerr.Error {
+	err := pgerr.New(code, format, args...)
+	err.Schema, err.Table, err.Constraint = t.schemaOf(table), table.Name, constraint.Name
+	return err
+}
+
+// spellKey gives "(a, b)=(1, 2)". As in Postgres, the caller's first values are those of the columns.
+func (t *Txn) spellKey(table *catalog.Relation, columns []int, values []types.Value) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = ident.Quote(table.Columns[column].Name)
+	}
+	spelled := stage.Spell(pick(stage.ColumnTypes(table), columns), values, t.settings.Style)
+	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(spelled, ", ") + ")"
+}
+
+// side is some columns of a table in a scope.
+type side struct {
+	table   *catalog.Relation
+	scope   catalog.Scope
+	columns []int
+}
+
+// match is the parts of a query that pairs keys with the rows, named t, whose columns have their first values.
+type match struct {
+	reads []plan.Read
+	// keys is the FROM item of the keys, or empty for just one. key spells each of their columns.
+	keys string
+	key  []string
+	on   string
+}
+
+func (e *execution) match(keys *rowset, in side, nullsMatch bool) match {
+	read := &plan.TableRead{Table: in.table, Scope: in.scope, Columns: append([]int{plan.RowID}, in.columns...)}
+	slices.Sort(read.Columns)
+	read.Columns = slices.Compact(read.Columns)
+	m := match{reads: []plan.Read{read}}
+	for i, t := range keys.columns {
+		if m.key = append(m.key, "k."+plan.ColumnName(i)); len(keys.rows) == 1 {
+			m.key[i] = ducksql.Literal(keys.rows[0][i], t)
+		}
+	}
+	if len(keys.rows) != 1 {
+		m.reads, m.keys = append(m.reads, e.readOf(keys)), plan.Hole(1)+" AS k"
+	}
+	var on []string
+	for i, column := range in.columns {
+		if name := "t." + plan.ColumnName(column); nullsMatch {
+			on = append(on, name+" IS NOT DISTINCT FROM "+m.key[i])
+		} else {
+			on = append(on, name+" = "+m.key[i])
+			for _, filter := range bounds(keys, i, column, in.table.Columns[column].Type) {
+				if read.Filters = append(read.Filters, filter); filter.Operator != "=" {
+					on = append(on, name+" "+filter.Operator+" "+ducksql.Literal(filter.Value, filter.Type))
+				}
+			}
+		}
+	}
+	m.on = strings.Join(on, " AND ")
+	return m
+}
+
+// bounds returns filters on a column that hold wherever it equals one of the keys' values at a position.
+func bounds(keys *rowset, position, column int, t types.Type) []plan.Filter {
+	filter := func(operator string, value types.Value) plan.Filter {
+		return plan.Filter{Column: column, Operator: operator, Value: value, Type: keys.columns[position]}
+	}
+	var numbers []int64
+	for _, row := range keys.rows {
+		if number, ok := row[position].(int64); ok {
+			numbers = append(numbers, number)
+		}
+	}
+	switch {
+	case len(keys.rows) == 1 && (numbers != nil || t.OID == keys.columns[position].OID):
+		return []plan.Filter{filter("=", keys.rows[0][position])}
+	case numbers != nil:
+		return []plan.Filter{filter(">=", slices.Min(numbers)), filter("<=", slices.Max(numbers))}
+	}
+	return nil
+}
+
+// found selects the key of each pair, and then more. Conditions may follow, each after an AND.
+func (m match) found(more string) string {
+	from := plan.Hole(0) + " AS t"
+	if m.keys != "" {
+		from += ", " + m.keys
+	}
+	return fmt.Sprintf("SELECT %s%s FROM %s WHERE %s", strings.Join(m.key, ", "), more, from, m.on)
+}
+
+// missing selects the keys that are in no pair.
+func (m match) missing() string {
+	keys := m.keys
+	if keys == "" {
+		keys = "(SELECT 1)"
+	}
+	return fmt.Sprintf("SELECT %s FROM %s ANTI JOIN %s AS t ON %s", aliased(m.key), keys, plan.Hole(0), m.on)
+}
+
+func aliased(items []string) string {
+	named := make([]string, len(items))
+	for i, item := range items {
+		named[i] = item + " AS " + plan.ColumnName(i)
+	}
+	return strings.Join(named, ", ")
+}

@@ -1,0 +1,188 @@
+package locks
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
+
+// DeadlockTimeout is how long a wait lasts before it looks for a cycle. As in Postgres, the first to find one fails.
+const DeadlockTimeout = time.Second
+
+// ErrBusy is the answer to a request that would have had to wait.
+var ErrBusy = errors.New("the lock is held")
+
+var (
+	errDeadlock = pgerr.New(pgerr.DeadlockDetected, "deadlock detected")
+	errTimeout  = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
+)
+
+// Manager grants locks, to those who wait in the order in which they asked.
+type Manager struct {
+	mu      sync.Mutex
+	held    Set
+	waiting []*Owner
+}
+
+// NewManager returns a manager with no locks.
+func NewManager() *Manager { return &Manager{held: Set{}} }
+
+// Waiting counts the owners that wait.
+func (m *Manager) Waiting() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.waiting)
+}
+
+// Owner is a transaction's locks. One goroutine uses it at a time.
+type Owner struct {
+	manager *Manager
+	// These are guarded by the manager's mutex while the owner waits, which is while granted is not nil.
+	locks   []Lock
+	wanted  Lock
+	granted chan struct{}
+}
+
+// NewOwner returns an owner with no locks.
+func (m *Manager) NewOwner() *Owner { return &Owner{manager: m} }
+
+// Wait says how long to wait for each lock.
+type Wait struct {
+	Never bool
+	// Timeout is 0 for no limit.
+	Timeout time.Duration
+}
+
+// Acquire takes locks in order. After an error, it keeps those that it got.
+func (o *Owner) Acquire(ctx context.Context, wanted []Lock, wait Wait) error {
+	m := o.manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, lock := range wanted {
+		switch o.wanted = lock; {
+		case m.held.covers(lock, o), m.tryGrant(o, m.waiting):
+		case wait.Never:
+			return ErrBusy
+		default:
+			if err := o.await(ctx, wait.Timeout); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// tryGrant gives an owner what it wants, unless that is held. One with no locks also yields to whole
+// locks that are wanted ahead of it, which would starve otherwise. Such a wait is never part of a cycle.
+func (m *Manager) tryGrant(o *Owner, ahead []*Owner) bool {
+	for holder := range m.held.conflicts(o.wanted) {
+		if holder != o {
+			return false
+		}
+	}
+	if len(o.locks) == 0 && slices.ContainsFunc(ahead, func(other *Owner) bool {
+		first := other.wanted
+		return first.Whole && first.Space == o.wanted.Space && overlap(first.Tenant, o.wanted.Tenant) && conflict(first.Strength, o.wanted.Strength)
+	}) {
+		return false
+	}
+	m.held.add(o.wanted, o)
+	o.locks = append(o.locks, o.wanted)
+	return true
+}
+
+// await needs the mutex, which it lets go of meanwhile.
+func (o *Owner) await(ctx context.Context, timeout time.Duration) error {
+	m, granted := o.manager, make(chan struct{})
+	o.granted, m.waiting = granted, append(m.waiting, o)
+	if timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
+		defer cancel()
+	}
+	for suspicious := time.After(DeadlockTimeout); ; {
+		m.mu.Unlock()
+		select {
+		case <-granted:
+		case <-ctx.Done():
+		case <-suspicious:
+		}
+		m.mu.Lock()
+		err := context.Cause(ctx)
+		if o.granted == nil {
+			return nil
+		} else if err == nil && m.waitsFor(o, o, map[*Owner]bool{}) {
+			err = errDeadlock
+		}
+		if err != nil {
+			o.granted, m.waiting = nil, slices.DeleteFunc(m.waiting, func(other *Owner) bool { return other == o })
+			m.wake()
+			return err
+		}
+	}
+}
+
+// waitsFor reports whether a chain of waits leads from one owner to another.
+func (m *Manager) waitsFor(from, to *Owner, visited map[*Owner]bool) bool {
+	if from.granted == nil || visited[from] {
+		return false
+	}
+	visited[from] = true
+	for holder := range m.held.conflicts(from.wanted) {
+		if holder != from && (holder == to || m.waitsFor(holder, to, visited)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Manager) wake() {
+	still := m.waiting[:0]
+	for _, o := range m.waiting {
+		if m.tryGrant(o, still) {
+			close(o.granted)
+			o.granted = nil
+		} else {
+			still = append(still, o)
+		}
+	}
+	m.waiting = still
+}
+
+// Count is the number of locks held.
+func (o *Owner) Count() int { return len(o.locks) }
+
+// ReleaseTo gives up the locks that were taken since Count was keep.
+func (o *Owner) ReleaseTo(keep int) {
+	if keep >= len(o.locks) {
+		return
+	}
+	m := o.manager
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, lock := range o.locks[keep:] {
+		m.held.remove(lock, o)
+	}
+	o.locks = o.locks[:keep]
+	m.wake()
+}
+
+// Blocked lists the rows on which others hold locks that conflict with a whole lock. all says that one of those is whole too.
+func (o *Owner) Blocked(whole Lock) (rows []int64, all bool) {
+	o.manager.mu.Lock()
+	defer o.manager.mu.Unlock()
+	for holder, item := range o.manager.held.conflicts(whole) {
+		switch {
+		case holder == o:
+		case item == nil:
+			return nil, true
+		default:
+			rows = append(rows, item.Row)
+		}
+	}
+	return rows, false
+}

@@ -1,0 +1,184 @@
+package lake
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// atBothSizes runs a test with statements that fit in memory, and with ones that do not.
+func atBothSizes(t *testing.T, test func(f *fixture, n int)) {
+	for _, n := range []int{6, bulk} {
+		t.Run(fmt.Sprint(n, " rows"), func(t *testing.T) {
+			f := open(t, Config{})
+			f.keyed("t", nil)
+			test(f, n)
+		})
+	}
+}
+
+const total = "SELECT count(*), CAST(sum(c2) AS BIGINT) FROM @"
+
+func sums(count, sum int) string { return fmt.Sprintf("[[%d %d]]", count, sum) }
+
+func TestStatementsBuildOnEachOther(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.insert("t", acme, series(0, n, "0"))
+		f.insert("t", globex, series(0, 2, "0"))
+		ids := f.run(f.begin(), reading(f.table("t"), acme, "SELECT rowid FROM @ WHERE c1 = 2"))
+		txn := f.begin()
+		f.must(insert(txn, "t", acme, series(n, 2*n, "0")))
+		f.must(change(txn, "t", acme, set{2: "c2 + 1"}, "true"))
+		f.must(change(txn, "t", acme, nil, "c1 % 2 = 1"))
+		f.must(change(txn, "t", acme, set{2: "c2 + 1"}, fmt.Sprintf("c1 IN (0, %d)", n)))
+		f.must(insert(txn, "t", acme, "VALUES (NULL, 1, 5)"))
+		f.sees(txn, "t", acme, total, sums(n+1, n+7))
+		f.reads("t", acme, total, sums(n, 0))
+		f.must(txn.Commit(ctx))
+		f.reads("t", acme, total, sums(n+1, n+7))
+		f.reads("t", globex, total, sums(2, 0))
+		f.reads("t", acme, "SELECT rowid FROM @ WHERE c1 = 2", fmt.Sprint(ids))
+		f.reads("t", everyone, "SELECT count(*) - count(DISTINCT rowid), max(rowid) < 1e9 FROM @", "[[0 true]]")
+	})
+}
+
+func TestSavepointsUndoRowsDefinitionsAndLocks(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.insert("t", acme, series(0, n, "0"))
+		txn := f.begin()
+		f.must(insert(txn, "t", acme, "VALUES (NULL, -1, 1)"))
+		point := txn.Savepoint()
+		for range 2 {
+			f.must(change(txn, "t", acme, set{2: "9"}, "true"))
+			f.must(txn.SetCatalog(txn.Catalog().Without(table(txn, "t").OID)))
+			f.must(txn.RollbackTo(point))
+		}
+		f.change("t", acme, set{2: "2"}, "c1 = 0")
+		f.must(txn.Commit(ctx))
+		f.reads("t", acme, total, sums(n+1, 3))
+	})
+}
+
+func TestManySmallStatementsSpill(t *testing.T) {
+	f := open(t, Config{})
+	f.keyed("t", nil)
+	f.commit(func(txn *Txn) error {
+		for from := 0; from < bulk; from += 5000 {
+			f.must(insert(txn, "t", acme, series(from, from+5000, "1")))
+		}
+		f.fails(insert(txn, "t", acme, series(7, 8, "1")), pgerr.UniqueViolation)
+		return change(txn, "t", acme, nil, "c1 = 7")
+	})
+	f.reads("t", acme, total, sums(bulk-1, bulk-1))
+}
+
+func TestKeysHoldWithinEachTenant(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.insert("t", acme, series(0, n, "0"))
+		f.insert("t", globex, series(0, n, "0"))
+		txn := f.begin()
+		err := f.fails(insert(txn, "t", acme, series(n-1, 2*n, "0")), pgerr.UniqueViolation)
+		f.equal([]string{err.Message, err.Detail, err.Constraint},
+			[]string{`duplicate key value violates unique constraint "t_pkey"`, fmt.Sprintf("Key (id)=(%d) already exists.", n-1), "t_pkey"})
+		f.fails(insert(txn, "t", acme, series(n, 2*n, "0")+" UNION ALL "+series(n, n+1, "0")), pgerr.UniqueViolation)
+		f.fails(change(txn, "t", acme, set{1: "c1 // 2"}, "true"), pgerr.UniqueViolation)
+		f.fails(change(txn, "t", everyone, set{0: "'acme'"}, "true"), pgerr.UniqueViolation)
+		f.fails(change(txn, "t", acme, set{0: "'globex'"}, "true"), pgerr.InsufficientPrivilege)
+		f.must(change(txn, "t", acme, set{1: "-c1"}, "true"))
+		f.must(insert(txn, "t", acme, series(1, n, "1")))
+		f.must(txn.Commit(ctx))
+		f.reads("t", acme, total, sums(2*n-1, n-1))
+	})
+}
+
+func TestForeignKeysHoldWithinEachTenant(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.keyed("child", f.reference("t", catalog.NoAction, catalog.NoAction))
+		f.insert("t", acme, series(0, n, "0"))
+		f.insert("t", globex, series(n, n+1, "0"))
+		txn := f.begin()
+		err := f.fails(insert(txn, "child", acme, series(0, n+1, "id")), pgerr.ForeignKeyViolation)
+		f.equal(err.Detail, fmt.Sprintf(`Key (n)=(%d) is not present in table "t".`, n))
+		f.must(insert(txn, "child", acme, series(0, n, "if(id % 2 = 0, 3, NULL)")))
+		err = f.fails(change(txn, "t", acme, nil, "true"), pgerr.ForeignKeyViolation)
+		f.equal(err.Detail, `Key (id)=(3) is still referenced from table "child".`)
+		f.fails(txn.Truncate(ctx, []*plan.TableRead{{Table: table(txn, "t"), Scope: acme}}), pgerr.ForeignKeyViolation)
+		f.must(change(txn, "t", acme, set{1: "c1 + 1"}, "true"))
+		f.must(txn.Truncate(ctx, []*plan.TableRead{{Table: table(txn, "t"), Scope: acme}, {Table: table(txn, "child"), Scope: acme}}))
+		f.must(txn.Commit(ctx))
+		f.reads("t", everyone, total, sums(1, 0))
+	})
+}
+
+func TestForeignKeysReact(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.keyed("child", f.reference("t", catalog.Cascade, catalog.Cascade))
+		f.keyed("grandchild", f.reference("child", catalog.SetNull, catalog.Restrict))
+		for _, name := range []string{"t", "child", "grandchild"} {
+			f.insert(name, acme, series(0, n, "id"))
+			f.insert(name, globex, series(0, 2, "id"))
+		}
+		f.change("t", acme, set{1: "-c1"}, "true")
+		f.reads("child", acme, total, sums(n, -n*(n-1)/2))
+		f.change("t", acme, nil, "c1 <> -1")
+		f.reads("child", acme, pairs, "[[1 -1]]")
+		f.reads("grandchild", acme, total, sums(n, 1))
+		f.reads("child", globex, pairs, "[[0 0] [1 1]]")
+	})
+}
+
+// upserting plans an insert that adds n to the row that has its id.
+func upserting(relation *catalog.Relation, rows string) *plan.Write {
+	write := changing(relation, acme, set{2: "NULL"}, "true")
+	write.Query.SQL = plan.Text(fmt.Sprintf("SELECT %s FROM (%s) v(tenant, id, n) LEFT JOIN %s AS t ON t.c1 = v.id", aliased([]string{
+		"'acme'", "CAST(v.id AS BIGINT)", "CAST(coalesce(t.c2, 0) + v.n AS BIGINT)", "t.rowid", "t.c0", "t.c1", "t.c2", "CAST(t.rowid IS NOT NULL AS BIGINT)",
+	}), rows, plan.Hole(0)))
+	write.Query.Columns = append(write.Query.Columns, types.Of(types.Int8))
+	write.Action, write.RowAction, write.Arbiters, write.Repeats, write.Output = plan.Mixed, 7, []int{0}, true, []int{2}
+	return write
+}
+
+func TestMixedWritesSettleRepeatsAndGiveOutput(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.insert("t", acme, series(0, n, "10"))
+		txn := f.begin()
+		write := upserting(table(txn, "t"), series(0, 2*n, "1")+" UNION ALL "+series(n-1, n+1, "1"))
+		count, result, err := txn.Execute(ctx, &plan.Statement{Steps: []plan.Step{write}, Result: &plan.Query{
+			SQL:   plan.Text(fmt.Sprintf("SELECT (SELECT count(*) FROM %s), CAST(sum(c0) AS BIGINT) FROM %s", plan.Hole(0), plan.Hole(1))),
+			Reads: []plan.Read{write.Query.Reads[0], &plan.OutputRead{}},
+		}})
+		f.must(err)
+		rows, err := drain(result)
+		f.must(err)
+		f.equal([]any{count, rows}, []any{2 * n, sums(n, 12*n)})
+		write.RepeatError = pgerr.New(pgerr.CardinalityViolation, "twice")
+		_, err = execute(txn, write)
+		f.fails(err, pgerr.CardinalityViolation)
+		f.must(txn.Commit(ctx))
+		f.reads("t", acme, total, sums(2*n, 12*n))
+	})
+}
+
+func TestOneStatementChangesARowOnce(t *testing.T) {
+	atBothSizes(t, func(f *fixture, n int) {
+		f.insert("t", acme, series(0, n, "0"))
+		f.commit(func(txn *Txn) error {
+			_, err := execute(txn, changing(table(txn, "t"), acme, set{2: "1"}, "c1 > 0"), changing(table(txn, "t"), acme, nil, "c1 < 2"))
+			return err
+		})
+		f.reads("t", acme, total, sums(n-1, n-1))
+	})
+}
+
+func TestKnownRowsAreNotComputed(t *testing.T) {
+	f := open(t, Config{})
+	f.keyed("t", nil)
+	write := writing(f.table("t"), acme, "SELECT error('computed')")
+	write.Query.Rows = [][]types.Value{{nil, int64(1), int64(2)}}
+	f.commit(func(txn *Txn) error { _, err := execute(txn, write); return err })
+	f.reads("t", acme, pairs, "[[1 2]]")
+}
