@@ -21,10 +21,12 @@ import (
 const (
 	maxExprDepth  = 400
 	maxQueryDepth = 64
-	maxWeight     = 5_000_000 // expressions and columns
-	maxTables     = 2000
-	maxTargets    = 1664
-	maxParams     = 65535
+	// The engine takes twice as long to plan each further subquery within an expression of another.
+	maxSubqueryDepth = 15
+	maxWeight        = 5_000_000 // expressions and columns
+	maxTables        = 2000
+	maxTargets       = 1664
+	maxParams        = 65535
 )
 
 const nowhere int32 = -1
@@ -52,7 +54,7 @@ type Binder struct {
 	// readsClock notes that a constant came from the time.
 	readsClock bool
 
-	lastID, depth, weight, tables int
+	lastID, depth, subqueryDepth, cteReads, weight, tables int
 }
 
 type failure struct{ err error }

@@ -15,9 +15,13 @@ func (b *Binder) subquery(link *pg.SubLink) *bound.Select {
 	if b.level.clause.stored {
 		fail(link.Location, pgerr.FeatureNotSupported, "cannot use subquery in %s", b.level.clause.name)
 	}
+	if b.subqueryDepth++; b.subqueryDepth > maxSubqueryDepth {
+		tooComplex("Subqueries in expressions can be nested %d deep.", maxSubqueryDepth)
+	}
 	b.level.inSubLink = true
 	query := b.query(link.Subselect.GetSelectStmt())
 	b.level.inSubLink = false
+	b.subqueryDepth--
 	query.Syntax = sync.OnceValue(func() string {
 		text, err := parse.Text(link.Subselect)
 		check(err, link.Location)

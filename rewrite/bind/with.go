@@ -16,6 +16,7 @@ type cte struct {
 	owner *withClause
 	state cteState
 	bound *bound.CTE
+	reads int
 	// columns is nil for a write with no RETURNING.
 	columns []*bound.Column
 	// union is the level of a recursive query's UNION, and selfReferences counts those of its second term.
@@ -82,12 +83,12 @@ func (b *Binder) bindCTE(c *cte) {
 	defer func(current *level) { b.level = current }(b.level)
 	b.level = c.owner.level
 	c.state = inBody
-	c.bound = &bound.CTE{
-		ID:           b.newID(),
-		Materialized: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways,
-		Inlined:      c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever,
-	}
-	defer func() { c.state, c.bound.Rank = complete, b.newID() }()
+	c.bound = &bound.CTE{ID: b.newID(), Materialized: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways}
+	defer func(earlierReads int) {
+		c.state, c.bound.Rank = complete, b.newID()
+		// Inlining CTEs that read others would multiply the plan at each step.
+		c.bound.Inlined = c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever && b.cteReads == earlierReads
+	}(b.cteReads)
 
 	var query *bound.Select
 	switch statement := c.Ctequery.GetSelectStmt(); {
@@ -190,6 +191,10 @@ func (b *Binder) cteRef(name *pg.RangeVar) (*bound.CTERef, []*bound.Column) {
 		}
 		if c.columns == nil {
 			fail(name.Location, pgerr.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, c.Ctename)
+		}
+		b.cteReads++
+		if c.reads++; c.reads > 1 && !c.bound.Inlined {
+			c.bound.Materialized = true
 		}
 		reference := &bound.CTERef{CTE: c.bound, Columns: b.copies(c.columns)}
 		return reference, reference.Columns
