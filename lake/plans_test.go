@@ -98,7 +98,10 @@ func (f *fixture) keyed(name string, parent *catalog.Reference) {
 			relation.Constraints = append(relation.Constraints,
 				catalog.Constraint{OID: txn.NewOID(false), Name: name + "_n_fkey", Kind: catalog.ForeignKey, Columns: []int{2}, References: parent})
 		}
-		return put(txn, relation)
+		return put(txn, relation, &catalog.Relation{
+			OID: relation.Constraints[0].OID, Schema: relation.Schema, Name: name + "_pkey", Kind: catalog.KindIndex, Owner: relation.Owner,
+			Index: &catalog.Index{Table: relation.OID, Uses: []int16{2}},
+		})
 	})
 }
 
