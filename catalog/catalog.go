@@ -160,6 +160,9 @@ func nameOf(object Object) fullName {
 	case *Schema:
 		return fullName{schemaSpace, o.Name}
 	case *Relation:
+		if o.Kind == KindEnum {
+			return fullName{typeSpace(o.Schema), o.Name}
+		}
 		return fullName{space(o.Schema), o.Name}
 	}
 	return fullName{roleSpace, object.(*Role).Name}

@@ -51,7 +51,7 @@ const (
 	KindSystem   Kind = "system" // a relation of pg_catalog
 )
 
-// Relation is a table, a view, a sequence or an index.
+// Relation is a table, a view, a sequence, an index or an enum.
 type Relation struct {
 	OID     OID      `json:"oid"`
 	Schema  OID      `json:"schema"`
@@ -70,6 +70,10 @@ type Relation struct {
 	Sequence    *Sequence    `json:"sequence,omitempty"`
 	Index       *Index       `json:"index,omitempty"`
 	Comment     string       `json:"comment,omitempty"`
+	// Labels are an enum's values, in order.
+	Labels []string `json:"labels,omitempty"`
+	// NamedEnums lists the enums that the relation's stored SQL names.
+	NamedEnums []OID `json:"named_enums,omitempty"`
 	// LastColumn is the highest number that a column of the table has ever had.
 	LastColumn int16    `json:"last_column,omitempty"`
 	OnCommit   OnCommit `json:"on_commit,omitempty"`

@@ -10,6 +10,7 @@ import (
 func (r *Relation) Clone() *Relation {
 	c := *r
 	c.Columns, c.Constraints = slices.Clone(r.Columns), slices.Clone(r.Constraints)
+	c.Labels = slices.Clone(r.Labels)
 	for i := range c.Constraints {
 		constraint := &c.Constraints[i]
 		constraint.Columns = slices.Clone(constraint.Columns)

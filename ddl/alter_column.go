@@ -9,7 +9,6 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/parse"
 )
 
@@ -88,7 +87,7 @@ func (e *editor) setMissing(column *catalog.Column) bool {
 		return false
 	}
 	if cast := expression.GetTypeCast(); cast != nil {
-		if t, err := rewrite.Type(cast.TypeName); err == nil && t == types.Of(column.Type.OID) {
+		if t, err := e.Rewriter.Type(cast.TypeName); err == nil && t == types.Of(column.Type.OID) {
 			expression = cast.Arg
 		}
 	}

@@ -64,7 +64,7 @@ func (e *editor) defineColumn(table *catalog.Relation, definition *pg.ColumnDef)
 	declared := types.Of(serial)
 	switch {
 	case serial == 0:
-		declared, err = columnType(definition)
+		declared, err = e.columnType(definition)
 	case len(definition.TypeName.ArrayBounds) > 0:
 		err = pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(definition.TypeName.Location)
 	}
@@ -79,12 +79,12 @@ func (e *editor) defineColumn(table *catalog.Relation, definition *pg.ColumnDef)
 	return clauses.read(definition.Constraints, serial != 0)
 }
 
-func columnType(definition *pg.ColumnDef) (types.Type, error) {
+func (e *editor) columnType(definition *pg.ColumnDef) (types.Type, error) {
 	name := definition.TypeName
 	if name.Setof {
 		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, definition.Colname)
 	}
-	declared, err := rewrite.Type(name)
+	declared, err := e.Rewriter.Type(name)
 	if err != nil || definition.CollClause == nil {
 		return declared, at(err, name.Location)
 	}
@@ -135,7 +135,7 @@ func (e *editor) setDefault(table *catalog.Relation, column *catalog.Column, exp
 	case err != nil:
 	case constant.GetIsnull():
 		column.Default = ""
-	case constant.GetSval() != nil && column.Type.OID < catalog.FirstUserOID:
+	case constant.GetSval() != nil:
 		column.Default, err = e.typedConstant(constant.GetSval().Sval, column.Type.OID)
 	}
 	return err
@@ -151,7 +151,7 @@ func (e *editor) typedConstant(text string, oid types.OID) (string, error) {
 	case oid == types.Bool || oid == types.Int4:
 		return fmt.Sprint(value), nil
 	}
-	return literal(string(types.AppendText(nil, t, value, style))) + "::" + t.String(), nil
+	return literal(string(types.AppendText(nil, t, value, style))) + "::" + system.TypeName(&e.Access, t), nil
 }
 
 func (e *editor) sequenceCalled(expression *pg.Node) *catalog.Relation {

@@ -17,6 +17,12 @@ func (e *editor) comment(s *pg.CommentStmt) error {
 			e.put(schema)
 		}
 		return err
+	case pg.ObjectType_OBJECT_TYPE:
+		enum, err := e.ownedEnum(s.Object.GetTypeName().Names, false)
+		if err == nil {
+			e.edit(enum.OID).Comment = s.Comment
+		}
+		return err
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return e.commentOnPart(s, names[:len(names)-1], names[len(names)-1])
 	}

@@ -38,6 +38,8 @@ type editor struct {
 	edited     map[catalog.OID]*catalog.Relation
 	refills    []*refill
 	unverified []part
+	// whileRefilling has objects in the form that the refills need.
+	whileRefilling []catalog.Object
 }
 
 func newEditor(env *Env) *editor {
@@ -68,7 +70,8 @@ func (e *editor) rewriter() *rewrite.Rewriter { return e.rewriterFor(&e.Access) 
 
 func (e *editor) rewriterFor(access *tenant.Access) *rewrite.Rewriter {
 	env := *e.Rewriter.Env
-	env.Access = access
+	env.Access, env.Style = access, new(*env.Style)
+	env.Style.Enums = access.Enum
 	return &rewrite.Rewriter{Env: &env}
 }
 
@@ -106,6 +109,10 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 		return "CREATE INDEX", func() error { return e.createIndex(s.IndexStmt) }
 	case *pg.Node_CreateSeqStmt:
 		return "CREATE SEQUENCE", func() error { return e.createSequence(s.CreateSeqStmt) }
+	case *pg.Node_CreateEnumStmt:
+		return "CREATE TYPE", func() error { return e.createEnum(s.CreateEnumStmt) }
+	case *pg.Node_AlterEnumStmt:
+		return "ALTER TYPE", func() error { return e.alterEnum(s.AlterEnumStmt) }
 	case *pg.Node_AlterSeqStmt:
 		return "ALTER SEQUENCE", func() error { return e.alterSequence(s.AlterSeqStmt) }
 	case *pg.Node_AlterTableStmt:
@@ -115,7 +122,7 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 	case *pg.Node_AlterObjectSchemaStmt:
 		return tagFor("ALTER", s.AlterObjectSchemaStmt.ObjectType), func() error { return e.setSchema(s.AlterObjectSchemaStmt) }
 	case *pg.Node_AlterOwnerStmt:
-		return tagFor("ALTER", s.AlterOwnerStmt.ObjectType), func() error { return e.changeSchemaOwner(s.AlterOwnerStmt) }
+		return tagFor("ALTER", s.AlterOwnerStmt.ObjectType), func() error { return e.alterOwner(s.AlterOwnerStmt) }
 	case *pg.Node_DropStmt:
 		return tagFor("DROP", s.DropStmt.RemoveType), func() error { return e.drop(s.DropStmt) }
 	case *pg.Node_CommentStmt:
@@ -150,7 +157,7 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 
 var nouns = map[pg.ObjectType]string{
 	pg.ObjectType_OBJECT_SCHEMA: "schema", pg.ObjectType_OBJECT_TABLE: "table", pg.ObjectType_OBJECT_VIEW: "view",
-	pg.ObjectType_OBJECT_SEQUENCE: "sequence", pg.ObjectType_OBJECT_INDEX: "index",
+	pg.ObjectType_OBJECT_SEQUENCE: "sequence", pg.ObjectType_OBJECT_INDEX: "index", pg.ObjectType_OBJECT_TYPE: "type",
 }
 
 func tagFor(verb string, kind pg.ObjectType) string {

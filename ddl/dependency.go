@@ -62,7 +62,7 @@ func dependenciesOf(c *catalog.Catalog, r *catalog.Relation) []dependency {
 			list = append(list, dependency{p, part{relation: to.Table, constraint: to.Key}, false})
 		}
 	}
-	return list
+	return append(list, enumDependencies(c, r)...)
 }
 
 func indexPart(c *catalog.Catalog, index *catalog.Relation) part {
@@ -146,7 +146,7 @@ func (e *editor) remove(p part) {
 		table.Constraints = slices.DeleteFunc(table.Constraints, func(c catalog.Constraint) bool { return c.OID == p.constraint })
 	case position < 0:
 	case p.isDefault:
-		table.Columns[position].Sequence = 0
+		table.Columns[position].Sequence, table.Columns[position].Default = 0, ""
 	default:
 		e.removeColumn(table, position)
 	}

@@ -18,6 +18,8 @@ func (e *editor) drop(s *pg.DropStmt) error {
 	find := e.relationToDrop
 	if s.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
 		find = e.schemaToDrop
+	} else if s.RemoveType == pg.ObjectType_OBJECT_TYPE {
+		find = e.enumToDrop
 	}
 	if s.Concurrent && (len(s.Objects) > 1 || s.Behavior == pg.DropBehavior_DROP_CASCADE) {
 		return pgerr.New(pgerr.FeatureNotSupported, "DROP INDEX CONCURRENTLY does not support multiple objects or CASCADE")

@@ -84,7 +84,7 @@ func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, 
 	}
 	var contents []catalog.Owned
 	for _, relation := range e.Catalog.Relations() {
-		if relation.Schema == schema.OID && relation.Kind != catalog.KindIndex && sequences == (relation.Kind == catalog.KindSequence) {
+		if relation.Schema == schema.OID && relation.Kind != catalog.KindIndex && relation.Kind != catalog.KindEnum && sequences == (relation.Kind == catalog.KindSequence) {
 			contents = append(contents, relation)
 		}
 	}

@@ -25,6 +25,8 @@ func (e *editor) rename(s *pg.RenameStmt) error {
 	switch kind {
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return e.renameSchema(s.Subname, s.Newname)
+	case pg.ObjectType_OBJECT_TYPE:
+		return e.moveEnum(s.Object, "", s.Newname)
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_INDEX:
 		kind = pg.ObjectType_OBJECT_TABLE // which stands for any relation
 	}
@@ -63,8 +65,11 @@ func (e *editor) renameRelation(relation *catalog.Relation, name string) error {
 func (e *editor) move(relation *catalog.Relation, schema catalog.OID, name string) error {
 	moved := e.edit(relation.OID)
 	e.Catalog = e.Catalog.Without(moved.OID)
-	if err := e.checkRelationName(schema, name); err != nil {
+	if err := e.checkRelationName(schema, name); err != nil && moved.Kind != catalog.KindEnum {
 		return err
+	}
+	if hasRowType(moved.Kind) && e.Catalog.EnumNamed(schema, name) != nil {
+		return errTypeExists(name)
 	}
 	if moved.Kind == catalog.KindTable && moved.Schema != schema {
 		e.refill(moved)
@@ -135,6 +140,9 @@ func (e *editor) expressionsOn(table *catalog.Relation) []*string {
 }
 
 func (e *editor) setSchema(s *pg.AlterObjectSchemaStmt) error {
+	if s.ObjectType == pg.ObjectType_OBJECT_TYPE {
+		return e.moveEnum(s.Object, s.Newschema, "")
+	}
 	relation, err := e.relationToAlter(s.Relation, s.ObjectType, s.MissingOk)
 	switch {
 	case relation == nil:

@@ -15,7 +15,7 @@ import (
 func (e *editor) retype(table *catalog.Relation, column *catalog.Column, command *pg.AlterTableCmd) error {
 	definition := command.Def.GetColumnDef()
 	from, using := column.Type, definition.RawDefault
-	to, err := columnType(definition)
+	to, err := e.columnType(definition)
 	if err != nil {
 		return unplaced(err)
 	}

@@ -59,6 +59,9 @@ func (e *editor) isNew(table *catalog.Relation) bool { return e.original.Relatio
 
 // finish plans the work on rows that the statement has called for.
 func (e *editor) finish() (*Definition, error) {
+	if err := e.settleEnumNames(); err != nil {
+		return nil, err
+	}
 	d := &Definition{}
 	for _, change := range e.Catalog.Diff(e.original) {
 		before, _ := change.Before.(*catalog.Relation)
@@ -119,7 +122,7 @@ func (e *editor) planRefill(d *Definition, r *refill) error {
 	// Constraints are verified afterwards, and only those that the change affects.
 	bare := table.Clone()
 	bare.Constraints = nil
-	interim := e.original.With(old, bare, e.Catalog.Schema(bare.Schema))
+	interim := e.original.With(e.whileRefilling...).With(old, bare, e.Catalog.Schema(bare.Schema))
 	if last := len(d.Steps) - 1; last >= 0 && d.Steps[last].Write != nil {
 		interim = d.Steps[last].Catalog.With(old, bare)
 	}

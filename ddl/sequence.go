@@ -10,7 +10,6 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/rewrite"
 )
 
 var largest = map[types.OID]int64{types.Int2: math.MaxInt16, types.Int4: math.MaxInt32, types.Int8: math.MaxInt64}
@@ -113,7 +112,7 @@ func (e *editor) configureSequence(relation *catalog.Relation, list []*pg.Node) 
 	}
 	sequence := relation.Sequence
 	if option := options["as"]; option != nil {
-		declared, err := rewrite.Type(option.Arg.GetTypeName())
+		declared, err := e.Rewriter.Type(option.Arg.GetTypeName())
 		switch {
 		case err != nil:
 			return err

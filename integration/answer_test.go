@@ -117,10 +117,12 @@ func (x *exchange) roundTrip(ctx context.Context, messages ...pgproto3.FrontendM
 		}
 		switch message := message.(type) {
 		case *pgproto3.ParameterDescription:
-			x.params = append(x.params, message.ParameterOIDs...)
+			for _, oid := range message.ParameterOIDs {
+				x.params = append(x.params, comparableOID(oid))
+			}
 		case *pgproto3.RowDescription:
 			for _, f := range message.Fields {
-				x.open.columns = append(x.open.columns, column{string(f.Name), f.DataTypeOID, f.TypeModifier, f.Format})
+				x.open.columns = append(x.open.columns, column{string(f.Name), comparableOID(f.DataTypeOID), f.TypeModifier, f.Format})
 			}
 		case *pgproto3.DataRow:
 			values := make(row, len(message.Values))

@@ -21,6 +21,17 @@ var numberArrays = map[uint32]uint32{
 	pgtype.NumericArrayOID: pgtype.NumericOID, pgtype.Float4ArrayOID: pgtype.Float4OID, pgtype.Float8ArrayOID: pgtype.Float8OID,
 }
 
+// firstUserOID stands for every type that a script has made, since the servers number those differently.
+const firstUserOID = 16384
+
+func comparableOID(oid uint32) uint32 { return min(oid, firstUserOID) }
+
+// sameArrayOfUserType passes over the element type in a binary array's header.
+func sameArrayOfUserType(want, got []byte) bool {
+	const from, to = 8, 12
+	return len(want) >= to && len(got) >= to && want[0] == 0 && bytes.Equal(want[:from], got[:from]) && bytes.Equal(want[to:], got[to:])
+}
+
 // same reports whether the gateway's value counts as PostgreSQL's. Only numbers may differ in their bytes.
 func (c column) same(want, got []byte, approximate bool) bool {
 	switch {
@@ -28,6 +39,8 @@ func (c column) same(want, got []byte, approximate bool) bool {
 		return want == nil && got == nil
 	case bytes.Equal(want, got):
 		return true
+	case c.oid == firstUserOID:
+		return sameArrayOfUserType(want, got)
 	case c.oid == pgtype.NumericOID && c.modifier < 0:
 		return sameNumeric(c.numericText(want), c.numericText(got))
 	case c.oid == pgtype.Float4OID || c.oid == pgtype.Float8OID:

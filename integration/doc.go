@@ -9,6 +9,7 @@
 // the same parameter types, column names and types, rows, tag, SQLSTATE, error
 // position, violated constraint and transaction status on both.
 //
+// The types that a script makes all compare as one.
 // Rows compare in order only under a top-level ORDER BY. A numeric with no
 // modifier compares by value, and a quotient to the places that both sides have.
 //

@@ -61,10 +61,12 @@ func TestPsqlDescribesAsPostgresDoes(t *testing.T) {
 		`CREATE SCHEMA sales`,
 		`CREATE TABLE sales.days (day date, at timestamptz, tags text[], doc jsonb, code char(2))`,
 		`CREATE TABLE orders (id bigint NOT NULL, note varchar(20), total numeric(12,2) DEFAULT 0)`,
+		`CREATE TYPE mood AS ENUM ('sad', 'ok')`,
+		`CREATE TABLE people (now mood DEFAULT 'ok', past mood[])`,
 		`CREATE VIEW totals AS SELECT sum(total) FROM orders`,
 		fmt.Sprintf(`\copy orders FROM '%s' CSV`, file),
 		`\copy (SELECT * FROM orders ORDER BY id) TO STDOUT CSV HEADER`,
-		`\dt`, `\dt sales.*`, `\dv`, `\d`, `\d orders`, `\d sales.days`, `\d totals`, `\dn sales`,
+		`\dt`, `\dt sales.*`, `\dv`, `\d`, `\d orders`, `\d sales.days`, `\d totals`, `\dn sales`, `\d people`, `\dT`, `\dT+`,
 	} {
 		if want, got := psql(t, ref.url, command), psql(t, gateway, command); got != want {
 			t.Errorf("%s\n  postgres: %q\n  gateway:  %q", command, want, got)

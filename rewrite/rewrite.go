@@ -20,9 +20,6 @@ import (
 // It refuses text that is too deeply nested. Nothing here changes a tree, so one can be planned many times.
 func Parse(text string) ([]*pg.Node, error) { return parse.Statements(text) }
 
-// Type resolves a type name.
-func Type(name *pg.TypeName) (types.Type, error) { return bind.Type(name) }
-
 // Rewriter plans statements for one execution.
 type Rewriter struct {
 	Env *funcs.Env
@@ -45,6 +42,9 @@ type Column struct {
 func (r *Rewriter) binder() *bind.Binder {
 	return &bind.Binder{Env: r.Env, FileColumns: r.FileColumns, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
 }
+
+// Type resolves a type name.
+func (r *Rewriter) Type(name *pg.TypeName) (types.Type, error) { return r.binder().Type(name) }
 
 // resultColumns is nil for a statement that returns no rows.
 func resultColumns(result *bound.Select) []Column {

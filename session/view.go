@@ -77,6 +77,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 			ExtraFloatDigits: int(values.integer("extra_float_digits")),
 			Now:              s.txn.start,
 			Objects:          system.Names(access),
+			Enums:            access.Enum,
 		},
 		Settings:       statementSettings{settings: s.settings},
 		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},

@@ -22,6 +22,9 @@ type Enum struct {
 // IsEnum reports whether a type's OID is that of an enum, which need not exist.
 func (o OID) IsEnum() bool { return firstEnum <= o && o < firstEnumArray }
 
+// IsBuiltIn reports whether Postgres has a type of that OID.
+func (o OID) IsBuiltIn() bool { return o < firstEnum && o.Info() != nil }
+
 // enumInfo describes an enum or an array of one, under a general name. It is nil for any other OID.
 func enumInfo(o OID) *Info {
 	switch elem := o - firstEnumArray; {

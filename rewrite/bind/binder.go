@@ -51,6 +51,8 @@ type Binder struct {
 	expanding []catalog.OID
 	// subqueryNames has the column name that each subquery gives an output.
 	subqueryNames map[*pg.SubLink]string
+	// inStoredText is set within an expression that the catalog keeps.
+	inStoredText bool
 	// readsClock notes that a constant came from the time.
 	readsClock bool
 

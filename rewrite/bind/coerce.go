@@ -11,21 +11,43 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 // Type resolves a type name.
-func Type(name *pg.TypeName) (_ types.Type, err error) {
+func (b *Binder) Type(name *pg.TypeName) (_ types.Type, err error) {
 	defer recovered(&err)
-	return typeNamed(name), nil
+	return b.typeNamed(name), nil
 }
 
-func typeNamed(name *pg.TypeName) types.Type {
+// findType returns 0 if no type has the name. Stored SQL needs no privilege on an enum's schema.
+func (b *Binder) findType(name *pg.TypeName) types.OID {
+	names, access := stringsOf(name.Names), b.Env.Access
+	if len(names) == 3 {
+		b.checkDatabase(names, name.Location)
+		names = names[1:]
+	}
+	last, qualifier := names[len(names)-1], strings.Join(names[:len(names)-1], ".")
+	if qualifier != "" && qualifier != systemSchema {
+		schema := access.FindSchema(qualifier)
+		if schema == nil {
+			fail(name.Location, pgerr.InvalidSchemaName, `schema "%s" does not exist`, qualifier)
+		}
+		if enum := access.Catalog.EnumNamed(schema.OID, last); enum != nil && (b.view != nil || b.inStoredText) {
+			return enum.OID
+		}
+	}
+	oid, err := system.FindType(access, qualifier, last)
+	check(err, name.Location)
+	return oid
+}
+
+func (b *Binder) typeNamed(name *pg.TypeName) types.Type {
 	spelled := strings.Join(stringsOf(name.Names), ".")
-	info := types.ByName(strings.TrimPrefix(spelled, systemSchema+"."))
-	if info == nil || name.PctType {
+	oid := b.findType(name)
+	if oid == 0 || name.PctType {
 		fail(name.Location, pgerr.UndefinedObject, `type "%s" does not exist`, spelled)
 	}
-	oid := info.OID
 	if len(name.ArrayBounds) > 0 {
 		if oid = oid.Array(); oid == 0 {
 			fail(name.Location, pgerr.UndefinedObject, `type "%s[]" does not exist`, spelled)
@@ -44,6 +66,14 @@ func typeNamed(name *pg.TypeName) types.Type {
 	}))
 	check(err, name.Location)
 	return t
+}
+
+// typeName spells a type for a message, which has no modifier.
+func (b *Binder) typeName(t types.Type) string {
+	if t.OID.IsBuiltIn() {
+		return t.OID.String()
+	}
+	return system.TypeName(b.Env.Access, t)
 }
 
 func checkSupported(oid types.OID, at int32) {
@@ -124,14 +154,14 @@ func (b *Binder) require(e *bound.Expr, to types.OID, construct string) *bound.E
 // assign converts a value for a column. what names the value in the error.
 func (b *Binder) assign(e *bound.Expr, column *catalog.Column, what string) *bound.Expr {
 	if !funcs.CanCast(e.Type.OID, column.Type.OID, funcs.Assignment) {
-		check(pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`, column.Name, column.Type.OID, what, e.Type.OID).
+		check(pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`, column.Name, b.typeName(column.Type), what, b.typeName(e.Type)).
 			WithHint("You will need to rewrite or cast the expression."), e.Location)
 	}
 	return b.cast(e, column.Type, funcs.Assignment)
 }
 
 func (b *Binder) typeCast(cast *pg.TypeCast) *bound.Expr {
-	to := typeNamed(cast.TypeName)
+	to := b.typeNamed(cast.TypeName)
 	var e *bound.Expr
 	if array := cast.Arg.GetAArrayExpr(); array != nil && to.OID.Elem() != 0 {
 		e = b.array(array, func(item *bound.Expr) *bound.Expr { return b.explicit(item, to.Elem(), cast.Location) }, to)
@@ -144,7 +174,7 @@ func (b *Binder) typeCast(cast *pg.TypeCast) *bound.Expr {
 
 func (b *Binder) explicit(e *bound.Expr, to types.Type, at int32) *bound.Expr {
 	if !funcs.CanCast(e.Type.OID, to.OID, funcs.Explicit) || to.OID == types.Unknown && e.Type.OID != to.OID {
-		fail(at, pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type.OID, to.OID)
+		fail(at, pgerr.CannotCoerce, "cannot cast type %s to %s", b.typeName(e.Type), b.typeName(to))
 	}
 	if e = b.settle(e, to); to.Mod < 0 {
 		to = funcs.CastType(e.Arg(), to.OID)

@@ -43,6 +43,8 @@ func rowItem(table *catalog.Relation, name string, value func(position int) *bou
 // storedOn binds the text of a stored expression.
 func (b *Binder) storedOn(text string, c clause, table *catalog.Relation, row []*bound.Expr) *bound.Expr {
 	defer withoutPosition()
+	b.inStoredText = true
+	defer func() { b.inStoredText = false }()
 	expression, err := parse.StoredExpression(text)
 	check(err, nowhere)
 	return b.onRow(expression, c, table, func(position int) *bound.Expr { return row[position] })

@@ -145,6 +145,12 @@ func (v *viewer) defaultText(column catalog.Column) string {
 	if column.Sequence != 0 && column.Identity == "" {
 		return "nextval('" + strings.ReplaceAll(v.ObjectName(types.RegClass, column.Sequence), "'", "''") + "'::regclass)"
 	}
+	if enum := v.access.Catalog.Enum(column.Type.OID); enum != nil && enumOnPath(v.access, enum) {
+		stored := "::" + ident.Quote(v.access.Catalog.Schema(enum.Schema).Name) + "."
+		if at := strings.LastIndex(column.Default, stored); at >= 0 && column.Default[at+len(stored):] == TypeName(v.access, column.Type) {
+			return column.Default[:at] + "::" + column.Default[at+len(stored):]
+		}
+	}
 	return column.Default
 }
 
@@ -166,6 +172,9 @@ func (v *viewer) comments() map[described]string {
 		for _, s := range v.schemas() {
 			note(described{"pg_namespace", s.OID, 0}, s.Comment)
 		}
+		for _, enum := range v.enums() {
+			note(described{"pg_type", enum.OID, 0}, enum.Comment)
+		}
 		for _, r := range v.relations() {
 			note(described{"pg_class", r.OID, 0}, r.Comment)
 			for _, column := range r.Columns {
@@ -180,7 +189,7 @@ func (v *viewer) comments() map[described]string {
 }
 
 func objDescription(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
-	for _, class := range []string{"pg_class", "pg_namespace", "pg_constraint"} {
+	for _, class := range []string{"pg_class", "pg_namespace", "pg_constraint", "pg_type"} {
 		if comment, ok := v.comments()[described{class, oidOf(args[0]), 0}]; ok && (len(args) == 1 || args[1] == class) {
 			return comment, nil
 		}

@@ -82,18 +82,23 @@ func (v *viewer) relationArg(arg types.Value) (*catalog.Relation, error) {
 	return v.relationNamed(text)
 }
 
-func formatType(_ *funcs.Site, args []types.Value) (types.Value, error) {
+func formatType(s *funcs.Site, args []types.Value) (types.Value, error) {
 	switch {
 	case args[0] == nil:
 		return nil, nil
+	case !oidOf(args[0]).IsBuiltIn():
+		return TypeName(s.Env.Access, types.Of(oidOf(args[0]))), nil
 	case args[1] == nil:
 		return oidOf(args[0]).String(), nil
 	}
 	return types.WithMod(oidOf(args[0]), int32(args[1].(int64))).String(), nil
 }
 
-func typeIsVisible(_ *funcs.Site, oid int64) (types.Value, error) {
-	if types.OID(oid).Info() == nil {
+func typeIsVisible(s *funcs.Site, oid int64) (types.Value, error) {
+	if enum := s.Env.Access.Catalog.Enum(types.OID(oid)); s.Env.Access.Lists(enum) {
+		return enumOnPath(s.Env.Access, enum), nil
+	}
+	if !types.OID(oid).IsBuiltIn() {
 		return nil, nil
 	}
 	return true, nil

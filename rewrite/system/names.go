@@ -31,8 +31,10 @@ func (v *viewer) ObjectName(regType, object types.OID) string {
 		return ident.Quote(v.schema(object).Name)
 	case regType == types.RegRole && v.role(object) != nil:
 		return ident.Quote(v.role(object).Name)
-	case regType == types.RegType && object.Info() != nil:
+	case regType == types.RegType && object.IsBuiltIn():
 		return object.String()
+	case regType == types.RegType && v.access.Enum(object) != nil:
+		return TypeName(v.access, types.Of(object))
 	case regType == types.RegProc:
 		if name, ok := funcs.ProcName(object); ok {
 			if len(funcs.ProcsNamed(name)) > 1 {
@@ -170,9 +172,9 @@ func (v *viewer) typeNamed(text string) (types.OID, error) {
 	if err != nil {
 		return 0, err
 	}
-	var oid types.OID
-	if info := types.ByName(name); info != nil && (schemaName == "" || schemaName == schema.Name) {
-		oid = info.OID
+	oid, err := FindType(v.access, schemaName, name)
+	if err != nil {
+		return 0, err
 	}
 	if len(parsed.ArrayBounds) > 0 {
 		oid, name = oid.Array(), name+"[]"

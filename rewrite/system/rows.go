@@ -26,6 +26,7 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 		"pg_db_role_setting": fillRoleSettings,
 		"pg_depend":          fillDependencies,
 		"pg_description":     fillDescriptions,
+		"pg_enum":            fillEnums,
 		"pg_index":           fillIndex,
 		"pg_indexes":         fillIndexes,
 		"pg_namespace":       fillNamespaces,
@@ -43,7 +44,7 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 
 // empty lists the relations of features that a lake does not have.
 var empty = strings.Fields(`
-	pg_available_extensions pg_default_acl pg_enum pg_event_trigger pg_extension
+	pg_available_extensions pg_default_acl pg_event_trigger pg_extension
 	pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits pg_largeobject pg_largeobject_metadata
 	pg_matviews pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication
 	pg_publication_namespace pg_publication_rel pg_publication_tables pg_range pg_replication_slots pg_rules

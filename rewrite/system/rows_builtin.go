@@ -63,9 +63,9 @@ func fillTablespaces(t *table) {
 }
 
 func fillTypes(t *table) {
-	for _, info := range types.All() {
+	add := func(info *types.Info, name string, namespace, owner catalog.OID) {
 		t.add(row{
-			"oid": info.OID, "typname": info.Name, "typnamespace": schema.OID, "typowner": catalog.AdminRole,
+			"oid": info.OID, "typname": name, "typnamespace": namespace, "typowner": owner,
 			"typlen": info.Size, "typbyval": info.ByValue, "typtype": info.Kind, "typcategory": info.Category,
 			"typispreferred": info.Preferred, "typisdefined": true, "typdelim": info.Delimiter,
 			"typelem": info.Elem, "typarray": info.Array, "typalign": info.Align, "typstorage": info.Storage,
@@ -73,5 +73,12 @@ func fillTypes(t *table) {
 			"typinput": info.Input.OID, "typoutput": info.Output.OID, "typreceive": info.Receive.OID, "typsend": info.Send.OID,
 			"typmodin": info.ModIn.OID, "typmodout": info.ModOut.OID, "typanalyze": info.Analyze.OID, "typsubscript": info.Subscript.OID,
 		})
+	}
+	for _, info := range types.All() {
+		add(info, info.Name, schema.OID, catalog.AdminRole)
+	}
+	for _, enum := range t.enums() {
+		add(enum.OID.Info(), enum.Name, enum.Schema, enum.Owner)
+		add(enum.OID.Array().Info(), "_"+enum.Name, enum.Schema, enum.Owner)
 	}
 }

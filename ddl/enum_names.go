@@ -1,0 +1,219 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/parse"
+	"github.com/lakegate/lakegate/rewrite/system"
+)
+
+// Stored SQL names an enum with its schema, so that no search path can give the name another meaning.
+
+// storedExpressions gives access to the expressions that a relation itself holds.
+func storedExpressions(r *catalog.Relation) []*string {
+	var texts []*string
+	for i := range r.Columns {
+		texts = append(texts, &r.Columns[i].Default)
+	}
+	for i := range r.Constraints {
+		texts = append(texts, &r.Constraints[i].Expression)
+	}
+	if r.Index != nil {
+		texts = append(texts, &r.Index.Predicate)
+		for i := range r.Index.Elements {
+			texts = append(texts, &r.Index.Elements[i].Expression)
+		}
+	}
+	return slices.DeleteFunc(texts, func(text *string) bool { return *text == "" })
+}
+
+// editSQL lets change alter the tree of each piece of a relation's stored SQL, and stores those for which it reports true.
+func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
+	for _, text := range storedExpressions(r) {
+		tree, err := parse.StoredExpression(*text)
+		if tree = proto.CloneOf(tree); err == nil && change(tree) {
+			*text, err = parse.ExpressionText(tree)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if r.View == nil {
+		return nil
+	}
+	tree, err := viewTree(r.View.SQL)
+	if err != nil || !change(tree) {
+		return err
+	}
+	view := &catalog.View{Reads: map[int32]catalog.OID{}, Columns: r.View.Columns}
+	if view.SQL, err = parse.Text(tree); err != nil {
+		return err
+	}
+	moved, err := viewTree(view.SQL)
+	if err != nil {
+		return err
+	}
+	names := nodesOf[*pg.RangeVar](moved)
+	for i, name := range nodesOf[*pg.RangeVar](tree) {
+		if oid, isRelation := r.View.Reads[name.Location]; isRelation {
+			view.Reads[names[i].Location] = oid
+		}
+	}
+	r.View = view
+	return nil
+}
+
+func viewTree(sql string) (*pg.Node, error) {
+	query, err := parse.Stored(sql)
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: proto.CloneOf(query)}}, err
+}
+
+// enumCalled finds the enum that a qualified name in stored SQL stands for, or nil.
+func enumCalled(c *catalog.Catalog, name *pg.TypeName) *catalog.Relation {
+	parts := stringsOf(name.Names)
+	if len(parts) < 2 || c.SchemaNamed(parts[len(parts)-2]) == nil {
+		return nil
+	}
+	schema, last := c.SchemaNamed(parts[len(parts)-2]).OID, parts[len(parts)-1]
+	if enum := c.EnumNamed(schema, last); enum != nil || last[0] != '_' {
+		return enum
+	}
+	return c.EnumNamed(schema, last[1:])
+}
+
+// enumsIn lists the enums that a stored expression of the relation names.
+func enumsIn(c *catalog.Catalog, r *catalog.Relation, text string) (oids []catalog.OID) {
+	if len(r.NamedEnums) == 0 || text == "" {
+		return nil
+	}
+	tree, err := parse.StoredExpression(text)
+	if err != nil {
+		return nil // it was parsed before it was stored
+	}
+	for _, name := range nodesOf[*pg.TypeName](tree) {
+		if enum := enumCalled(c, name); enum != nil {
+			oids = append(oids, enum.OID)
+		}
+	}
+	return oids
+}
+
+// enumDependencies is the part of dependenciesOf that concerns enums.
+func enumDependencies(c *catalog.Catalog, r *catalog.Relation) (list []dependency) {
+	on := func(p part, enums ...catalog.OID) {
+		for _, enum := range enums {
+			list = append(list, dependency{part: p, cause: part{relation: enum}})
+		}
+	}
+	switch {
+	case r.View != nil:
+		on(part{relation: r.OID}, r.Enums()...)
+		return list
+	case r.Index != nil:
+		on(indexPart(c, r), r.Enums()...)
+	}
+	for _, column := range r.Columns {
+		p := part{relation: r.OID, column: column.Number}
+		own := catalog.EnumOf(column.Type)
+		if own != 0 {
+			on(p, own)
+		}
+		p.isDefault = !column.Generated
+		on(p, slices.DeleteFunc(enumsIn(c, r, column.Default), func(oid catalog.OID) bool { return oid == own })...)
+	}
+	for _, constraint := range r.Constraints {
+		on(part{relation: r.OID, constraint: constraint.OID}, enumsIn(c, r, constraint.Expression)...)
+	}
+	return list
+}
+
+// settleEnumNames spells out the enums in the SQL that the statement has stored, and follows those that it has renamed.
+func (e *editor) settleEnumNames() error {
+	var changed []*catalog.Relation
+	var enums []catalog.OID
+	for _, change := range e.Catalog.Diff(e.original) {
+		if r, ok := change.After.(*catalog.Relation); ok && r.Kind == catalog.KindEnum {
+			enums = append(enums, r.OID)
+		} else if ok {
+			changed = append(changed, r)
+		}
+	}
+	for _, oid := range enums {
+		for _, r := range e.Catalog.Relations() {
+			if slices.Contains(r.NamedEnums, oid) && !slices.Contains(changed, r) {
+				changed = append(changed, r)
+			}
+		}
+	}
+	for _, r := range changed {
+		r = e.edit(r.OID)
+		r.NamedEnums = nil
+		if err := editSQL(r, func(tree *pg.Node) bool { return e.qualifyEnums(r, tree) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *editor) qualifyEnums(r *catalog.Relation, tree *pg.Node) (found bool) {
+	for _, name := range nodesOf[*pg.TypeName](tree) {
+		var oid catalog.OID
+		if old := enumCalled(e.original, name); old == nil && len(name.Names) == 1 {
+			oid, _ = system.FindType(&e.Access, "", lastName(name.Names)) // only a schema's name can fail
+		} else if old != nil && old.Name == lastName(name.Names) {
+			oid = old.OID
+		} else if old != nil {
+			oid = old.OID.Array()
+		}
+		enum := e.Catalog.Enum(oid)
+		if enum == nil {
+			continue
+		}
+		name.Names, found = []*pg.Node{pg.MakeStrNode(e.Catalog.Schema(enum.Schema).Name), pg.MakeStrNode(enum.Name)}, true
+		if oid != enum.OID {
+			name.ArrayBounds = []*pg.Node{pg.MakeIntNode(-1)}
+		}
+		if !slices.Contains(r.NamedEnums, enum.OID) {
+			r.NamedEnums = append(r.NamedEnums, enum.OID)
+		}
+	}
+	return found
+}
+
+// relabelSQL follows a label's new name where a constant is cast to the enum.
+// Any other constant that may hold the label is refused.
+func (e *editor) relabelSQL(r, enum *catalog.Relation, from, to string) error {
+	unsure := false
+	err := editSQL(r, func(tree *pg.Node) (changed bool) {
+		for _, cast := range nodesOf[*pg.TypeCast](tree) {
+			label, named := cast.Arg.GetAConst().GetSval(), enumCalled(e.Catalog, cast.TypeName)
+			if label != nil && label.Sval == from && named != nil && named.OID == enum.OID {
+				label.Sval, changed = to, true
+			}
+		}
+		unsure = unsure || slices.ContainsFunc(nodesOf[*pg.A_Const](tree), func(c *pg.A_Const) bool { return holdsLabel(c.GetSval(), from) })
+		return changed
+	})
+	if unsure {
+		return pgerr.Unsupported(`renaming the label "%s", which the definition of %s holds,`, from, e.describe(r)).
+			WithHint("Write it there as %s::%s, or drop what holds it and make that again afterwards.", literal(from), e.typeSQL(enum.OID))
+	}
+	return err
+}
+
+// holdsLabel reports whether a constant is the label, or an array that has it.
+func holdsLabel(constant *pg.String, label string) bool {
+	if constant == nil || !strings.Contains(constant.Sval, "{") {
+		return constant != nil && constant.Sval == label
+	}
+	array, _ := types.Parse(types.Of(types.Text).Array(), constant.Sval, nil) // other text gives no items
+	items, _ := array.([]types.Value)
+	return constant.Sval == label || slices.Contains(items, types.Value(label))
+}
