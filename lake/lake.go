@@ -121,7 +121,7 @@ func (l *Lake) open(ctx context.Context) error {
 	metrics := promauto.With(config.Metrics)
 	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
 	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
-	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "lakegate_lock_waits", Help: "Transactions that are waiting for a lock."},
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "lakegate_lock_waiters", Help: "Transactions that are waiting for a lock."},
 		func() float64 { return float64(l.locks.Waiting()) })
 	l.copies = copies.New(l.db, l.tracker, l.journal, copyDir, config.CacheSize, config.Log, metrics)
 	l.onClose(l.copies.Close)

@@ -106,10 +106,9 @@ func TestExplicitLocks(t *testing.T) {
 
 	finish := f.blocked(func() error { return change(holder, "t", acme, increment, "c1 = 1") })
 	txn.Configure(Settings{})
-	second := f.blocked(func() error { return change(txn, "t", acme, increment, "c1 = 0") })
-	f.fails(finish(), pgerr.DeadlockDetected)
-	holder.Rollback()
-	f.must(second())
+	f.fails(change(txn, "t", acme, increment, "c1 = 0"), pgerr.DeadlockDetected)
+	txn.Rollback()
+	f.must(finish())
 }
 
 func TestKeysWaitForTheirHolder(t *testing.T) {

@@ -10,9 +10,6 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
-// DeadlockTimeout is how long a wait lasts before it looks for a cycle. As in Postgres, the first to find one fails.
-const DeadlockTimeout = time.Second
-
 // ErrBusy is the answer to a request that would have had to wait.
 var ErrBusy = errors.New("the lock is held")
 
@@ -95,35 +92,30 @@ func (m *Manager) tryGrant(o *Owner, ahead []*Owner) bool {
 	return true
 }
 
-// await needs the mutex, which it lets go of meanwhile.
+// await needs the mutex, which it lets go of meanwhile. A wait that would close a cycle fails at once.
 func (o *Owner) await(ctx context.Context, timeout time.Duration) error {
 	m, granted := o.manager, make(chan struct{})
-	o.granted, m.waiting = granted, append(m.waiting, o)
+	if o.granted = granted; m.waitsFor(o, o, map[*Owner]bool{}) {
+		o.granted = nil
+		return errDeadlock
+	}
 	if timeout > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
 		defer cancel()
 	}
-	for suspicious := time.After(DeadlockTimeout); ; {
-		m.mu.Unlock()
-		select {
-		case <-granted:
-		case <-ctx.Done():
-		case <-suspicious:
-		}
-		m.mu.Lock()
-		err := context.Cause(ctx)
-		if o.granted == nil {
-			return nil
-		} else if err == nil && m.waitsFor(o, o, map[*Owner]bool{}) {
-			err = errDeadlock
-		}
-		if err != nil {
-			o.granted, m.waiting = nil, slices.DeleteFunc(m.waiting, func(other *Owner) bool { return other == o })
-			m.wake()
-			return err
-		}
+	m.waiting = append(m.waiting, o)
+	m.mu.Unlock()
+	select {
+	case <-granted:
+	case <-ctx.Done():
 	}
+	if m.mu.Lock(); o.granted == nil {
+		return nil
+	}
+	o.granted, m.waiting = nil, slices.DeleteFunc(m.waiting, func(other *Owner) bool { return other == o })
+	m.wake()
+	return context.Cause(ctx)
 }
 
 // waitsFor reports whether a chain of waits leads from one owner to another.
