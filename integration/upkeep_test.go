@@ -106,12 +106,16 @@ func TestSmallFilesAreMergedUnasked(t *testing.T) {
 		admin := asAdmin(t, g)
 		admin.exec("CREATE TABLE t (tenant_id text, n int); INSERT INTO t VALUES ('acme', 0)")
 		copies(true).settle(g, admin, identifiedRows)
+		builds := g.Metric("lakegate_copy_builds_total")
 		for n := range 20 {
 			admin.exec(fmt.Sprintf("INSERT INTO t VALUES ('acme', %d), ('a b/é', %[1]d)", n))
 		}
 		eventually(t, "files are merged", func() bool { return g.Metric(upkeepSteps) > 0 })
 		served := admin.exec(identifiedRows)
 		copies(true).settle(g, admin, identifiedRows)
+		if g.Metric("lakegate_copy_builds_total") != builds {
+			t.Error("the local copy was built again")
+		}
 		must(t, g.Stop())
 
 		db := duck.Attach(t, lake)

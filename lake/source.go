@@ -51,7 +51,11 @@ func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (stri
 			return "", err
 		}
 	}
-	return overlay.Over(base, segments)
+	source, err := overlay.Over(base, segments)
+	if len(overlay.Columns) > len(read.Columns) && len(read.Columns) > 0 {
+		source = "(SELECT * EXCLUDE (rowid) FROM " + source + ")"
+	}
+	return source, err
 }
 
 // selected returns the filters on the columns that a read selects.
