@@ -130,6 +130,11 @@ func (t *Txn) enter(ctx context.Context, table *catalog.Relation, tenant string)
 	return t.lockTable(ctx, presence(table, tenant))
 }
 
+// Exclude waits for the transactions that write a table's rows in a scope, and keeps others out until this one ends.
+func (t *Txn) Exclude(ctx context.Context, table *catalog.Relation, scope catalog.Scope) error {
+	return t.lake.watch(t.exclude(ctx, table, tenantOf(scope)))
+}
+
 // exclude waits for those who write a tenant's rows of a table, or with "" anyone's, and keeps others out.
 func (t *Txn) exclude(ctx context.Context, table *catalog.Relation, tenant string) error {
 	return t.lockTable(ctx, locks.Lock{Space: presence(table, tenant).Space, Whole: true, Tenant: tenant, Strength: plan.ForUpdate})

@@ -71,5 +71,24 @@ func TestTenantTruncatesOnlyItsOwnRows(t *testing.T) {
 	expect(t, boss, "create table emptied_shared (n int) with (shared = true); grant truncate on emptied, emptied_shared to emptied_app", "")
 	expect(t, app, "truncate emptied, emptied_shared", "42501")
 	expect(t, app, "truncate emptied; select count(*) from emptied", "0")
-	expect(t, boss, "select n from emptied", "2")
+	expect(t, boss, "select n from emptied order by n", "2 3")
+}
+
+func TestLockTableKeepsOutTheWritersOfItsScope(t *testing.T) {
+	s := withTenants(t, "fenced")
+	boss, holder, other := connect(t, s.url(admin)), connect(t, s.url("fenced_app")), connect(t, s.url("fenced_api"))
+	expect(t, holder, "lock fenced in access share mode", "25P01")
+	expect(t, holder, "lock fenced in access share mode; lock fenced", "42501")
+	expect(t, boss, "grant update on fenced to fenced_app", "")
+	expect(t, holder, "begin; lock fenced in exclusive mode; set transaction isolation level repeatable read", "")
+	expect(t, other, "set lakegate.tenant = 'b'; insert into fenced (n) values (4)", "")
+	expect(t, other, "set lakegate.tenant = 'a'; select n from fenced", "1")
+	expect(t, other, "set lock_timeout = 10; insert into fenced (n) values (5)", "55P03")
+	expect(t, boss, "select 1; lock fenced nowait", "55P03")
+
+	// The snapshot is taken after the lock.
+	expect(t, boss, "create table fenced_late with (shared = true) as select 7; grant select on fenced_late to public", "")
+	expect(t, holder, "table fenced_late", "7")
+	expect(t, holder, "commit", "")
+	expect(t, other, "insert into fenced (n) values (5)", "")
 }

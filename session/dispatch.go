@@ -39,6 +39,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.query(tree), nil
 	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt, *pg.Node_MergeStmt:
 		return s.query(tree), nil
+	case *pg.Node_LockStmt:
+		return s.lockTables(node.LockStmt)
 	case *pg.Node_TruncateStmt:
 		return s.truncate(node.TruncateStmt), nil
 	case *pg.Node_CreateTableAsStmt:

@@ -56,7 +56,6 @@ func (s *Session) Execute(name string, maxRows int64) error {
 		tag, err := s.execute(ctx, p, maxRows)
 		switch {
 		case err != nil:
-			p.close()
 			return err
 		case tag == "" && ctx.Err() != nil: // too late for these rows, but it may have stopped the rest
 			return context.Cause(ctx)
@@ -107,7 +106,11 @@ func (s *Session) execute(ctx context.Context, p *portal, maxRows int64) (tag st
 	if err := s.requireWritable(command.writes); err != nil {
 		return "", err
 	}
-	defer func() { s.view = nil }()
+	defer func() {
+		if s.view = nil; err != nil {
+			p.close()
+		}
+	}()
 
 	// The statement outlives a request that suspends it, so it has a context of its own, which each request can end.
 	var running context.Context

@@ -227,10 +227,10 @@ func (s *settings) restoreModes(m modes) {
 	}
 }
 
-func (s *settings) snapshotTaken() {
+func (s *settings) setHasSnapshot(has bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hasSnapshot = true
+	s.hasSnapshot = has
 }
 
 // resetAll leaves the transaction's modes as they are.

@@ -30,8 +30,8 @@ func (s *Session) vacuum(statement *pg.VacuumStmt) *command {
 		if err != nil {
 			return "", err
 		}
-		if statement.IsVacuumcmd && s.txn.isBlock() {
-			return "", pgerr.New(pgerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
+		if err := s.txn.requireAlone(tag); err != nil && statement.IsVacuumcmd {
+			return "", err
 		}
 		view, err := s.currentView(ctx)
 		if err != nil {

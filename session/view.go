@@ -54,8 +54,12 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 		}
 	}
 	s.view = s.newView(&tenant.Access{Catalog: seen, Role: role, Login: role, Tenant: chosen, SearchPath: values.searchPath()})
-	s.txn.lake.Configure(lake.Settings{Isolation: s.isolation(), LockTimeout: values.duration("lock_timeout"), Style: s.view.Style})
+	s.txn.lake.Configure(s.lakeSettings(s.view))
 	return s.view, nil
+}
+
+func (s *Session) lakeSettings(view *funcs.Env) lake.Settings {
+	return lake.Settings{Isolation: s.isolation(), LockTimeout: s.settings.now().duration("lock_timeout"), Style: view.Style}
 }
 
 func (s *Session) isolation() lake.Isolation {
@@ -110,7 +114,7 @@ func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog
 	}
 	if txn.firstCatalog == nil {
 		txn.firstCatalog = txn.lake.Catalog()
-		s.settings.snapshotTaken()
+		s.settings.setHasSnapshot(true)
 	}
 	return txn.lake.Catalog(), nil
 }
