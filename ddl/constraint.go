@@ -11,8 +11,6 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
-var errUnenforced = pgerr.Unsupported("a key, a check or a foreign key")
-
 var errDeferrable = pgerr.Unsupported("DEFERRABLE").WithHint("Constraints are checked at the end of each statement.")
 
 func constraintNamed(table *catalog.Relation, name string) *catalog.Constraint {
@@ -86,8 +84,6 @@ func errSecondPrimaryKey(table *catalog.Relation) *pgerr.Error {
 
 func (e *editor) addConstraint(table *catalog.Relation, c *pg.Constraint) error {
 	switch {
-	case c.Contype != pg.ConstrType_CONSTR_EXCLUSION:
-		return errUnenforced.At(c.Location)
 	case c.Deferrable || c.Initdeferred:
 		return errDeferrable.At(c.Location)
 	case c.Contype == pg.ConstrType_CONSTR_CHECK:

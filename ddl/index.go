@@ -31,8 +31,6 @@ func (e *editor) createIndex(s *pg.IndexStmt) error {
 		return pgerr.New(pgerr.WrongObjectType, `cannot create index on relation "%s"`, table.Name).WithDetail("%s", notFor(table))
 	case !system.IsIndexMethod(s.AccessMethod):
 		return pgerr.New(pgerr.UndefinedObject, `access method "%s" does not exist`, s.AccessMethod)
-	case s.Unique:
-		return errUnenforced
 	case s.Unique && s.AccessMethod != btree:
 		return pgerr.New(pgerr.FeatureNotSupported, `access method "%s" does not support unique indexes`, s.AccessMethod)
 	}

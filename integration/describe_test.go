@@ -17,7 +17,10 @@ const (
 		ALTER ROLE acme_app SET lakegate.tenant = 'acme';
 		CREATE TABLE orders (tenant_id text, id bigint NOT NULL, total numeric(12,2) DEFAULT 0, status varchar(9) DEFAULT 'new',
 			tags text[], placed timestamptz DEFAULT now());
-		CREATE TABLE lines (n serial, id bigint GENERATED ALWAYS AS IDENTITY, qty int, twice int GENERATED ALWAYS AS (qty * 2) STORED);
+		CREATE TABLE lines (tenant_id text, n serial, id bigint GENERATED ALWAYS AS IDENTITY, qty int, twice int GENERATED ALWAYS AS (qty * 2) STORED);
+		ALTER TABLE orders ADD PRIMARY KEY (id);
+		ALTER TABLE lines ADD UNIQUE (n, qty), ADD CHECK (qty > 0), ADD FOREIGN KEY (id) REFERENCES orders ON DELETE CASCADE;
+		CREATE UNIQUE INDEX ON lines (id);
 		CREATE INDEX ON lines (qty DESC) WHERE n > 0;
 		COMMENT ON TABLE orders IS 'What was sold';
 		COMMENT ON COLUMN orders.id IS 'Its number';
@@ -32,7 +35,7 @@ const (
 		ALTER ROLE globex_app SET lakegate.tenant = 'globex';
 		GRANT SELECT ON orders, totals TO globex_app;
 		CREATE SCHEMA globex AUTHORIZATION globex_app;
-		CREATE TABLE globex.plans (n serial, plan text);
+		CREATE TABLE globex.plans (tenant_id text, n serial PRIMARY KEY, id bigint REFERENCES orders, plan text);
 		CREATE INDEX ON globex.plans (plan);
 		GRANT USAGE ON SCHEMA globex, public TO globex_app, PUBLIC;
 		GRANT SELECT ON globex.plans TO PUBLIC`
@@ -41,7 +44,7 @@ const (
 var describeCommands = []string{
 	`\dt`, `\dt+`, `\dt (public|acme|globex).*`, `\d`, `\d orders`, `\d+ orders`, `\d acme.*`, `\d globex.plans`,
 	`\dv`, `\dv+`, `\d totals`, `\di`, `\dn`, `\dn+`, `\dn acme`, `\dp`,
-	`\d+ lines`, `\ds`, `\d lines_n_seq`, `\d lines_id_seq`, `\d lines_qty_idx`,
+	`\d+ lines`, `\ds`, `\d lines_n_seq`, `\d lines_id_seq`, `\d lines_qty_idx`, `\d orders_pkey`,
 }
 
 // A tenant must get what PostgreSQL shows when no other tenant exists.
