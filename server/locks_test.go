@@ -38,16 +38,16 @@ func TestVanishedClientLeavesNoLocks(t *testing.T) {
 
 func TestWaitsForLocksEnd(t *testing.T) {
 	s, holder := withRow(t, "held")
-	holder("begin; update held set n = 1", "")
+	holder("begin; update held set n = 1; insert into held values (2, 1)", "")
 	waiter := connect(t, s.url(admin))
 	expect(t, waiter, "set local lock_timeout = 10; update held set n = 2", "55P03")
-	expect(t, waiter, "set local lock_timeout = 10; insert into held values (1, 2)", "55P03")
+	expect(t, waiter, "set local lock_timeout = 10; insert into held values (2, 2)", "55P03")
 	expect(t, waiter, "set local statement_timeout = 200; delete from held", "57014")
 	w := hijack(t, waiter)
 	w.send("Query | update held set n = 2")
 	check(t, w.socket.Close())
 	s.awaitConnections(t, 1)
-	holder("commit; table held", "1 1")
+	holder("commit; select n from held", "1 1")
 }
 
 func TestLocksEndWithoutTheClientsHelp(t *testing.T) {
