@@ -10,6 +10,7 @@ import (
 	"github.com/lakegate/lakegate/ddl"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake"
 	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -165,4 +166,25 @@ func (s *Session) stageCatalog(seen, changed *catalog.Catalog) error {
 		}
 	}
 	return s.txn.lake.SetCatalog(changed)
+}
+
+// runCommand plans a statement again if a definition that it waited for has overtaken it. Only in READ COMMITTED does a statement move on like that.
+func (s *Session) runCommand(ctx context.Context, p *portal) (string, error) {
+	var start lake.Savepoint
+	if s.txn.lake != nil {
+		start = s.txn.lake.Savepoint()
+	}
+	for command := p.statement.command; ; s.view = nil {
+		tag, err := command.run(ctx, p)
+		if !command.repeatable || !pgerr.Is(err, pgerr.SerializationFailure) || !s.overtaken() {
+			return tag, err
+		}
+		if err := s.txn.lake.RollbackTo(start); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (s *Session) overtaken() bool {
+	return s.view != nil && s.view.Snapshot != s.txn.lake.Snapshot() && s.view.Access.Catalog != s.txn.lake.Catalog()
 }

@@ -125,7 +125,7 @@ func (s *Session) execute(ctx context.Context, p *portal, maxRows int64) (tag st
 	} else {
 		s.txn.started++
 		s.txn.repeatable, s.txn.only = command.repeatable, attempt{}
-		tag, err = command.run(running, p)
+		tag, err = s.runCommand(running, p)
 	}
 	if err != nil || !command.hasRows {
 		return tag, err

@@ -191,3 +191,39 @@ a> INSERT INTO w VALUES (1);
 b> ALTER TABLE w ADD UNIQUE (a);
 a> COMMIT;
 b> \await
+
+\scenario a writer waits for a change of columns, and then obeys it
+CREATE TABLE y (a int);
+a> BEGIN;
+a> ALTER TABLE y ADD b int DEFAULT 2, ALTER a TYPE text;
+-- waits
+b> INSERT INTO y (a) VALUES (1);
+a> COMMIT;
+b> \await
+SELECT * FROM y;
+
+\scenario a second change of a table waits for the first
+CREATE TABLE z AS SELECT 1 AS a;
+a> BEGIN;
+a> ALTER TABLE z ALTER a TYPE text;
+b> BEGIN;
+-- waits
+b> ALTER TABLE z ADD UNIQUE (a);
+a> COMMIT;
+b> \await
+-- waits
+a> UPDATE z SET a = a || '!';
+b> DROP TABLE z;
+b> COMMIT;
+a> \await
+
+\scenario a snapshot outlives the keys that another drops
+CREATE TABLE k (a serial PRIMARY KEY, b int);
+CREATE TABLE l (a int REFERENCES k);
+a> BEGIN ISOLATION LEVEL REPEATABLE READ;
+a> SELECT 1;
+b> DROP TABLE l;
+b> ALTER TABLE k DROP a;
+-- gateway only
+a> SELECT count(*) >= 0 FROM pg_depend, pg_indexes, pg_constraint WHERE pg_get_constraintdef(oid) = indexdef AND objid = oid;
+a> COMMIT;
