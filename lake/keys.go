@@ -82,10 +82,7 @@ func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, erro
 	if e.wrote(all); !behind {
 		return v, current, nil
 	}
-	latest, err := e.lake.latest(ctx)
-	if err == nil {
-		v, err = e.move(ctx, v, latest)
-	}
+	v, err := e.latestView(ctx)
 	return v, current, err
 }
 

@@ -99,10 +99,10 @@ func (t *Txn) lockRows(ctx context.Context, v view, table *catalog.Relation, wan
 	case err != nil || len(unseen) == 0:
 		return current, err
 	case t.settings.Isolation != ReadCommitted:
-		if unseen, err = awaitAll(ctx, unseen); len(unseen) > 0 {
-			err = conflictWith(unseen[0], wanted)
+		if unseen, err = awaitAll(ctx, unseen); err != nil {
+			return current, err
 		}
-		return current, err
+		return current, conflictWith(unseen, wanted)
 	case wanted[0].Whole || slices.ContainsFunc(unseen, func(r *journal.Record) bool { return r.Staged == nil }):
 		return stale, t.catchUp(ctx, unseen)
 	}
@@ -112,13 +112,22 @@ func (t *Txn) lockRows(ctx context.Context, v view, table *catalog.Relation, wan
 
 var errConcurrentDelete = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent delete")
 
-func conflictWith(other *journal.Record, wanted []locks.Lock) error {
-	for _, segment := range other.Staged.Table(wanted[0].Space.Table) {
-		if slices.ContainsFunc(segment.Log, func(c stage.Change) bool { return c.Row == nil && c.ID == wanted[0].Item.Row }) {
-			return errConcurrentDelete
+// conflictWith fails if one of the transactions has changed a locked row, rather than just referred to it.
+func conflictWith(others []*journal.Record, wanted []locks.Lock) error {
+	for _, lock := range wanted {
+		lock.Strength = min(lock.Strength, plan.ForNoKeyUpdate)
+		i := slices.IndexFunc(others, func(other *journal.Record) bool { return other.Wrote(lock) })
+		if i < 0 {
+			continue
 		}
+		for _, segment := range others[i].Staged.Table(lock.Space.Table) {
+			if slices.ContainsFunc(segment.Log, func(c stage.Change) bool { return c.Row == nil && c.ID == lock.Item.Row }) {
+				return errConcurrentDelete
+			}
+		}
+		return errConcurrentUpdate
 	}
-	return errConcurrentUpdate
+	return nil
 }
 
 // presence is the lock that each writer of a table holds, and that conflicts only with excluding writers.

@@ -85,11 +85,20 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 	if err == nil {
 		_, err = e.write(ctx, write, e.stage.State, nil)
 	}
-	// A default may be the key that has gone, and a child cannot follow its parent to another tenant.
-	if reaction != catalog.SetDefault && (!changed || !slices.Contains(b.Assigned, b.Table.TenantIndex())) {
-		check = func() error { return nil }
+	switch {
+	case reaction == catalog.SetDefault, changed && slices.Contains(b.Assigned, b.Table.TenantIndex()):
+		// A default may be the key that has gone, and a child cannot follow its parent to another tenant.
+		return check, err
+	case e.settings.Isolation != ReadCommitted:
+		// The action has missed any child that is newer than the snapshot.
+		return func() error {
+			if err := check(); !pgerr.Is(err, pgerr.ForeignKeyViolation) {
+				return err
+			}
+			return errConcurrentUpdate
+		}, err
 	}
-	return check, err
+	return func() error { return nil }, err
 }
 
 // forbidChildren fails if a row refers to one of the keys. Unless restrict is set, another parent may have taken the key over.
@@ -101,6 +110,11 @@ func (e *execution) forbidChildren(ctx context.Context, l link, keys *rowset, re
 	}
 	for outcome := stale; !keys.empty() && outcome != current; {
 		v, m := e.view(), e.match(keys, l.child, false)
+		if e.settings.Isolation != ReadCommitted {
+			if v, err = e.latestView(ctx); err != nil {
+				return err
+			}
+		}
 		found, err := firstOf(e.rows(ctx, v, m.found(", t.rowid")+" LIMIT 1", m.reads...))
 		if found == nil {
 			return err

@@ -109,16 +109,12 @@ func (t *Txn) Advance(ctx context.Context) error {
 }
 
 func (t *Txn) advance(ctx context.Context) error {
-	latest, err := t.lake.latest(ctx)
-	if err != nil {
-		return err
-	}
-	v, err := t.move(ctx, t.view(), latest)
+	v, err := t.latestView(ctx)
 	if err != nil {
 		return err
 	}
 	if t.snapshot, t.catalog, t.after = v.snapshot, v.catalog, v.after; len(t.writes) == 0 {
-		t.firstWrite = latest.ID
+		t.firstWrite = v.snapshot.ID
 	}
 	return nil
 }

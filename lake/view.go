@@ -27,6 +27,15 @@ func (t *Txn) viewOf(staged stage.State) view { return view{t.snapshot, t.catalo
 
 var errConcurrentUpdate = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent update")
 
+// latestView is for checking constraints, which hold among the latest rows at any isolation level.
+func (t *Txn) latestView(ctx context.Context) (view, error) {
+	latest, err := t.lake.latest(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	return t.move(ctx, t.view(), latest)
+}
+
 // move returns a view at a later snapshot, which may hold some of the transactions that were queued.
 func (t *Txn) move(ctx context.Context, v view, snapshot *meta.Snapshot) (view, error) {
 	next := view{snapshot: snapshot, staged: v.staged}

@@ -182,3 +182,15 @@ func TestKnownRowsAreNotComputed(t *testing.T) {
 	f.commit(func(txn *Txn) error { _, err := execute(txn, write); return err })
 	f.reads("t", acme, pairs, "[[1 2]]")
 }
+
+func TestAFewCommittedRowsAmongManyNewOnes(t *testing.T) {
+	f := open(t, Config{})
+	f.keyed("t", nil)
+	f.insert("t", acme, series(0, 5, "1"))
+	f.commit(func(txn *Txn) error {
+		f.must(insert(txn, "t", acme, series(5, 5*bulk, "1")))
+		f.must(change(txn, "t", acme, set{2: "2"}, "c1 % 2 = 0"))
+		return change(txn, "t", acme, nil, "c1 % 5 = 0")
+	})
+	f.reads("t", acme, total, sums(4*bulk, 6*bulk))
+}

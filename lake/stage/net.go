@@ -71,7 +71,7 @@ func (s *Stage) flatten(ctx context.Context, net *Net, stored *meta.Table, segme
 		return err
 	}
 	if segments.Replaces() {
-		if err := s.splitReplaced(ctx, net, rows, segments); err != nil {
+		if err := s.splitReplaced(ctx, net, segments); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,12 @@ func (s *Stage) flatten(ctx context.Context, net *Net, stored *meta.Table, segme
 	return set.Write(ctx, conn, added, "")
 }
 
-func (s *Stage) splitReplaced(ctx context.Context, net *Net, rows string, segments State) (err error) {
+func (s *Stage) splitReplaced(ctx context.Context, net *Net, segments State) error {
+	// Files hold only new rows. And DuckLake's UPDATE takes any scan of a file's row numbers for its own, and crashes.
+	rows, err := s.Rows(net.Relation, slices.DeleteFunc(slices.Clone(segments), func(segment *Segment) bool { return segment.Files != nil }))
+	if err != nil {
+		return err
+	}
 	var deletes []string
 	for _, segment := range segments {
 		changes := segment.Spool
