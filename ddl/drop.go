@@ -16,9 +16,10 @@ func (e *editor) drop(s *pg.DropStmt) error {
 		return err
 	}
 	find := e.relationToDrop
-	if s.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
+	switch s.RemoveType {
+	case pg.ObjectType_OBJECT_SCHEMA:
 		find = e.schemaToDrop
-	} else if s.RemoveType == pg.ObjectType_OBJECT_TYPE {
+	case pg.ObjectType_OBJECT_TYPE:
 		find = e.enumToDrop
 	}
 	if s.Concurrent && (len(s.Objects) > 1 || s.Behavior == pg.DropBehavior_DROP_CASCADE) {

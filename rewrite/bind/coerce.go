@@ -32,8 +32,7 @@ func (b *Binder) findType(name *pg.TypeName) types.OID {
 		schema := access.FindSchema(qualifier)
 		if schema == nil {
 			fail(name.Location, pgerr.InvalidSchemaName, `schema "%s" does not exist`, qualifier)
-		}
-		if enum := access.Catalog.EnumNamed(schema.OID, last); enum != nil && (b.view != nil || b.inStoredText) {
+		} else if enum := access.Catalog.EnumNamed(schema.OID, last); enum != nil && (b.view != nil || b.inStoredText) {
 			return enum.OID
 		}
 	}

@@ -20,6 +20,9 @@ var fileReaders = []string{"read_parquet", "read_csv", "read_json"}
 func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 	defer b.in(clause{name: "functions in FROM", sets: true})()
 	defer func(had bool) { b.level.hasSets = had }(b.level.hasSets)
+	if relation, it := b.jsonRecords(entry); it != nil {
+		return relation, it
+	}
 	calls := b.calls(entry)
 	name, _ := b.columnName(calls[0])
 	if call := calls[0].GetFuncCall(); call != nil && slices.Contains(fileReaders, b.builtinName(call.Funcname, call.Location)) {

@@ -226,14 +226,18 @@ func move(s *Site, args []types.Value) (_ types.Value, err error) {
 		}
 		return datetime.AddToClock(clock, span)
 	}
-	if s.Name == "-" {
+	if s.Name == "-" || s.Name == "date_subtract" {
 		if span, err = datetime.Negate(span); err != nil {
 			return nil, err
 		}
 	}
 	switch point := args[p].(type) {
 	case types.Instant:
-		return datetime.Add(point, span, s.Env.Style.Zone)
+		zone, err := s.zoneArg(args, 2, point)
+		if err != nil {
+			return nil, err
+		}
+		return datetime.Add(point, span, zone)
 	case types.Micros:
 		return datetime.Add(point, span, time.UTC)
 	}
@@ -252,7 +256,7 @@ func overlaps(s *Site, args []types.Value) (_ types.Value, err error) {
 		if _, isLength := v.(types.Span); isLength && args[i-1] == nil {
 			continue
 		} else if isLength {
-			if v, err = move(s, args[i-1:]); err != nil {
+			if v, err = move(s, args[i-1:i+1]); err != nil {
 				return nil, err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 func init() {
 	Register("to_char", Fn2(toChar))
+	Register("to_number", pure2(picture.ReadNumber))
 	Register("to_date", pure2(picture.Date))
 	Register("to_timestamp", Fn2(func(s *Site, input, template string) (types.Value, error) {
 		return picture.Instant(input, template, s.Env.Style.Zone)

@@ -62,6 +62,7 @@ func FuzzPictures(f *testing.F) {
 		check(picture.Time(time.Unix(int64(len(input))*1e9, 0).UTC(), true, template), nil)
 		check(picture.Span(types.Span{Months: -14, Days: 3, Micros: -1e10}, template))
 		check(picture.Instant(input, template, time.UTC))
+		check(picture.ReadNumber(input, template))
 		for _, number := range []types.Value{int64(0), int64(-12), 1e20, float32(0.25), types.Decimal{Lo: 999, Scale: 3}} {
 			check(picture.Number(number, template))
 		}

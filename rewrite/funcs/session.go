@@ -17,13 +17,16 @@ const (
 	ServerVersionNum = 170010
 )
 
+var processStart = types.InstantOf(time.Now())
+
 var sessionValues = map[string]func(*Env) types.Value{
-	"current_user":          func(e *Env) types.Value { return e.Access.Role.Name },
-	"getpgusername":         func(e *Env) types.Value { return e.Access.Role.Name },
-	"session_user":          func(e *Env) types.Value { return e.Access.Login.Name },
-	"current_database":      func(e *Env) types.Value { return e.Database },
-	"pg_backend_pid":        func(e *Env) types.Value { return int64(e.BackendPID) },
-	"lake_current_snapshot": func(e *Env) types.Value { return e.Snapshot },
+	"pg_postmaster_start_time": func(*Env) types.Value { return processStart },
+	"current_user":             func(e *Env) types.Value { return e.Access.Role.Name },
+	"getpgusername":            func(e *Env) types.Value { return e.Access.Role.Name },
+	"session_user":             func(e *Env) types.Value { return e.Access.Login.Name },
+	"current_database":         func(e *Env) types.Value { return e.Database },
+	"pg_backend_pid":           func(e *Env) types.Value { return int64(e.BackendPID) },
+	"lake_current_snapshot":    func(e *Env) types.Value { return e.Snapshot },
 	"current_schema": func(e *Env) types.Value {
 		if path := e.Access.Path(); len(path) > 0 {
 			return path[0].Name

@@ -68,6 +68,17 @@ SELECT json_build_object('id', id, 'total', total, 'at', placed, 'more', json_bu
 SELECT json_agg(total ORDER BY id), jsonb_object_agg(id, status), json_object_agg(id, rush ORDER BY id), json_agg(id) FILTER (WHERE id < 0) FROM orders;
 SELECT jsonb_build_object('a');
 
+-- JSON as rows.
+-- params: [{"a": 1, "b": "x", "n": 1.005, "l": [1, null], "j": {"z":1, "y":2}}, {"a": "2", "b": [true], "l": "{3}", "j": null}, {}]
+SELECT * FROM json_to_recordset($1) AS t(a int, b text, n numeric(5,2), l int[], j jsonb) ORDER BY a;
+SELECT id, t.* FROM events LEFT JOIN LATERAL jsonb_to_record(body) t(kind varchar(5), n numeric, tags text[]) ON n > 0;
+SELECT kind, sum(n) FROM events, jsonb_to_record(body) AS (kind text, n float8) GROUP BY kind;
+SELECT * FROM jsonb_to_recordset('[{"a": "x"}]') t(a int);
+SELECT * FROM jsonb_to_recordset('[{"a": "long"}]') t(a varchar(2));
+SELECT * FROM jsonb_to_recordset('[1]') t(a int);
+SELECT * FROM jsonb_to_recordset('{}') t(a int);
+SELECT * FROM json_to_record('{}') t(a int, a int);
+
 -- Whole rows, as JSON.
 SELECT row_to_json(c), to_jsonb(c.*), to_json(ROW(id, 'x')), json_build_object('c', c) FROM customers c;
 SELECT json_agg(t ORDER BY id) FROM (SELECT id, total, ARRAY[status] AS "a ""b" FROM orders) t;

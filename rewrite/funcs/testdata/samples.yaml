@@ -59,7 +59,7 @@ parameters:
   extract date_part date_trunc $1: [microseconds, milliseconds, second, minute, HOUR, day, week, month, quarter, year, decade, century,
     millennium, dow, isodow, doy, isoyear, epoch, julian, timezone, timezone_hour, timezone_minute, fortnight]
   timezone $1 text: &zones [UTC, Asia/Kolkata, europe/berlin, PST, UTC+3, "-04:30", Mars]
-  date_trunc $3: *zones
+  date_trunc date_add date_subtract $3: *zones
   generate_series $4: *zones
   make_timestamptz $7: *zones
   make_date make_timestamp make_timestamptz $1: [2024, 1999, -44, 0]
@@ -89,6 +89,8 @@ parameters:
     IYYY-IW-ID IDDD IY J, CC Q WW W DDD D RM rm YY Y, TZ tz TZH:TZM OF FMOF, 'yyyy"y\\"" \"mm hh24 é', FMHH24 FMMI FMMM DDTH TMMonth]
   to_char $2 int4 int8 numeric float4 float8: ["", "999", "0999", "9,999,999.99", "FM9,990.90", "FM999.999", 990D9S, S999G999, 999.9MI, FMMI999, PL999, SG009, 9999PR, FM99.9PR,
     L99, 999th, RN, FMrn, 99V99, 9.99EEEE, '"n:" 9 9', ".99", "9.9.9", S9MI]
+  to_number $1: ["", "1,234.567", "-12", " 12.5-", "<7>", "$1,000", "+.5", "3rd", x]
+  to_number $2: ["", "9,999.99", "9999", "S999D9", "99.9S", "999.9MI", "9PR", "L9G999", "9th", "99V9", "x99"]
   to_date to_timestamp $1 text: ["", "2024-03-10 02:30:15.25", "20240229", "  2023/2/29", "05 Dec 2000", "5th  March 44 BC", "11:05 pm 99", "2024 60 -05:30", "2020-53-7", "1,999 XII EST"]
   to_date to_timestamp $2: [YYYY-MM-DD, "YYYY-MM-DD HH24:MI:SS.MS", "FXYYYY MM DD HH MI SS FF1", YYYYMMDD, DD Mon YYYY, DDth Month YYYY BC, "HH:MI AM YY", "YYYY DDD TZH:TZM", "YYYY WW OF",
     IYYY-IW-ID, IYYY-MM, "Y,YYY RM TZ", J, CC YY, 'YYYY"x"MM']
@@ -109,6 +111,7 @@ differences:
   'to_char.*(RN|rn|99V99|MI).*got \["-?##|to_char"\(.NaN': A number that its template cannot hold prints as signs, never as an error or wrapped around.
   'to_date.*want error 22009': A date takes no notice of a zone.
   'any_value\(DISTINCT.*jsonb': It may return any value.
+  'array_fill.*more than one dimension': Arrays have one.
   'Julian day with a time': Its scale varies.
   'time zone "Mars" not recognized, want \["-?infinity|2201B .*want error 22023|make_interval.*22003.*want error 22008': Of two faults in one call, either may be reported.
   'want \["\[0:': Arrays start at 1.
