@@ -73,6 +73,9 @@ type Lake struct {
 	lastOID catalog.OID
 }
 
+// SpillDir is the folder for files that need not outlive the process.
+func (l *Lake) SpillDir() string { return l.spillDir }
+
 // Open attaches the lake, creating it if need be. An error is one sentence that tells the operator what to do.
 // A new lake has the schema public, on which everyone has USAGE, and no role.
 func Open(ctx context.Context, config Config) (*Lake, error) {

@@ -103,6 +103,19 @@ func (r *Rewriter) Insert(tree *pg.InsertStmt) (*plan.Write, error) {
 	return statement.Steps[0].(*plan.Write), nil
 }
 
+// Arguments plans those of an EXECUTE, as a query of one row.
+func (r *Rewriter) Arguments(expressions []*pg.Node, params []types.OID) (*plan.Query, error) {
+	statement, err := r.binder().Arguments(expressions, params)
+	if err != nil {
+		return nil, err
+	}
+	planned, err := r.plan(statement, r.Env.Access.Scope)
+	if err != nil {
+		return nil, err
+	}
+	return planned.Result, nil
+}
+
 // Target resolves the table and columns of a COPY FROM; no names means all columns.
 func (r *Rewriter) Target(table *pg.RangeVar, names []string) (*catalog.Relation, []int, error) {
 	return r.binder().CopyTarget(table, names)

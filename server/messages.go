@@ -71,7 +71,7 @@ func (c *conn) observe(start time.Time) {
 
 func (c *conn) ready() error {
 	c.reportSettings()
-	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
+	c.out.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Ready()})
 	return c.out.flush()
 }
 

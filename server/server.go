@@ -19,6 +19,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/lake"
+	"github.com/lakegate/lakegate/session"
 )
 
 // DefaultLoginTimeout is how long a client has, from connecting, to finish logging in.
@@ -49,6 +50,7 @@ type Server struct {
 	config   Config
 	identity identity
 	metrics  *metrics
+	sessions session.Registry
 	running  sync.WaitGroup
 	// draining is set under mu, so that no listener or connection is added afterwards.
 	draining atomic.Bool

@@ -78,6 +78,7 @@ func (c *conn) openSession(parameters map[string]string) error {
 	for _, name := range []string{"user", "database", "replication"} {
 		delete(parameters, name)
 	}
+	address, _ := c.socket.RemoteAddr().(*net.TCPAddr)
 	c.session, err = session.Open(c.ctx, session.Config{
 		Lake:       c.server.config.Lake,
 		Client:     c,
@@ -85,6 +86,9 @@ func (c *conn) openSession(parameters map[string]string) error {
 		Database:   fieldText(database),
 		BackendPID: c.pid,
 		Parameters: parameters,
+		Address:    address.AddrPort(),
+		Registry:   &c.server.sessions,
+		Terminate:  c.terminate,
 	})
 	return err
 }

@@ -27,15 +27,16 @@ func (s *Session) Bind(binding Binding) error {
 			return err
 		}
 		s.ClosePortal(binding.Portal)
-		p := &portal{name: binding.Portal, statement: prepared}
+		p := &portal{name: binding.Portal, statement: prepared, paramTypes: prepared.params, created: s.requestStart}
 		if p.params, err = s.decodeParams(ctx, binding, prepared); err != nil {
 			return err
 		}
-		if prepared.hasRows() {
+		if prepared.mayHaveRows() {
 			if p.shape, err = s.resultShape(ctx, prepared, binding.ResultFormats); err != nil {
 				return err
 			}
 		}
+		prepared.executions++
 		s.portals[p.name] = p
 		return nil
 	})
@@ -57,10 +58,10 @@ func (s *Session) checkBinding(binding Binding, prepared *statement) error {
 }
 
 func (s *Session) resultShape(ctx context.Context, prepared *statement, formats []int16) (Shape, error) {
-	if err := s.describe(ctx, prepared); err != nil {
+	if err := s.describe(ctx, prepared); err != nil || !prepared.shape.HasRows {
 		return Shape{}, err
 	}
-	columns := prepared.columns
+	columns := prepared.shape.Columns
 	if len(formats) > 1 && len(formats) != len(columns) {
 		return Shape{}, pgerr.New(pgerr.ProtocolViolation, "bind message has %d result formats but query has %d columns", len(formats), len(columns))
 	}

@@ -7,7 +7,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
 func (s *Session) discard(target pg.DiscardMode) *command {
@@ -29,11 +28,13 @@ func (s *Session) discardAll(tag string) error {
 	if err := s.txn.requireAlone(tag); err != nil {
 		return err
 	}
+	s.closePortals(nil)
 	s.deallocateAll()
-	s.settings.resetAll()
+	s.settings.discard()
+	s.locks.UnlockAll()
 	s.sequences.forget()
 	defer s.config.Lake.Forget(&s.temporaries)
-	return s.commit()
+	return s.commit(s.ctx)
 }
 
 func (s *Session) discardTemporary(ctx context.Context) error {
@@ -70,15 +71,11 @@ func (s *Session) deallocateAll() {
 func (s *Session) closeCursor(name string) *command {
 	return &command{run: func(_ context.Context, running *portal) (string, error) {
 		if name == "" {
-			for name, p := range s.portals {
-				if p != running {
-					s.ClosePortal(name)
-				}
-			}
+			s.closePortals(func(p *portal) bool { return p == running })
 			return "CLOSE CURSOR ALL", nil
 		}
 		if s.portals[name] == nil {
-			return "", pgerr.New(pgerr.InvalidCursorName, `cursor "%s" does not exist`, name)
+			return "", errNoCursor(name)
 		}
 		s.ClosePortal(name)
 		return "CLOSE CURSOR", nil

@@ -13,14 +13,15 @@ import (
 
 // command is what one statement does.
 type command struct {
-	// run returns the command tag. If hasRows is set, it sets the portal's rows instead.
+	// run returns the command tag. A statement with a result sets the portal's rows instead.
 	// ctx lasts as long as the portal.
-	run     func(ctx context.Context, p *portal) (tag string, err error)
-	hasRows bool
+	run func(ctx context.Context, p *portal) (tag string, err error)
 	// bound is the tree from which the binder gives parameter and result types, if there is one.
-	bound *pg.Node
-	// columns gives the result types of a statement that has no such tree.
-	columns func() ([]Column, error)
+	// hasRows says that the tree's result is the statement's.
+	bound   *pg.Node
+	hasRows bool
+	// shape describes the result of a statement that has no such tree, and that may have rows.
+	shape func(context.Context) (Shape, error)
 	// writes names a statement that a read-only transaction refuses, whatever tables it names.
 	writes string
 	// repeatable marks a statement that takes no data from the client, and whose effects a rollback undoes.
@@ -48,8 +49,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		if create.Objtype != pg.ObjectType_OBJECT_TABLE {
 			return nil, pgerr.Unsupported("CREATE MATERIALIZED VIEW")
 		}
-		if create.Query.GetSelectStmt() == nil {
-			return nil, pgerr.Unsupported("CREATE TABLE AS %s", statementName(create.Query))
+		if create.Query.GetExecuteStmt() != nil {
+			return s.createTableAsExecute(create), nil
 		}
 		return s.createTableAs("CREATE TABLE AS", create.Query, create.Into, create.IfNotExists), nil
 	case *pg.Node_CopyStmt:
@@ -64,6 +65,14 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.vacuum(node.VacuumStmt), nil
 	case *pg.Node_DiscardStmt:
 		return s.discard(node.DiscardStmt.Target), nil
+	case *pg.Node_PrepareStmt:
+		return s.prepare(node.PrepareStmt), nil
+	case *pg.Node_ExecuteStmt:
+		return s.executePrepared(node.ExecuteStmt), nil
+	case *pg.Node_DeclareCursorStmt:
+		return s.declare(node.DeclareCursorStmt)
+	case *pg.Node_FetchStmt:
+		return s.fetch(node.FetchStmt), nil
 	case *pg.Node_DeallocateStmt:
 		return s.deallocate(node.DeallocateStmt), nil
 	case *pg.Node_ClosePortalStmt:

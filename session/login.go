@@ -12,19 +12,16 @@ import (
 )
 
 // loginSettings applies the role's settings, then the start-up packet's options, then its other parameters.
-func loginSettings(role *catalog.Role, parameters map[string]string) (*settings, error) {
+func loginSettings(today *catalog.Catalog, role *catalog.Role, parameters map[string]string) (*settings, error) {
 	changes, err := startupChanges(parameters)
 	if err != nil {
 		return nil, err
 	}
 	start := initialValues().
-		with("session_authorization", value{text: role.Name}).
+		withIdentity(userSetting, value{text: role.Name, role: role}, value{text: noRole}).
 		with(tenant.TenantSetting, value{text: role.Settings[tenant.TenantSetting]}).
 		with(tenant.TenantsSetting, value{text: role.Settings[tenant.TenantsSetting]})
-	if role.Superuser {
-		start = start.with("is_superuser", value{text: "on"})
-	}
-	s := &settings{login: start, committed: start, pending: start, current: start, custom: map[string]bool{}}
+	s := &settings{authenticated: role.OID, login: start, committed: start, pending: start, current: start, custom: map[string]bool{}}
 	for name, text := range role.Settings {
 		if name != tenant.TenantsSetting {
 			changes = slices.Insert(changes, 0, change{name: name, text: text})
@@ -34,7 +31,7 @@ func loginSettings(role *catalog.Role, parameters map[string]string) (*settings,
 		if slices.Contains(modeKeys[:], lowerASCII(c.name)) {
 			return nil, errModeAsDefault(c.name)
 		}
-		c.role = role
+		c.catalog = today
 		if err := s.set(c); err != nil {
 			return nil, err
 		}

@@ -10,10 +10,11 @@ import (
 
 // portal is one execution of a statement. It is planned when it is first executed.
 type portal struct {
-	name      string
-	statement *statement
-	params    []types.Value
-	// simple marks a portal of a simple query, whose shape is not known until it is planned.
+	name       string
+	statement  *statement
+	paramTypes []types.OID
+	params     []types.Value
+	// simple marks a portal of a simple query or of DECLARE, whose shape is not known until it is planned.
 	simple bool
 	shape  Shape
 
@@ -24,6 +25,16 @@ type portal struct {
 	// tenant is the one whose rows are being read, if scoped is set.
 	tenant string
 	scoped bool
+	// sent counts the rows so far.
+	sent    int64
+	created types.Instant
+
+	// cursor is set by DECLARE or by the first FETCH. held says that it has outlived its transaction.
+	cursor  *cursor
+	options cursorOptions
+	held    bool
+	// reads is the portal whose cursor this one fetches from. They stop and fail together.
+	reads *portal
 }
 
 // DescribePortal returns the shape of a portal's rows.
@@ -50,6 +61,7 @@ func (s *Session) Execute(name string, maxRows int64) error {
 	}
 	unstarted := *p
 	work := func(ctx context.Context) error {
+		s.working(unstarted.statement.text)
 		if p.closed() && s.portals[name] == nil { // by a commit that lost its race
 			*p, s.portals[name], s.text = unstarted, p, p.statement.text
 		}
@@ -79,9 +91,12 @@ func (s *Session) ClosePortal(name string) {
 	}
 }
 
-func (s *Session) closePortals() {
-	for name := range s.portals {
-		s.ClosePortal(name)
+// closePortals closes those that spare, if it is set, does not pick.
+func (s *Session) closePortals(spare func(*portal) bool) {
+	for name, p := range s.portals {
+		if spare == nil || !spare(p) {
+			s.ClosePortal(name)
+		}
 	}
 }
 
@@ -96,44 +111,58 @@ func (s *Session) findPortal(name string) (*portal, error) {
 
 // execute starts or resumes a portal. It returns the command tag, or "" if maxRows suspended the portal.
 func (s *Session) execute(ctx context.Context, p *portal, maxRows int64) (tag string, err error) {
-	command := p.statement.command
 	switch {
-	case !s.txn.admits(command):
+	case !s.txn.admits(p.statement.command):
 		return "", errTransactionFailed
 	case p.closed():
-		return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
-	}
-	if err := s.requireWritable(command.writes); err != nil {
-		return "", err
+		return "", errCannotRun(p.name)
 	}
 	defer func() {
+		s.sendWarnings()
 		if s.view = nil; err != nil {
-			p.close()
+			p.fail()
 		}
 	}()
-
-	// The statement outlives a request that suspends it, so it has a context of its own, which each request can end.
-	var running context.Context
-	if !p.started() {
-		running, p.stop = context.WithCancelCause(s.ctx)
-	}
-	stop := p.stop
-	defer context.AfterFunc(ctx, func() { stop(context.Cause(ctx)) })()
-
-	if running == nil {
+	resumed := p.started()
+	if resumed {
 		err = s.checkResume(ctx, p)
 	} else {
 		s.txn.started++
-		s.txn.repeatable, s.txn.only = command.repeatable, attempt{}
-		tag, err = s.runCommand(running, p)
+		s.txn.repeatable, s.txn.only = p.statement.command.repeatable, attempt{}
+		tag, err = s.start(ctx, p)
 	}
-	if err != nil || !command.hasRows {
+	if err != nil || p.rows == nil {
 		return tag, err
 	}
-	if running != nil && p.simple {
+	if p.simple && !resumed {
 		s.client.Columns(p.shape)
 	}
+	defer p.obey(ctx)()
 	return s.sendRows(ctx, p, maxRows)
+}
+
+// start runs a portal's command. The statement outlives a request that suspends it, so it has a context of its own.
+func (s *Session) start(ctx context.Context, p *portal) (tag string, err error) {
+	if err := s.requireWritable(p.statement.command.writes); err != nil {
+		return "", err
+	}
+	var running context.Context
+	running, p.stop = context.WithCancelCause(s.ctx)
+	defer p.obey(ctx)()
+	return s.runCommand(running, p)
+}
+
+// obey lets a request's context stop the portal's statement, until release is called.
+func (p *portal) obey(ctx context.Context) (release func() bool) {
+	stops := []context.CancelCauseFunc{p.stop}
+	if p.reads != nil {
+		stops = append(stops, p.reads.stop)
+	}
+	return context.AfterFunc(ctx, func() {
+		for _, stop := range stops {
+			stop(context.Cause(ctx))
+		}
+	})
 }
 
 func (s *Session) sendRows(ctx context.Context, p *portal, maxRows int64) (tag string, err error) {
@@ -141,7 +170,7 @@ func (s *Session) sendRows(ctx context.Context, p *portal, maxRows int64) (tag s
 		maxRows = math.MaxInt64
 	}
 	sent, err := p.rows.send(ctx, s.client, maxRows)
-	if err != nil || sent == maxRows {
+	if p.sent += sent; err != nil || sent == maxRows {
 		return "", err
 	}
 	return p.rows.tag(sent), nil
@@ -164,6 +193,13 @@ func (p *portal) started() bool { return p.stop != nil }
 // closed reports that the portal has started, and has nothing more to give.
 func (p *portal) closed() bool { return p.started() && p.rows == nil }
 
+// fail closes a portal after an error, and with it the one that it was reading.
+func (p *portal) fail() {
+	if p.close(); p.reads != nil {
+		p.reads.close()
+	}
+}
+
 // close frees what the portal holds in the engine.
 func (p *portal) close() {
 	if p.started() {
@@ -172,5 +208,8 @@ func (p *portal) close() {
 	if p.rows != nil {
 		p.rows.close()
 		p.rows = nil
+	}
+	if p.cursor != nil {
+		p.cursor.close()
 	}
 }

@@ -48,7 +48,7 @@ func (s *Session) query(tree *pg.Node) *command {
 			return "", errResultChanged
 		}
 		if len(planned.Steps) == 0 && planned.Result.Rows != nil {
-			p.rows = &knownRows{verb: verb, shape: p.shape, style: rewriter.Env.Style, rows: planned.Result.Rows}
+			p.rows = &knownRows{verb: verb, encoder: valueEncoder{shape: p.shape, style: rewriter.Env.Style}, rows: planned.Result.Rows}
 			return "", nil
 		}
 		count, result, err := s.runPlan(ctx, rewriter.Env, verb, planned)
@@ -70,7 +70,7 @@ func touchesTables(planned *plan.Statement) bool {
 func (s *Session) runPlan(ctx context.Context, view *funcs.Env, verb string, planned *plan.Statement) (count int64, result *lake.Result, err error) {
 	if !touchesTables(planned) {
 		free := *view
-		free.Settings = statementSettings{settings: s.settings, role: view.Access.Role}
+		free.Settings = statementSettings{settings: s.settings, catalog: view.Access.Catalog}
 		view = &free
 	}
 	ctx = funcs.WithEnv(ctx, view)

@@ -37,7 +37,7 @@ func (s *Session) try(ctx context.Context, work func(context.Context) error) err
 func (s *Session) commitImplicit(ctx context.Context) error {
 	for repeats := 0; s.txn.state == implicit; repeats++ {
 		only := s.txn.only
-		err := s.commit()
+		err := s.commit(ctx)
 		if !pgerr.Is(err, pgerr.SerializationFailure) || only.run == nil || repeats == maxRepeats || !s.client.Retract(only.from, only.to) {
 			return err
 		}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/lakegate/lakegate/internal/rowenc"
@@ -14,6 +15,8 @@ import (
 type rowSource interface {
 	// send sends up to limit rows, and fewer only at the end.
 	send(ctx context.Context, client Client, limit int64) (sent int64, err error)
+	// take returns some of the next rows as values, and none only at the end.
+	take(ctx context.Context) ([][]types.Value, error)
 	// tag is the command tag, given the number of rows in the last part.
 	tag(sent int64) string
 	close()
@@ -30,17 +33,34 @@ type engineRows struct {
 	next  int
 }
 
-func (r *engineRows) send(ctx context.Context, client Client, limit int64) (sent int64, err error) {
-	for sent < limit && r.result != nil {
-		if ctx.Err() != nil {
-			return sent, context.Cause(ctx)
+// more reports whether any row is left, and sees to it that chunk has one.
+func (r *engineRows) more(ctx context.Context) (_ bool, err error) {
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	for r.result != nil && (r.chunk == nil || r.next == r.chunk.Len) {
+		r.next = 0
+		if r.chunk, err = r.result.Next(); r.chunk == nil || err != nil {
+			r.close()
 		}
-		if r.chunk == nil || r.next == r.chunk.Len {
-			r.next = 0
-			if r.chunk, err = r.result.Next(); r.chunk == nil || err != nil {
-				r.close()
-				return sent, err
-			}
+	}
+	return r.result != nil, err
+}
+
+func (r *engineRows) take(ctx context.Context) (rows [][]types.Value, err error) {
+	if more, err := r.more(ctx); !more {
+		return nil, err
+	}
+	for ; r.next < r.chunk.Len; r.next++ {
+		rows = append(rows, r.chunk.AppendRow(make([]types.Value, 0, len(r.chunk.Columns)), r.next))
+	}
+	return rows, nil
+}
+
+func (r *engineRows) send(ctx context.Context, client Client, limit int64) (sent int64, err error) {
+	for sent < limit {
+		if more, err := r.more(ctx); !more {
+			return sent, err
 		}
 		count := min(int64(r.chunk.Len-r.next), limit-sent)
 		if err := client.Rows(r.encoder, r.chunk, r.next, r.next+int(count)); err != nil {
@@ -61,32 +81,52 @@ func (r *engineRows) close() {
 	}
 }
 
-// knownRows is a result that needs no engine: that of SHOW, or of a query of constants.
+// valueEncoder encodes rows that Go holds.
+type valueEncoder struct {
+	shape  Shape
+	style  *types.Style
+	fields [][]byte
+	buffer []byte
+}
+
+// encode returns fields that are valid until the next call.
+func (e *valueEncoder) encode(row []types.Value) [][]byte {
+	e.fields, e.buffer = e.fields[:0], slices.Grow(e.buffer[:0], 1) // only NULL is nil
+	for i, column := range e.shape.Columns {
+		start := len(e.buffer)
+		switch {
+		case row[i] == nil:
+			e.fields = append(e.fields, nil)
+			continue
+		case e.shape.IsBinary(i):
+			e.buffer = types.AppendBinary(e.buffer, column.Type, row[i])
+		default:
+			e.buffer = types.AppendText(e.buffer, column.Type, row[i], e.style)
+		}
+		e.fields = append(e.fields, e.buffer[start:])
+	}
+	return e.fields
+}
+
+// knownRows is a result that needs no engine, such as that of SHOW or of a query of constants.
 type knownRows struct {
-	verb  string
-	shape Shape
-	style *types.Style
-	rows  [][]types.Value
+	verb    string
+	encoder valueEncoder
+	rows    [][]types.Value
 }
 
 func (r *knownRows) send(_ context.Context, client Client, limit int64) (int64, error) {
 	count := min(int64(len(r.rows)), limit)
-	fields := make([][]byte, len(r.shape.Columns))
 	for _, row := range r.rows[:count] {
-		for i, column := range r.shape.Columns {
-			switch {
-			case row[i] == nil:
-				fields[i] = nil
-			case r.shape.IsBinary(i):
-				fields[i] = types.AppendBinary([]byte{}, column.Type, row[i])
-			default:
-				fields[i] = types.AppendText([]byte{}, column.Type, row[i], r.style)
-			}
-		}
-		client.Row(fields)
+		client.Row(r.encoder.encode(row))
 	}
 	r.rows = r.rows[count:]
 	return count, nil
+}
+
+func (r *knownRows) take(context.Context) (rows [][]types.Value, err error) {
+	rows, r.rows = r.rows, nil
+	return rows, nil
 }
 
 func (r *knownRows) tag(sent int64) string { return countTag(r.verb, sent) }
@@ -95,7 +135,7 @@ func (*knownRows) close() {}
 
 func countTag(verb string, count int64) string {
 	switch verb {
-	case "SHOW":
+	case "SHOW", "EXPLAIN":
 		return verb
 	case "INSERT":
 		verb += " 0" // once the new row's OID

@@ -11,8 +11,9 @@ import (
 type savepoint struct {
 	name string
 	// lake is set once the transaction has a lake.Txn.
-	lake     lake.Savepoint
-	settings settingsMark
+	lake          lake.Savepoint
+	settings      settingsMark
+	advisoryLocks int
 	// portals has those that existed, and whether each had started.
 	portals map[*portal]bool
 }
@@ -21,7 +22,7 @@ func (s *Session) savepoint(name string) error {
 	if s.txn.state != inBlock {
 		return errOutsideBlock("SAVEPOINT")
 	}
-	point := savepoint{name: name, settings: s.settings.mark(), portals: map[*portal]bool{}}
+	point := savepoint{name: name, settings: s.settings.mark(), advisoryLocks: s.locks.Mark(), portals: map[*portal]bool{}}
 	if s.txn.lake != nil {
 		point.lake = s.txn.lake.Savepoint()
 	}
@@ -81,6 +82,7 @@ func (s *Session) undoSince(point *savepoint) error {
 			p.close()
 		}
 	}
+	s.locks.ReleaseSince(point.advisoryLocks)
 	s.settings.rollbackTo(point.settings)
 	s.view = nil
 	if s.txn.lake == nil {

@@ -21,7 +21,9 @@ func RunScript(ctx context.Context, l *lake.Lake, roleName, sql string) error {
 	if role == nil {
 		return pgerr.New(pgerr.UndefinedObject, `role "%s" does not exist`, roleName)
 	}
-	s, err := Open(ctx, Config{Lake: l, Client: noClient{}, Role: role, Database: roleName})
+	ctx, terminate := context.WithCancelCause(ctx)
+	defer terminate(nil)
+	s, err := Open(ctx, Config{Lake: l, Client: noClient{}, Role: role, Database: roleName, Registry: &Registry{}, Terminate: terminate})
 	if err != nil {
 		return err
 	}

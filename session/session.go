@@ -3,11 +3,13 @@ package session
 
 import (
 	"context"
+	"net/netip"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/advisory"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake"
@@ -31,6 +33,11 @@ type Config struct {
 	BackendPID int32
 	// Parameters are the settings of the start-up packet, "options" among them.
 	Parameters map[string]string
+	// Address is the client's, if it has one.
+	Address netip.AddrPort
+	// Registry lets sessions see one another. Terminate ends the connection, and tells the client the cause.
+	Registry  *Registry
+	Terminate func(cause error)
 }
 
 // Session is one login. One goroutine uses it, but any may call Cancel.
@@ -53,15 +60,26 @@ type Session struct {
 
 	requestStart  types.Instant
 	cancelRequest atomic.Pointer[context.CancelCauseFunc]
+	warnings      warnings
+
+	// Other sessions read these, and config and settings.
+	opened   types.Instant
+	activity activity
+	locks    *advisory.Holder
+	closed   chan struct{}
 }
 
 // Open starts a session. Ending ctx stops whatever it is running, with ctx's cause.
 func Open(ctx context.Context, config Config) (*Session, error) {
-	settings, err := loginSettings(config.Role, config.Parameters)
+	today, err := config.Lake.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Session{
+	settings, err := loginSettings(today, config.Role, config.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
 		ctx:        ctx,
 		config:     config,
 		client:     config.Client,
@@ -69,11 +87,20 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 		sequences:  newSequenceValues(),
 		statements: map[string]*statement{},
 		portals:    map[string]*portal{},
-	}, nil
+		opened:     now(),
+		locks:      config.Registry.locks.NewHolder(),
+		closed:     make(chan struct{}),
+	}
+	config.Registry.add(s)
+	return s, nil
 }
 
 // Close rolls back what is open, and drops what is temporary.
 func (s *Session) Close() {
+	defer close(s.closed)
+	defer s.config.Registry.remove(s)
+	defer s.locks.UnlockAll()
+	s.closePortals(nil)
 	s.rollback()
 	s.config.Lake.Forget(&s.temporaries)
 }
@@ -105,7 +132,7 @@ func (s *Session) IdleLimit() (time.Duration, error) {
 
 // request runs work under a context that Cancel ends.
 func (s *Session) request(work func(context.Context) error) error {
-	s.requestStart = types.Instant(time.Now().UnixMicro())
+	s.requestStart = now()
 	ctx, cancel := context.WithCancelCause(s.ctx)
 	s.cancelRequest.Store(&cancel)
 	defer func() {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/tenant"
 )
 
 // set is SET and RESET in all their forms.
@@ -38,13 +38,8 @@ func (s *Session) setOne(ctx context.Context, statement *pg.VariableSetStmt) err
 	if err != nil {
 		return err
 	}
-	if lowerASCII(c.name) == tenant.TenantSetting {
-		// SET takes no snapshot, so that SET TRANSACTION can still follow it.
-		today, err := s.config.Lake.Catalog(ctx)
-		if err != nil {
-			return err
-		}
-		if c.role, err = s.loginRole(today); err != nil {
+	if slices.Contains(identityKeys, lowerASCII(c.name)) {
+		if c.catalog, err = s.rolesToday(ctx); err != nil {
 			return err
 		}
 	}
@@ -171,25 +166,24 @@ func (s *Session) show(name string) *command {
 		return textColumns(spelled), [][]types.Value{{text}}, err
 	}
 	return &command{
-		hasRows: true,
-		columns: func() ([]Column, error) {
+		shape: func(context.Context) (Shape, error) {
 			columns, _, err := result()
-			return columns, err
+			return Shape{HasRows: true, Columns: columns}, err
 		},
 		run: func(_ context.Context, p *portal) (string, error) {
 			columns, rows, err := result()
 			p.shape.HasRows, p.shape.Columns = true, columns
-			p.rows = &knownRows{verb: "SHOW", shape: p.shape, rows: rows}
+			p.rows = &knownRows{verb: "SHOW", encoder: valueEncoder{shape: p.shape}, rows: rows}
 			return "", err
 		},
 	}
 }
 
-func (s *Session) allSettings() [][]types.Value {
-	rows := make([][]types.Value, len(settingTable))
-	for i, d := range settingTable {
-		_, text, _ := s.settings.show(d.name)
-		rows[i] = []types.Value{d.name, text, d.about}
+func (s *Session) allSettings() (rows [][]types.Value) {
+	for _, d := range settingTable {
+		if _, text, _ := s.settings.show(d.name); d.listed() {
+			rows = append(rows, []types.Value{d.name, text, d.about})
+		}
 	}
 	return rows
 }

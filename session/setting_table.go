@@ -2,6 +2,7 @@ package session
 
 import (
 	_ "embed"
+	"encoding/json"
 	"math"
 	"slices"
 	"strconv"
@@ -75,7 +76,7 @@ var settingTable = []definition{
 	{name: "in_hot_standby", initial: "off", flags: reported, about: "Always off: every gateway takes writes."},
 	{name: "integer_datetimes", initial: "on", flags: reported, about: "Always on: times are whole microseconds."},
 	{name: "IntervalStyle", initial: "postgres", parse: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), only: []string{"postgres"}, flags: reported, about: "The text format of intervals."},
-	{name: "is_superuser", initial: "off", flags: reported, about: "Whether the role was a superuser at login."},
+	{name: superuserSetting, initial: "off", flags: reported, about: "Whether the current role was a superuser when the session took it."},
 	{name: "jit", initial: "off", parse: boolean, about: "No effect: queries are never compiled."},
 	{name: "lakegate.result_cache", initial: "on", parse: boolean, about: "Whether a stored result may answer a query."},
 	{name: tenant.TenantSetting, parse: anyText, about: "The tenant whose rows the session sees."},
@@ -89,14 +90,14 @@ var settingTable = []definition{
 	{name: "max_index_keys", initial: "32", about: "The most columns in a key."},
 	{name: "password_encryption", initial: "scram-sha-256", parse: oneOf("md5", "scram-sha-256"), only: []string{"scram-sha-256"}, about: "How passwords are stored."},
 	{name: "quote_all_identifiers", initial: "off", parse: boolean, only: off, about: "Whether generated SQL quotes every name."},
-	{name: "role", initial: "none", parse: anyText, only: []string{"none"}, about: "The role chosen by SET ROLE."},
+	{name: roleSetting, initial: noRole, parse: anyText, about: "The role chosen by SET ROLE."},
 	{name: "row_security", initial: "on", parse: boolean, about: "No effect: a tenant's scope always holds."},
 	{name: "scram_iterations", initial: "4096", parse: integerIn(1, math.MaxInt32), only: []string{"4096"}, flags: reported, about: "The rounds of hashing for a new password."},
 	{name: "search_path", initial: `"$user", public`, parse: identifierList, flags: list | quoted, about: "The schemas in which unqualified names are looked up."},
 	{name: "server_encoding", initial: "UTF8", flags: reported, about: "The encoding of stored text."},
 	{name: "server_version", initial: funcs.ServerVersion, flags: reported, about: "The version of PostgreSQL that lakegate answers as."},
 	{name: "server_version_num", initial: strconv.Itoa(funcs.ServerVersionNum), about: "server_version as a number."},
-	{name: "session_authorization", parse: anyText, flags: reported, about: "The role that logged in."},
+	{name: userSetting, parse: anyText, flags: reported, about: "The role that logged in, or that a superuser has put in its place."},
 	{name: "standard_conforming_strings", initial: "on", parse: boolean, only: on, flags: reported, about: "Whether a backslash in a plain string is itself."},
 	{name: "statement_timeout", initial: "0", parse: milliseconds, about: "How long a statement may run."},
 	{name: "synchronize_seqscans", initial: "on", parse: boolean, about: "No effect: scans never join one another."},
@@ -134,15 +135,23 @@ var initialValues = sync.OnceValue(func() *values {
 	return initial
 })
 
-// postgresSettings is the output of "SELECT lower(name) FROM pg_settings" in PostgreSQL 17.
+// postgresSettingsJSON is made by postgres_settings.sql.
 //
-//go:embed postgres_settings.txt
-var postgresSettings string
+//go:embed postgres_settings.json
+var postgresSettingsJSON []byte
+
+// postgresSettings has the columns of PostgreSQL 17's pg_settings that never change, by lower-case name.
+var postgresSettings = sync.OnceValue(func() (byKey map[string]map[string]any) {
+	if err := json.Unmarshal(postgresSettingsJSON, &byKey); err != nil {
+		panic(err)
+	}
+	return byKey
+})
 
 // plannedSettings are lakegate's own names that have no meaning in this version.
 var plannedSettings = []string{"lakegate.as_of", "lakegate.commit_message"}
 
 // isUnsupportedSetting tells a real setting that settingTable lacks from a mistyped name.
 func isUnsupportedSetting(key string) bool {
-	return slices.Contains(plannedSettings, key) || slices.Contains(strings.Fields(postgresSettings), key)
+	return slices.Contains(plannedSettings, key) || postgresSettings()[key] != nil
 }

@@ -10,23 +10,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/tenant"
 )
 
 // value is a setting as SHOW spells it, and as Go uses it.
 type value struct {
 	text   string
 	parsed any
+	// role is the one that text names, for the settings that name one.
+	role *catalog.Role
 }
 
 // values is an immutable set of settings, by lower-case name.
 type values struct{ byKey map[string]value }
 
 func (v *values) with(key string, changed value) *values {
-	if old, ok := v.byKey[key]; ok && old.text == changed.text {
+	if old, ok := v.byKey[key]; ok && old.text == changed.text && old.role == changed.role {
 		return v
 	}
 	byKey := maps.Clone(v.byKey)
@@ -36,7 +38,6 @@ func (v *values) with(key string, changed value) *values {
 
 func (v *values) text(key string) string   { return v.byKey[key].text }
 func (v *values) integer(key string) int64 { return v.byKey[key].parsed.(int64) }
-func (v *values) tenant() string           { return v.text(tenant.TenantSetting) }
 func (v *values) zone() *time.Location     { return v.byKey["timezone"].parsed.(*time.Location) }
 func (v *values) searchPath() []string     { return v.byKey["search_path"].parsed.([]string) }
 
@@ -119,7 +120,7 @@ func integerIn(low, high int64) parser {
 			return value{}, errInvalidValue(name, text)
 		}
 		n, err := roundInto(low, high, number, name, text, "")
-		return value{strconv.FormatInt(n, 10), n}, err
+		return value{text: strconv.FormatInt(n, 10), parsed: n}, err
 	}
 }
 
@@ -150,10 +151,10 @@ func milliseconds(name, text string) (value, error) {
 	}
 	n, err := roundInto(0, math.MaxInt32, number, name, text, " ms")
 	if n == 0 {
-		return value{"0", n}, err
+		return value{text: "0", parsed: n}, err
 	}
 	largest := timeUnits[slices.IndexFunc(timeUnits, func(u timeUnit) bool { return n%int64(u.milliseconds) == 0 })]
-	return value{strconv.FormatInt(n/int64(largest.milliseconds), 10) + largest.name, n}, nil
+	return value{text: strconv.FormatInt(n/int64(largest.milliseconds), 10) + largest.name, parsed: n}, nil
 }
 
 // printableName cuts text to the length of a name, and escapes all but printable ASCII.
@@ -203,7 +204,7 @@ func timeZone(_, text string) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	return value{zone.String(), zone}, nil
+	return value{text: zone.String(), parsed: zone}, nil
 }
 
 func identifierList(name, text string) (value, error) {
@@ -211,7 +212,7 @@ func identifierList(name, text string) (value, error) {
 	if !ok {
 		return value{}, errInvalidValue(name, text).WithDetail("List syntax is invalid.")
 	}
-	return value{text, names}, nil
+	return value{text: text, parsed: names}, nil
 }
 
 // lowerASCII folds case as Postgres does for names: other letters stay as they are.

@@ -22,6 +22,8 @@ var customName = regexp.MustCompile(`^[a-z_[:^ascii:]][\w$[:^ascii:]]*(\.[a-z_[:
 type settings struct {
 	// login is what RESET returns to. A tenant in it is final.
 	login *values
+	// authenticated is the role that logged in.
+	authenticated catalog.OID
 
 	// mu guards the rest, which the engine's threads reach through set_config.
 	mu sync.Mutex
@@ -43,8 +45,8 @@ type change struct {
 	// reset asks for the login's value rather than text.
 	reset bool
 	local bool
-	// role is the session's role as it is today. Without one, the tenant cannot be changed.
-	role *catalog.Role
+	// catalog has today's roles. Without it, none of the identityKeys can be changed.
+	catalog *catalog.Catalog
 }
 
 // modes are a transaction's own settings, in the order of modeKeys.
@@ -66,6 +68,8 @@ func (s *settings) show(name string) (spelled, text string, err error) {
 	switch d := definitions[key]; {
 	case d != nil && d.flags&mode != 0:
 		return d.name, s.modeLocked(key), nil
+	case key == tenant.TenantSetting:
+		return d.name, s.current.tenant(), nil
 	case d != nil:
 		return d.name, s.current.text(key), nil
 	case s.custom[key]:
@@ -93,10 +97,8 @@ func (s *settings) set(c change) error {
 	case d.flags&mode != 0:
 		c.local = true
 		err = s.checkModeLocked(key, v.text, c.reset)
-	case key == tenant.TenantSetting:
-		err = s.checkTenantLocked(v.text, c.role)
-	case key == "session_authorization" && v.text != s.login.text(key):
-		err = pgerr.Unsupported("SET SESSION AUTHORIZATION to another role")
+	case slices.Contains(identityKeys, key):
+		return s.setIdentityLocked(key, v, c)
 	case definitions[key] == nil:
 		err = s.addCustomLocked(key)
 	}
@@ -160,22 +162,6 @@ func (s *settings) addCustomLocked(key string) error {
 	return nil
 }
 
-func (s *settings) checkTenantLocked(chosen string, role *catalog.Role) error {
-	switch fixed := s.login.tenant(); {
-	case fixed != "" && chosen != fixed:
-		return pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set parameter "%s"`, tenant.TenantSetting).
-			WithDetail("The tenant was fixed at login.")
-	case chosen == s.current.tenant():
-		return nil
-	case role == nil:
-		return pgerr.New(pgerr.InsufficientPrivilege, "the tenant cannot change within a statement that reads or writes a table").
-			WithHint("Choose the tenant in a statement of its own.")
-	case chosen == "":
-		return nil
-	}
-	return tenant.CheckChoice(role, chosen)
-}
-
 func (s *settings) checkModeLocked(key, text string, reset bool) error {
 	switch changed := text != s.modeLocked(key); {
 	case reset:
@@ -233,17 +219,27 @@ func (s *settings) setHasSnapshot(has bool) {
 	s.hasSnapshot = has
 }
 
-// resetAll leaves the transaction's modes as they are.
+// resetAll leaves the user, the role and the transaction's modes as they are.
 func (s *settings) resetAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.current
-	s.pending, s.current = s.login, s.login
-	for _, key := range modeKeys {
-		if v, ok := before.byKey[key]; ok {
-			s.current = s.current.with(key, v)
+	reset := func(before *values) *values {
+		after := s.login
+		for _, key := range append(modeKeys[:], userSetting, roleSetting, superuserSetting) {
+			if v, ok := before.byKey[key]; ok {
+				after = after.with(key, v)
+			}
 		}
+		return after
 	}
+	s.pending, s.current = reset(s.pending), reset(s.current)
+}
+
+// discard returns to the login's settings, with no exception.
+func (s *settings) discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending, s.current = s.login, s.login
 }
 
 func (s *settings) commit() {
@@ -308,8 +304,8 @@ func (s *settings) reportChanges(report func(name, value string)) {
 // statementSettings is the funcs.Settings of one statement.
 type statementSettings struct {
 	settings *settings
-	// role is nil unless the statement may change the tenant.
-	role *catalog.Role
+	// catalog is nil unless the statement may change the tenant or the role.
+	catalog *catalog.Catalog
 }
 
 func (s statementSettings) Show(name string) (string, error) {
@@ -318,5 +314,5 @@ func (s statementSettings) Show(name string) (string, error) {
 }
 
 func (s statementSettings) Set(name, text string, local bool) error {
-	return s.settings.set(change{name: name, text: text, local: local, role: s.role})
+	return s.settings.set(change{name: name, text: text, local: local, catalog: s.catalog})
 }

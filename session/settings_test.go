@@ -11,7 +11,10 @@ import (
 	"github.com/lakegate/lakegate/tenant"
 )
 
-var serviceAccount = &catalog.Role{Name: "api", Settings: map[string]string{tenant.TenantsSetting: "a,b"}}
+var (
+	serviceAccount = &catalog.Role{OID: 20000, Name: "api", Settings: map[string]string{tenant.TenantsSetting: "a,b"}}
+	roles          = catalog.New(serviceAccount, &catalog.Role{OID: catalog.AdminRole, Name: "admin", Superuser: true})
+)
 
 func codeOf(err error) pgerr.Code {
 	if err == nil {
@@ -21,7 +24,7 @@ func codeOf(err error) pgerr.Code {
 }
 
 func newSettings(t testing.TB) *settings {
-	s, err := loginSettings(serviceAccount, nil)
+	s, err := loginSettings(roles, serviceAccount, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,18 +54,18 @@ func TestWhatWouldNotBeHonouredIsRefused(t *testing.T) {
 		"bytea_output=escape":             pgerr.FeatureNotSupported,
 		"transaction_timeout=1s":          pgerr.FeatureNotSupported,
 		"enable_seqscan=off":              pgerr.FeatureNotSupported,
-		"role=admin":                      pgerr.FeatureNotSupported,
-		"session_authorization=admin":     pgerr.FeatureNotSupported,
+		"role=admin":                      pgerr.InsufficientPrivilege,
+		"session_authorization=admin":     pgerr.InsufficientPrivilege,
 		"is_superuser=on":                 pgerr.CantChangeRuntimeParam,
 		"lakegate.tenent=a":               pgerr.InvalidName,
 		"lakegate.tenants=*":              pgerr.InsufficientPrivilege,
 		"lakegate.tenant=c":               pgerr.InsufficientPrivilege,
 	} {
 		name, text, _ := strings.Cut(setting, "=")
-		if got := codeOf(newSettings(t).set(change{name: name, text: text, role: serviceAccount})); got != want {
+		if got := codeOf(newSettings(t).set(change{name: name, text: text, catalog: roles})); got != want {
 			t.Errorf("SET %s: got %q, want %s", setting, got, want)
 		}
-		if _, err := loginSettings(serviceAccount, map[string]string{name: text}); codeOf(err) != want {
+		if _, err := loginSettings(roles, serviceAccount, map[string]string{name: text}); codeOf(err) != want {
 			t.Errorf("%s at login: got %v, want %s", setting, err, want)
 		}
 	}
@@ -73,7 +76,7 @@ func TestStartupNamesOneTenant(t *testing.T) {
 		{"options": "-c lakegate.tenant=a -c lakegate.tenant=b"},
 		{"options": "--lakegate.tenant=a", "lakegate.tenant": ""},
 	} {
-		if _, err := loginSettings(serviceAccount, parameters); codeOf(err) != pgerr.InsufficientPrivilege {
+		if _, err := loginSettings(roles, serviceAccount, parameters); codeOf(err) != pgerr.InsufficientPrivilege {
 			t.Errorf("%v: got %v", parameters, err)
 		}
 	}
@@ -109,7 +112,7 @@ func FuzzSettings(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, options string) {
-		s, err := loginSettings(serviceAccount, map[string]string{"options": options})
+		s, err := loginSettings(roles, serviceAccount, map[string]string{"options": options})
 		if err != nil {
 			if codeOf(err) == pgerr.InternalError {
 				t.Fatal(err)

@@ -18,14 +18,19 @@ type statement struct {
 	// command is nil for an empty statement.
 	command *command
 	params  []types.OID
-	columns []Column
-	// describedBy is what params and columns were derived from.
+	shape   Shape
+	// describedBy is what params and shape were derived from.
 	describedBy description
+	// created, fromSQL and executions are for pg_prepared_statements.
+	created    types.Instant
+	fromSQL    bool
+	executions int
 }
 
 // description is all that can change the types in a statement.
 type description struct {
 	catalog            *catalog.Catalog
+	role               catalog.OID
 	tenant, searchPath string
 }
 
@@ -56,18 +61,23 @@ func (s *Session) Parse(name, text string, declared []types.OID) error {
 			}
 		}
 		prepared.params = declared
-		if err := s.describe(ctx, prepared); err != nil {
-			return err
-		}
-		if i := slices.Index(prepared.params, 0); i >= 0 && prepared.command != nil {
-			return pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
-		}
-		if s.statements[name] != nil {
-			return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
-		}
-		s.statements[name] = prepared
-		return nil
+		return s.keepStatement(ctx, name, prepared)
 	})
+}
+
+// keepStatement settles a statement's types, and stores it under a name.
+func (s *Session) keepStatement(ctx context.Context, name string, prepared *statement) error {
+	if err := s.describe(ctx, prepared); err != nil {
+		return err
+	}
+	if i := slices.Index(prepared.params, 0); i >= 0 && prepared.command != nil {
+		return pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+	}
+	if s.statements[name] != nil {
+		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	prepared.created, s.statements[name] = s.requestStart, prepared
+	return nil
 }
 
 // DescribeStatement sends the types of a prepared statement's parameters, and returns the shape of its rows.
@@ -77,13 +87,13 @@ func (s *Session) DescribeStatement(name string) (shape Shape, err error) {
 		if err != nil {
 			return err
 		}
-		if prepared.hasRows() && s.txn.state == failedBlock {
+		if prepared.shape.HasRows && s.txn.state == failedBlock {
 			return errTransactionFailed
 		}
-		if s.client.Parameters(prepared.params); prepared.hasRows() {
+		if s.client.Parameters(prepared.params); prepared.mayHaveRows() {
 			err = s.describe(ctx, prepared)
 		}
-		shape = Shape{HasRows: prepared.hasRows(), Columns: prepared.columns}
+		shape = prepared.shape
 		return err
 	})
 	return shape, err
@@ -106,6 +116,7 @@ func (s *Session) findStatement(name string) (*statement, error) {
 
 func (s *Session) parse(text string) ([]*pg.Node, error) {
 	s.text = text
+	s.working(text)
 	if err := types.CheckText(text); err != nil {
 		return nil, err
 	}
@@ -123,7 +134,9 @@ func (s *Session) newStatement(text string, tree *pg.Node) (*statement, error) {
 	return &statement{text: text, command: command}, nil
 }
 
-func (st *statement) hasRows() bool { return st.command != nil && st.command.hasRows }
+func (st *statement) mayHaveRows() bool {
+	return st.command != nil && (st.command.hasRows || st.command.shape != nil)
+}
 
 // describe sets a statement's types, or checks that those it has still hold.
 func (s *Session) describe(ctx context.Context, prepared *statement) error {
@@ -133,8 +146,8 @@ func (s *Session) describe(ctx context.Context, prepared *statement) error {
 	}
 	if command.bound == nil {
 		var err error
-		if command.columns != nil {
-			prepared.columns, err = command.columns()
+		if command.shape != nil {
+			prepared.shape, err = command.shape(ctx)
 		}
 		return err
 	}
@@ -143,7 +156,7 @@ func (s *Session) describe(ctx context.Context, prepared *statement) error {
 		return err
 	}
 	access := rewriter.Env.Access
-	by := description{access.Catalog, access.Tenant, s.settings.now().text("search_path")}
+	by := description{access.Catalog, access.Role.OID, access.Tenant, s.settings.now().text("search_path")}
 	if by == prepared.describedBy {
 		return nil
 	}
@@ -154,10 +167,10 @@ func (s *Session) describe(ctx context.Context, prepared *statement) error {
 	if !command.hasRows {
 		columns = nil
 	}
-	if prepared.describedBy.catalog != nil && !sameTypes(columns, prepared.columns) {
+	if prepared.describedBy.catalog != nil && !sameTypes(columns, prepared.shape.Columns) {
 		return errResultChanged
 	}
-	prepared.params, prepared.columns, prepared.describedBy = params, columns, by
+	prepared.params, prepared.shape, prepared.describedBy = params, Shape{HasRows: command.hasRows, Columns: columns}, by
 	return nil
 }
 

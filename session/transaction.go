@@ -52,17 +52,6 @@ func (t *transaction) admits(c *command) bool {
 
 func (t *transaction) isBlock() bool { return t.state != implicit || t.several }
 
-// Status is the transaction status of ReadyForQuery: 'I', 'T' or 'E'.
-func (s *Session) Status() byte {
-	switch s.txn.state {
-	case inBlock:
-		return 'T'
-	case failedBlock:
-		return 'E'
-	}
-	return 'I'
-}
-
 // InTransaction reports whether ending the session now would abandon work.
 func (s *Session) InTransaction() bool { return s.txn.state == implicit || s.txn.state == inBlock }
 
@@ -92,18 +81,21 @@ func (s *Session) ensureTransaction() {
 // discardWork undoes the transaction's effects. Its portals keep their names.
 func (s *Session) discardWork() {
 	for _, p := range s.portals {
-		p.close()
+		if !p.held {
+			p.close()
+		}
 	}
 	if s.txn.lake != nil {
 		s.txn.lake.Rollback()
 	}
+	s.locks.ReleaseSince(0)
 	s.settings.rollback()
 	s.view = nil
 }
 
 func (s *Session) rollback() {
 	s.discardWork()
-	clear(s.portals)
+	s.closePortals(func(p *portal) bool { return p.held })
 	s.txn = transaction{}
 }
 
@@ -116,16 +108,24 @@ func (s *Session) commitLake() error {
 	return s.txn.lake.Commit(s.ctx)
 }
 
-// commit ends the transaction, whatever the result. Neither a cancel nor a timeout
-// interrupts it, since the client must learn what happened.
-func (s *Session) commit() error {
-	s.closePortals()
+// commit ends the transaction, whatever the result. ctx covers the reading of held cursors.
+// Neither a cancel nor a timeout interrupts the rest, since the client must learn what happened.
+func (s *Session) commit(ctx context.Context) error {
+	if err := s.detachCursors(ctx); err != nil {
+		s.rollback()
+		return err
+	}
+	s.closePortals(func(p *portal) bool { return p.held || p.options.has(holdCursor) && !p.closed() })
 	if s.txn.lake != nil {
 		if err := s.commitLake(); err != nil {
 			s.rollback()
 			return err
 		}
 	}
+	for _, p := range s.portals {
+		p.held = true
+	}
+	s.locks.ReleaseSince(0)
 	s.settings.commit()
 	s.txn, s.view = transaction{}, nil
 	return nil
@@ -166,7 +166,7 @@ func (s *Session) begin(options []*pg.Node) error {
 
 // end is COMMIT or ROLLBACK, as verb says.
 func (s *Session) end(verb string, chain bool) *command {
-	return &command{endsBlock: true, run: func(context.Context, *portal) (string, error) {
+	return &command{endsBlock: true, run: func(ctx context.Context, _ *portal) (string, error) {
 		tag, modes := verb, s.settings.modes()
 		switch {
 		case s.txn.state == failedBlock:
@@ -178,7 +178,7 @@ func (s *Session) end(verb string, chain bool) *command {
 		}
 		if tag == "ROLLBACK" {
 			s.rollback()
-		} else if err := s.commit(); err != nil {
+		} else if err := s.commit(ctx); err != nil {
 			return "", err
 		}
 		if chain {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake"
@@ -20,7 +19,7 @@ func (s *Session) planner(ctx context.Context, p *portal) (*rewrite.Rewriter, er
 	if err != nil {
 		return nil, err
 	}
-	rewriter.ParamTypes, rewriter.ParamValues = p.statement.params, p.params
+	rewriter.ParamTypes, rewriter.ParamValues = p.paramTypes, p.params
 	return rewriter, nil
 }
 
@@ -38,22 +37,15 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 	if s.view != nil {
 		return s.view, nil
 	}
-	values := s.settings.now()
-	chosen := values.tenant()
-	seen, err := s.statementCatalog(ctx, chosen)
+	seen, err := s.statementCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	role, err := s.loginRole(seen)
+	access, err := s.settings.access(seen)
 	if err != nil {
 		return nil, err
 	}
-	if chosen != "" {
-		if err := tenant.CheckChoice(role, chosen); err != nil {
-			return nil, err
-		}
-	}
-	s.view = s.newView(&tenant.Access{Catalog: seen, Role: role, Login: role, Tenant: chosen, SearchPath: values.searchPath()})
+	s.view = s.newView(access)
 	s.txn.lake.Configure(s.lakeSettings(s.view))
 	return s.view, nil
 }
@@ -85,6 +77,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		},
 		Settings:       statementSettings{settings: s.settings},
 		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
+		Backend:        backend{s},
 		Database:       s.config.Database,
 		BackendPID:     s.config.BackendPID,
 		StatementStart: s.requestStart,
@@ -93,7 +86,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 }
 
 // statementCatalog moves to the snapshot that the isolation level calls for, and returns the catalog to plan against.
-func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog.Catalog, error) {
+func (s *Session) statementCatalog(ctx context.Context) (*catalog.Catalog, error) {
 	txn := &s.txn
 	if txn.firstCatalog != nil && s.isolation() != lake.ReadCommitted {
 		today, err := s.config.Lake.Catalog(ctx)
@@ -103,7 +96,7 @@ func (s *Session) statementCatalog(ctx context.Context, chosen string) (*catalog
 		return withRightsOf(today, txn.firstCatalog, txn.lake.Catalog()), nil
 	}
 	if txn.lake == nil {
-		txn.lake = s.config.Lake.Begin(s.config.Role.Name, chosen)
+		txn.lake = s.config.Lake.Begin(s.config.Role.Name, s.settings.now().tenant())
 		txn.lake.Keep(&s.temporaries)
 		for i := range txn.savepoints {
 			txn.savepoints[i].lake = txn.lake.Savepoint()
@@ -154,13 +147,4 @@ func withRightsOf(today, base, own *catalog.Catalog) *catalog.Catalog {
 		return own.Without(dropped...).Mended()
 	}
 	return own
-}
-
-// loginRole finds the session's role as it is in a catalog.
-func (s *Session) loginRole(c *catalog.Catalog) (*catalog.Role, error) {
-	role := c.Role(s.config.Role.OID)
-	if role == nil {
-		return nil, pgerr.New(pgerr.InsufficientPrivilege, `role "%s" was dropped`, s.config.Role.Name)
-	}
-	return role, nil
 }

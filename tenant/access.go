@@ -81,8 +81,8 @@ func CheckChoice(role *catalog.Role, tenant string) error {
 // became a tenant's after the session began is that tenant at once.
 func (a *Access) Acting() string { return cmp.Or(a.Tenant, Of(a.Role), Of(a.Login)) }
 
-// checkActing holds the session's tenant against today's roles, which may have lost it since it was chosen.
-func (a *Access) checkActing() error {
+// CheckActing holds the session's tenant against today's roles, which may have lost it since it was chosen.
+func (a *Access) CheckActing() error {
 	tenant := a.Acting()
 	if a.Login != nil && Of(a.Login) != "" {
 		if err := CheckChoice(a.Login, tenant); err != nil {

@@ -61,5 +61,5 @@ func (a *Access) Administers(member, group catalog.OID) bool {
 
 // Keeps reports whether a role is the session's to change, as far as tenants go. Other tenants may rely on a common group.
 func (a *Access) Keeps(role *catalog.Role) bool {
-	return a.Acting() == "" || Of(role) == a.Acting() && a.checkActing() == nil
+	return a.Acting() == "" || Of(role) == a.Acting() && a.CheckActing() == nil
 }

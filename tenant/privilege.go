@@ -60,7 +60,7 @@ func (a *Access) RequireCreate(schema *catalog.Schema) error {
 		return denied("permission denied for schema %s", schema.Name).
 			WithHint("A session with a tenant makes permanent objects only in a schema that its role owns.")
 	}
-	return a.checkActing()
+	return a.CheckActing()
 }
 
 // servesFrom reports whether a service account owns the schema. A tenant's login that has
@@ -80,7 +80,7 @@ func (a *Access) RequireChange(object catalog.Owned) error {
 	if relation, ok := object.(*catalog.Relation); ok {
 		schema = a.Catalog.Schema(relation.Schema)
 		if relation.Kind == catalog.KindView && a.servesFrom(schema) {
-			return a.checkActing()
+			return a.CheckActing()
 		}
 	}
 	if a.AtHome(schema) {

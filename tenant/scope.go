@@ -7,7 +7,7 @@ import "github.com/lakegate/lakegate/catalog"
 // With a tenant, the only rows that can be written are those that no other tenant can read.
 // So a service account cannot carry rows between tenants, even in a table that it owns.
 func (a *Access) Scope(table *catalog.Relation, write bool) (catalog.Scope, error) {
-	if err := a.checkActing(); err != nil {
+	if err := a.CheckActing(); err != nil {
 		return catalog.Scope{}, err
 	}
 	tenant, scoped := a.Acting(), table.TenantColumn != ""

@@ -32,7 +32,7 @@ func (a *Access) Home(schema *catalog.Schema) string {
 // AtHome reports whether the schema belongs to the session's tenant.
 func (a *Access) AtHome(schema *catalog.Schema) bool {
 	home := a.Home(schema)
-	return home != "" && home == a.Acting() && a.checkActing() == nil
+	return home != "" && home == a.Acting() && a.CheckActing() == nil
 }
 
 // Sees reports whether the object exists as far as the session can tell. A
@@ -46,7 +46,7 @@ func (a *Access) Sees(object catalog.Object) bool {
 		return o != nil && (o.Kind == catalog.KindSystem || a.Sees(a.Catalog.Schema(o.Schema)))
 	case *catalog.Role:
 		return o != nil && (a.SeesAll() || o.OID == a.Role.OID || a.Login != nil && o.OID == a.Login.OID ||
-			Of(o) == a.Acting() && a.checkActing() == nil || a.isIn(o))
+			Of(o) == a.Acting() && a.CheckActing() == nil || a.isIn(o))
 	}
 	return false
 }

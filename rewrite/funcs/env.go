@@ -14,6 +14,7 @@ type Env struct {
 	Style          *types.Style
 	Settings       Settings
 	Sequences      Sequences
+	Backend        Backend
 	Database       string
 	BackendPID     int32
 	StatementStart types.Instant

@@ -1,0 +1,116 @@
+// Package spool keeps a result's rows, in pages of which all but the latest are on disk.
+package spool
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"sort"
+	"syscall"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+func init() {
+	for _, value := range []types.Value{
+		types.Decimal{}, types.Days(0), types.Clock(0), types.Micros(0), types.Instant(0), types.Span{}, [16]byte{}, []types.Value{},
+	} {
+		gob.Register(value)
+	}
+}
+
+// Spool numbers rows in the order in which they were added. It holds at most two pages in memory.
+type Spool struct {
+	dir string
+	// file has no name, so that it goes with the process. It is nil until there is a second page.
+	file   *os.File
+	size   int64
+	stored []extent
+	// latest is not yet in the file, and loaded is the page that was last read from it.
+	latest, loaded page
+}
+
+type page struct {
+	first int64
+	rows  [][]types.Value
+}
+
+func (p page) end() int64 { return p.first + int64(len(p.rows)) }
+
+// extent is where a page lies in the file.
+type extent struct{ first, offset, size int64 }
+
+// New returns an empty spool whose first row will have the given number, and whose file will be in dir.
+func New(dir string, first int64) *Spool { return &Spool{dir: dir, latest: page{first: first}} }
+
+// End is the number that the next row will have.
+func (s *Spool) End() int64 { return s.latest.end() }
+
+// Replace adds a page and forgets the latest one, whose rows must not be asked for again.
+func (s *Spool) Replace(rows [][]types.Value) { s.latest = page{s.End(), rows} }
+
+// Append adds a page, which the spool keeps.
+func (s *Spool) Append(rows [][]types.Value) error {
+	if len(s.latest.rows) > 0 {
+		if err := s.store(s.latest); err != nil {
+			return explain(err)
+		}
+	}
+	s.Replace(rows)
+	return nil
+}
+
+func (s *Spool) store(p page) (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp(s.dir, "spool"); err != nil {
+			return err
+		}
+		if err := os.Remove(s.file.Name()); err != nil {
+			return err
+		}
+	}
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(p.rows); err != nil {
+		return err
+	}
+	if _, err := s.file.WriteAt(encoded.Bytes(), s.size); err != nil {
+		return err
+	}
+	s.stored = append(s.stored, extent{p.first, s.size, int64(encoded.Len())})
+	s.size += int64(encoded.Len())
+	return nil
+}
+
+// Row returns a row that was added and not forgotten. The caller must not change it.
+func (s *Spool) Row(number int64) ([]types.Value, error) {
+	if number >= s.latest.first {
+		return s.latest.rows[number-s.latest.first], nil
+	}
+	if number < s.loaded.first || number >= s.loaded.end() {
+		at := s.stored[sort.Search(len(s.stored), func(i int) bool { return s.stored[i].first > number })-1]
+		wanted := page{first: at.first}
+		if err := gob.NewDecoder(io.NewSectionReader(s.file, at.offset, at.size)).Decode(&wanted.rows); err != nil {
+			return nil, explain(err)
+		}
+		s.loaded = wanted
+	}
+	return s.loaded.rows[number-s.loaded.first], nil
+}
+
+// Close frees the rows.
+func (s *Spool) Close() {
+	if s.file != nil {
+		_ = s.file.Close()
+	}
+	*s = Spool{}
+}
+
+func explain(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return &pgerr.Error{Code: pgerr.DiskFull, Message: "could not keep a cursor's rows: no space left on device", Cause: err}
+	}
+	return &pgerr.Error{Code: pgerr.IOError, Message: "could not keep a cursor's rows", Hint: "The server log has the cause.", Cause: err}
+}

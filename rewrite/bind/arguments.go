@@ -1,0 +1,26 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
+)
+
+// Arguments binds those of an EXECUTE, as a query of one row that has the parameters' types.
+func (b *Binder) Arguments(expressions []*pg.Node, params []types.OID) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	query := &bound.Select{}
+	for i, expression := range expressions {
+		e := b.onRow(expression, clause{name: "EXECUTE parameters", stored: true}, nil, nil)
+		if !funcs.CanCast(e.Type.OID, params[i], funcs.Assignment) {
+			check(pgerr.New(pgerr.DatatypeMismatch, "parameter $%d of type %s cannot be coerced to the expected type %s", i+1, e.Type.OID, params[i]).
+				WithHint("You will need to rewrite or cast the expression."), e.Location)
+		}
+		query.Outputs = append(query.Outputs, b.output("", b.coerce(e, params[i])))
+	}
+	b.statement.Result, b.statement.Counted = query, -1
+	return &b.statement, nil
+}
