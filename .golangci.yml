@@ -80,6 +80,7 @@ linters:
           files: ["**/rewrite/system/*.go", "!$test"]
           deny: *project
           allow:
+            - github.com/lakegate/lakegate/rewrite/parse
             - github.com/lakegate/lakegate/rewrite/funcs
             - github.com/lakegate/lakegate/tenant
             - github.com/lakegate/lakegate/catalog

@@ -129,9 +129,7 @@ func Needs(object Object) []OID {
 			oids = append(oids, parent)
 		}
 		for _, column := range o.Columns {
-			if column.Sequence != 0 {
-				oids = append(oids, column.Sequence)
-			}
+			oids = append(oids, column.Sequences()...)
 		}
 		for _, constraint := range o.Constraints {
 			if constraint.References != nil {
@@ -169,8 +167,8 @@ func (c *Catalog) mend(table *Relation) *Relation {
 		return c.lacksIndex(key) || to != nil && (c.Relation(to.Key) == nil || !to.Fits(c.Relation(to.Table)))
 	})
 	for i, column := range table.Columns {
-		if c.Relation(column.Sequence) == nil {
-			table.Columns[i].Sequence, table.Columns[i].Identity = 0, ""
+		if slices.ContainsFunc(column.Sequences(), func(oid OID) bool { return c.Relation(oid) == nil }) {
+			table.Columns[i].Sequence, table.Columns[i].Identity, table.Columns[i].Default = 0, "", ""
 		}
 	}
 	return table

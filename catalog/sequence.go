@@ -2,6 +2,9 @@ package catalog
 
 import (
 	"math"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
@@ -61,4 +64,32 @@ func (r *Relation) Exhausted() error {
 		bound, limit = "minimum", r.Sequence.Min
 	}
 	return pgerr.New(pgerr.SequenceGeneratorLimitExceeded, `nextval: reached %s value of sequence "%s" (%d)`, bound, r.Name, limit)
+}
+
+// drawing matches a call of nextval in a stored default, where a sequence goes by its OID.
+var drawing = regexp.MustCompile(`nextval\('(\d+)'::regclass\)`)
+
+// SpellDefault returns the column's default, as pg_attrdef has it, with each sequence under the name that it is given.
+func (c Column) SpellDefault(name func(OID) string) string {
+	call := func(sequence OID) string {
+		return "nextval('" + strings.ReplaceAll(name(sequence), "'", "''") + "'::regclass)"
+	}
+	if c.Sequence != 0 {
+		return call(c.Sequence)
+	}
+	return drawing.ReplaceAllStringFunc(c.Default, func(found string) string {
+		oid, _ := strconv.ParseUint(drawing.FindStringSubmatch(found)[1], 10, 32)
+		return call(OID(oid))
+	})
+}
+
+// Sequences lists those that the column's default draws on.
+func (c Column) Sequences() (oids []OID) {
+	if c.Sequence != 0 || strings.Contains(c.Default, "nextval") {
+		c.SpellDefault(func(oid OID) string {
+			oids = append(oids, oid)
+			return ""
+		})
+	}
+	return oids
 }

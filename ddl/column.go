@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/parse"
 	"github.com/lakegate/lakegate/rewrite/system"
 )
 
@@ -124,11 +126,22 @@ func (e *editor) completeColumns(table *catalog.Relation, pending pendingParts) 
 	return nil
 }
 
-// setDefault ties a default that only calls nextval to its sequence, so that it outlasts a rename.
+// setDefault ties a default to the sequences that it draws on, so that it outlasts renames and depends on no search path.
 func (e *editor) setDefault(table *catalog.Relation, column *catalog.Column, expression *pg.Node) (err error) {
-	if sequence := e.sequenceCalled(expression); sequence != nil && (table.Temporary() || !sequence.Temporary()) {
-		column.Sequence = sequence.OID
-		return e.checkRetypedDefault(table, *column)
+	expression = proto.CloneOf(expression)
+	for _, call := range parse.Nodes[*pg.FuncCall](expression) {
+		switch sequence := e.sequenceCalled(call); {
+		case sequence == nil:
+		case sequence.Temporary() && !table.Temporary():
+			return pgerr.Unsupported("a permanent table's default that draws on a temporary sequence")
+		case call == expression.GetFuncCall():
+			column.Sequence = sequence.OID
+			return e.checkRetypedDefault(table, *column)
+		default:
+			if call.Args[0], err = parse.StoredExpression(fmt.Sprintf("'%d'::regclass", uint32(sequence.OID))); err != nil {
+				return err
+			}
+		}
 	}
 	column.Default, err = e.rewriter().Default(expression, *column)
 	switch constant := expression.GetAConst(); {
@@ -154,9 +167,8 @@ func (e *editor) typedConstant(text string, oid types.OID) (string, error) {
 	return literal(string(types.AppendText(nil, t, value, style))) + "::" + system.TypeName(&e.Access, t), nil
 }
 
-func (e *editor) sequenceCalled(expression *pg.Node) *catalog.Relation {
-	call := expression.GetFuncCall()
-	if call == nil || len(call.Args) != 1 || only(call, "funcname", "args", "funcformat") != nil ||
+func (e *editor) sequenceCalled(call *pg.FuncCall) *catalog.Relation {
+	if len(call.Args) != 1 || only(call, "funcname", "args", "funcformat") != nil ||
 		strings.TrimPrefix(strings.Join(stringsOf(call.Funcname), "."), systemSchema+".") != "nextval" {
 		return nil
 	}

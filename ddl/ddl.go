@@ -178,7 +178,7 @@ var clauses = map[protoreflect.Name]string{
 	"of_typename": "a typed table", "compression": "column COMPRESSION", "storage_name": "column STORAGE",
 	"fdwoptions": "column OPTIONS", "schema_elts": "CREATE SCHEMA with elements",
 	"database": "ALTER ROLE IN DATABASE", "grant_option": "GRANT OPTION", "cols": "a privilege on columns",
-	"options": "WITH (options) here", "fk_del_set_cols": "a column list in ON DELETE SET",
+	"options": "WITH (options) here",
 }
 
 // only refuses a node in which any field but the honoured ones is set, so that no clause can be ignored.

@@ -45,8 +45,9 @@ func dependenciesOf(c *catalog.Catalog, r *catalog.Relation) []dependency {
 		on(self, r.Sequence.Table, []int16{r.Sequence.Column}, true)
 	}
 	for _, column := range r.Columns {
-		if fallback := (part{relation: r.OID, column: column.Number, isDefault: true}); column.Sequence != 0 {
-			on(fallback, column.Sequence, nil, false)
+		for _, sequence := range column.Sequences() {
+			fallback := part{relation: r.OID, column: column.Number, isDefault: true}
+			on(fallback, sequence, nil, false)
 			on(fallback, r.OID, []int16{column.Number}, true)
 		}
 		if generated := (part{relation: r.OID, column: column.Number}); column.Generated {

@@ -60,8 +60,8 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 	if err != nil {
 		return err
 	}
-	names := nodesOf[*pg.RangeVar](moved)
-	for i, name := range nodesOf[*pg.RangeVar](tree) {
+	names := parse.Nodes[*pg.RangeVar](moved)
+	for i, name := range parse.Nodes[*pg.RangeVar](tree) {
 		if oid, isRelation := r.View.Reads[name.Location]; isRelation {
 			view.Reads[names[i].Location] = oid
 		}
@@ -97,7 +97,7 @@ func enumsIn(c *catalog.Catalog, r *catalog.Relation, text string) (oids []catal
 	if err != nil {
 		return nil // it was parsed before it was stored
 	}
-	for _, name := range nodesOf[*pg.TypeName](tree) {
+	for _, name := range parse.Nodes[*pg.TypeName](tree) {
 		if enum := enumCalled(c, name); enum != nil {
 			oids = append(oids, enum.OID)
 		}
@@ -163,7 +163,7 @@ func (e *editor) settleEnumNames() error {
 }
 
 func (e *editor) qualifyEnums(r *catalog.Relation, tree *pg.Node) (found bool) {
-	for _, name := range nodesOf[*pg.TypeName](tree) {
+	for _, name := range parse.Nodes[*pg.TypeName](tree) {
 		var oid catalog.OID
 		if old := enumCalled(e.original, name); old == nil && len(name.Names) == 1 {
 			oid, _ = system.FindType(&e.Access, "", lastName(name.Names)) // only a schema's name can fail
@@ -192,13 +192,13 @@ func (e *editor) qualifyEnums(r *catalog.Relation, tree *pg.Node) (found bool) {
 func (e *editor) relabelSQL(r, enum *catalog.Relation, from, to string) error {
 	unsure := false
 	err := editSQL(r, func(tree *pg.Node) (changed bool) {
-		for _, cast := range nodesOf[*pg.TypeCast](tree) {
+		for _, cast := range parse.Nodes[*pg.TypeCast](tree) {
 			label, named := cast.Arg.GetAConst().GetSval(), enumCalled(e.Catalog, cast.TypeName)
 			if label != nil && label.Sval == from && named != nil && named.OID == enum.OID {
 				label.Sval, changed = to, true
 			}
 		}
-		unsure = unsure || slices.ContainsFunc(nodesOf[*pg.A_Const](tree), func(c *pg.A_Const) bool { return holdsLabel(c.GetSval(), from) })
+		unsure = unsure || slices.ContainsFunc(parse.Nodes[*pg.A_Const](tree), func(c *pg.A_Const) bool { return holdsLabel(c.GetSval(), from) })
 		return changed
 	})
 	if unsure {

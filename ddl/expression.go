@@ -5,27 +5,10 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/rewrite/parse"
 )
-
-// nodesOf lists the nodes of one type in a tree, parents first.
-func nodesOf[T protoreflect.ProtoMessage](tree *pg.Node) []T {
-	var found []T
-	_ = protorange.Options{Stable: true}.Range(tree.ProtoReflect(), func(path protopath.Values) error {
-		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			if node, ok := message.Interface().(T); ok {
-				found = append(found, node)
-			}
-		}
-		return nil
-	}, nil)
-	return found
-}
 
 func lastName(names []*pg.Node) string { return names[len(names)-1].GetString_().GetSval() }
 
@@ -40,7 +23,7 @@ func columnsOf(table *catalog.Relation, text string) []int16 {
 		return nil // it was parsed before it was stored
 	}
 	var numbers []int16
-	for _, ref := range nodesOf[*pg.ColumnRef](expression) {
+	for _, ref := range parse.Nodes[*pg.ColumnRef](expression) {
 		if i := table.ColumnIndex(lastName(ref.Fields)); i >= 0 && !slices.Contains(numbers, table.Columns[i].Number) {
 			numbers = append(numbers, table.Columns[i].Number)
 		}
@@ -58,7 +41,7 @@ func renameIn(text *string, from, to string) error {
 		return err
 	}
 	expression, changed := proto.CloneOf(expression), false
-	for _, ref := range nodesOf[*pg.ColumnRef](expression) {
+	for _, ref := range parse.Nodes[*pg.ColumnRef](expression) {
 		name := lastName(ref.Fields)
 		if name != "" && catalog.SameName(name, from) {
 			name, changed = to, true

@@ -14,7 +14,7 @@ const matchFull = "f"
 
 func (e *editor) addForeignKey(table *catalog.Relation, c *pg.Constraint) error {
 	err := only(c, "contype", "conname", "pktable", "fk_attrs", "pk_attrs", "fk_matchtype", "fk_upd_action", "fk_del_action",
-		"skip_validation", "initially_valid")
+		"fk_del_set_cols", "skip_validation", "initially_valid")
 	if err != nil {
 		return at(err, c.Location)
 	}
@@ -34,6 +34,11 @@ func (e *editor) addForeignKey(table *catalog.Relation, c *pg.Constraint) error 
 	}
 	if key.Columns, err = keyColumns(table, c.FkAttrs); err != nil {
 		return err
+	}
+	if set, err := keyColumns(table, c.FkDelSetCols); err != nil {
+		return err
+	} else if len(set) > 0 && !table.SameKey(set, key.Columns) {
+		return pgerr.Unsupported("ON DELETE SET for only some columns").WithHint("All but the tenant column are set.")
 	}
 	if err := findReferencedKey(&key, parent, c.PkAttrs); err != nil {
 		return err
@@ -176,7 +181,7 @@ func (e *editor) recheckForeignKeys(table *catalog.Relation, affected func(posit
 	for _, child := range e.Catalog.Relations() {
 		for _, key := range child.Constraints {
 			to := key.References
-			if to == nil || !(child.OID == table.OID && affected(key.Columns) || to.Table == table.OID && affected(to.Columns)) {
+			if involved := to != nil && (child.OID == table.OID && affected(key.Columns) || to.Table == table.OID && affected(to.Columns)); !involved {
 				continue
 			}
 			if err := e.checkForeignKey(child, &key); err != nil {

@@ -86,7 +86,7 @@ func (e *editor) checkConversion(old *catalog.Relation, target catalog.Column, u
 		problem = pgerr.New(pgerr.DatatypeMismatch, `column "%s" cannot be cast automatically to type %s`, target.Name, target.Type.OID).
 			WithHint(`You might need to specify "USING %s::%s".`, ident.Quote(target.Name), target.Type)
 	}
-	if subqueries := nodesOf[*pg.SubLink](using); len(subqueries) > 0 {
+	if subqueries := parse.Nodes[*pg.SubLink](using); len(subqueries) > 0 {
 		return pgerr.New(pgerr.FeatureNotSupported, "cannot use subquery in transform expression").At(subqueries[0].Location)
 	}
 	// As a condition it can be neither an aggregate nor a set.

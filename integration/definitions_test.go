@@ -30,6 +30,9 @@ func TestKeysHoldWithinEachTenant(t *testing.T) {
 	acme.exec("INSERT INTO lines (order_id, country) VALUES (1, 'GB')")
 	admin.exec("DELETE FROM orders WHERE tenant_id = 'globex'")
 	acme.gives("SELECT order_id FROM lines", "1")
+	admin.exec(`CREATE TABLE notes (tenant_id text, id bigint, FOREIGN KEY (tenant_id, id) REFERENCES orders (tenant_id, id) ON DELETE SET NULL (id));
+		INSERT INTO notes VALUES ('acme', 2); DELETE FROM orders WHERE id = 2`)
+	admin.gives("SELECT tenant_id, id IS NULL FROM notes", "acme|t")
 
 	for _, sql := range []string{
 		"CREATE TABLE x (id bigint REFERENCES orders)",
@@ -79,6 +82,12 @@ func TestTemporaryTablesStayWithTheirTenant(t *testing.T) {
 	api.gives("INSERT INTO kept (id) VALUES (9); SELECT tenant_id, id FROM kept ORDER BY id", "globex|3, globex|9")
 	api.gives("SET lakegate.tenant = 'acme'; SELECT * FROM kept ORDER BY id", "1|1, 2|2")
 	admin.gives("SELECT lake_current_snapshot(), count(*) FROM pg_class WHERE relname = 'kept'", snapshot+"|0")
+}
+
+func TestAViewsTextFollowsRenames(t *testing.T) {
+	_, admin := startTenancy(t)
+	admin.exec("CREATE SCHEMA s; ALTER TABLE orders RENAME id TO n; ALTER TABLE orders RENAME TO sales; ALTER TABLE sales SET SCHEMA s")
+	admin.gives("SELECT pg_get_viewdef('all_orders')", " SELECT id, total FROM s.sales orders(tenant_id, id);")
 }
 
 func TestSequencesNeverRepeat(t *testing.T) {

@@ -142,16 +142,10 @@ func (v *viewer) qualifiedName(relation *catalog.Relation) string {
 
 // defaultText is a column's entry in pg_attrdef, or empty.
 func (v *viewer) defaultText(column catalog.Column) string {
-	if column.Sequence != 0 && column.Identity == "" {
-		return "nextval('" + strings.ReplaceAll(v.ObjectName(types.RegClass, column.Sequence), "'", "''") + "'::regclass)"
+	if column.Identity != "" {
+		return ""
 	}
-	if enum := v.access.Catalog.Enum(column.Type.OID); enum != nil && enumOnPath(v.access, enum) {
-		stored := "::" + ident.Quote(v.access.Catalog.Schema(enum.Schema).Name) + "."
-		if at := strings.LastIndex(column.Default, stored); at >= 0 && column.Default[at+len(stored):] == TypeName(v.access, column.Type) {
-			return column.Default[:at] + "::" + column.Default[at+len(stored):]
-		}
-	}
-	return column.Default
+	return column.SpellDefault(func(sequence catalog.OID) string { return v.ObjectName(types.RegClass, sequence) })
 }
 
 // described is an entry of pg_description.

@@ -131,16 +131,3 @@ func (v *viewer) aclName(oid catalog.OID) string {
 		return `"` + strings.ReplaceAll(role.Name, `"`, `""`) + `"`
 	}
 }
-
-// viewText is pg_get_viewdef. It is NULL also for a view that names something hidden.
-func (v *viewer) viewText(relation *catalog.Relation) types.Value {
-	if relation == nil || relation.View == nil {
-		return nil
-	}
-	for _, read := range relation.View.Reads {
-		if v.relation(read) == nil {
-			return nil
-		}
-	}
-	return " " + relation.View.SQL + ";"
-}

@@ -16,7 +16,7 @@ BEGIN;
 INSERT INTO t (a) SELECT 'many' FROM generate_series(1, 150000);
 INSERT INTO public.t SELECT a FROM t WHERE id = 1;
 COMMIT;
-SELECT count(*), count(DISTINCT id) FROM t;
+SELECT count(*), max(id) FROM t;
 ALTER TABLE t ADD n int DEFAULT 3, ALTER id TYPE bigint;
 ALTER TABLE t RENAME TO renamed;
 SELECT count(*), sum(n) FROM renamed;
