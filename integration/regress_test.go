@@ -40,6 +40,9 @@ func TestRegress(t *testing.T) {
 			var count tally
 			for _, s := range readRegress(t, name) {
 				want, got := ref.ask(t, ref.conn, s, simpleMode), ref.ask(t, gateway, s, simpleMode)
+				if want.failure != nil && want.failure.Code == "XX000" { // a fault of that release of PostgreSQL
+					continue
+				}
 				d := compare(s, want, got)
 				if kind := count.add(d == nil, got.failure != nil); d != nil {
 					_, _ = fmt.Fprintf(t.Output(), "%s %s: %.600s\n  %.600v\n", kind, name, s.sql, d.String())

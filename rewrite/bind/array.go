@@ -58,7 +58,7 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 		case indices == nil:
 			e = fieldNamed(e, step.GetString_().GetSval())
 		case e.Type.OID == types.JSONB && !indices.IsSlice:
-			e = b.operator("->", e.Location, e, b.known(b.expr(indices.Uidx)))
+			e = b.operator("#>", e.Location, e, b.jsonStep(b.known(b.expr(indices.Uidx))))
 		case i > 0 && indirection.Indirection[i-1].GetAIndices() != nil:
 			refuse(e.Location, "an array of more than one dimension")
 		case e.Type.OID.Elem() == 0:
@@ -70,6 +70,15 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 		}
 	}
 	return e
+}
+
+// jsonStep makes a path of a subscript of jsonb.
+func (b *Binder) jsonStep(e *bound.Expr) *bound.Expr {
+	if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Implicit) && !funcs.CanCast(e.Type.OID, types.Text, funcs.Implicit) {
+		fail(e.Location, pgerr.DatatypeMismatch, "subscript type %s is not supported", e.Type.OID)
+	}
+	e = b.coerce(e, types.Text)
+	return node(bound.Array, e.Type.Array(), e)
 }
 
 // position binds a subscript as a position from 1 that is no less than least.

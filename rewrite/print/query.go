@@ -54,17 +54,49 @@ func (p *printer) define(cte *bound.CTE) string {
 func (p *printer) selectBody(s *bound.Select) string {
 	p.noteFilters(s.From, s.Where)
 	sql := "SELECT " + p.distinct(s) + p.outputs(s)
-	if s.From != nil {
-		sql += " FROM " + p.from(s.From)
-	}
-	if s.Where != nil {
-		sql += " WHERE " + p.filter(s.Where)
-	}
+	sql += p.rows(s)
 	sql += p.groupBy(s)
 	if order := p.sortKeys(s.Order); order != "" {
 		sql += " ORDER BY " + order
 	}
 	return sql + p.count(" LIMIT ", s.Limit) + p.count(" OFFSET ", s.Offset)
+}
+
+// rows prints FROM and WHERE. Volatile conditions come last, behind a fence: DuckDB would move
+// them below a DISTINCT or a join, and so evaluate them for other rows than Postgres does.
+func (p *printer) rows(s *bound.Select) (sql string) {
+	var steady, volatile []string
+	for _, condition := range conjuncts(s.Where) {
+		if printed := p.tracked(condition, p.filter); printed.Volatile && s.From != nil {
+			volatile = append(volatile, printed.SQL)
+		} else {
+			steady = append(steady, printed.SQL)
+		}
+	}
+	if s.From != nil {
+		sql = " FROM " + p.from(s.From)
+	}
+	if steady != nil {
+		sql += " WHERE " + strings.Join(steady, " AND ")
+	}
+	if volatile != nil {
+		sql = " FROM (SELECT *" + sql + " OFFSET 0)" + p.alias(nil) + " WHERE " + strings.Join(volatile, " AND ")
+	}
+	return sql
+}
+
+func conjuncts(condition *bound.Expr) []*bound.Expr {
+	if condition == nil {
+		return nil
+	}
+	if condition.Op != bound.And {
+		return []*bound.Expr{condition}
+	}
+	var parts []*bound.Expr
+	for _, arg := range condition.Args {
+		parts = append(parts, conjuncts(arg)...)
+	}
+	return parts
 }
 
 func (p *printer) distinct(s *bound.Select) string {

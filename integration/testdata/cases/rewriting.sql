@@ -84,3 +84,9 @@ SELECT 1e300::float8, 1e-300::float8 > 0, -9223372036854775808, pg_typeof(1 + 1.
 SELECT x FROM (VALUES (interval '1 day'), ('24 hours'), ('1 day'), (NULL)) v (x) EXCEPT ALL SELECT interval '24 hours' EXCEPT ALL SELECT interval '1 day' EXCEPT ALL SELECT interval '1 day';
 SELECT count(*) FROM (VALUES (interval '1 day'), ('24 hours'), (NULL), ('2 days') EXCEPT VALUES (interval '48 hours')) s;
 SELECT count(*) FROM (VALUES (interval '1 day'), ('24 hours'), ('1 day') INTERSECT ALL VALUES (interval '1 day'), ('1 day')) s;
+-- A volatile condition is evaluated once for each row that reaches it.
+CREATE SEQUENCE calls;
+SELECT count(*) FROM (SELECT DISTINCT status FROM orders) s WHERE length(coalesce(status, '')) < 99 + nextval('calls');
+SELECT count(*) FROM (SELECT rush FROM orders GROUP BY rush HAVING nextval('calls') > coalesce(rush::int, 0)) s;
+SELECT nextval('calls');
+SELECT ('123'::jsonb)[0], ('[1, "2"]'::jsonb)['1'], ('[1, "2"]'::jsonb)[1][0], ('[1, 2]'::jsonb)[-1];
