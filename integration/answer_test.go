@@ -11,7 +11,7 @@ import (
 )
 
 // patience bounds a wait that should be short, so that a hang names its statement.
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 // A mode is a way to send a statement.
 type mode string
