@@ -15,6 +15,8 @@ import (
 type client interface {
 	// Rows returns a small result as text.
 	Rows(sql string) [][]string
+	// Try runs a statement. Unlike the other methods, it may be called from any goroutine.
+	Try(sql string) error
 	// Stream passes on the first column, a bigint, of each row as it arrives.
 	Stream(sql string, each func(int64))
 }
@@ -44,6 +46,8 @@ func (c wireClient) scan(sql string, each func([][]byte)) error {
 	}
 	return nil
 }
+
+func (c wireClient) Try(sql string) error { return c.scan(sql, func([][]byte) {}) }
 
 func (c wireClient) exec(format string, args ...any) { c.Rows(fmt.Sprintf(format, args...)) }
 

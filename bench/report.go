@@ -25,6 +25,14 @@ func geometricMean(times []time.Duration) time.Duration {
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1000) }
 
+// megabytes shows a size, where 0 stands for one that was not measured.
+func megabytes(bytes int64) string {
+	if bytes == 0 {
+		return "-"
+	}
+	return fmt.Sprint(bytes / 1e6)
+}
+
 func printTable(rows [][]string) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', tabwriter.AlignRight)
 	for _, row := range rows {

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"time"
 
-	"github.com/lakegate/lakegate/internal/testenv"
 	"github.com/lakegate/lakegate/internal/testenv/tpch"
 )
 
@@ -50,9 +48,10 @@ func measureStream(r *run) {
 	gateway, tenant := r.startGateway(lake, data)
 	table := [][]string{{fmt.Sprint(count, " rows"), "first row, ms", "all rows, ms", "extra memory, MB"}}
 	measureGateway := func(system string, runs int) {
-		extra := r.watchMemory(gateway)
+		peak := r.watchMemory(gateway)
 		row := measure(system, tenant, runs)
-		table = append(table, append(row, extra()))
+		before, most := peak()
+		table = append(table, append(row, megabytes(most-before)))
 	}
 	measureGateway("gateway, cold", 1)
 	r.warm(gateway, func() { measure("gateway", tenant, 1) })
@@ -64,28 +63,4 @@ func measureStream(r *run) {
 	})
 	r.check(printTable(table))
 	fmt.Println("\nDuckDB runs in this process, so it neither encodes nor sends its rows.")
-}
-
-// watchMemory samples the gateway's resident memory until extra is called, which gives its greatest rise.
-func (r *run) watchMemory(gateway *testenv.Gateway) (extra func() string) {
-	before, err := gateway.Resident()
-	if err != nil {
-		return func() string { return "-" }
-	}
-	ctx, stop := context.WithCancel(context.Background())
-	r.Cleanup(stop)
-	peak := make(chan int64, 1)
-	go func() {
-		most := before
-		for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-			if now, err := gateway.Resident(); err == nil {
-				most = max(most, now)
-			}
-		}
-		peak <- most
-	}()
-	return func() string {
-		stop()
-		return fmt.Sprint((<-peak - before) / 1e6)
-	}
 }

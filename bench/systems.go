@@ -41,7 +41,7 @@ type dataset struct {
 
 // load creates and fills the tables and calls finish, unless an earlier run got that far.
 func (r *run) load(system string, admin wireClient, data dataset, finish func()) {
-	if admin.scan("SELECT * FROM loaded", func([][]byte) {}) == nil {
+	if admin.Try("SELECT * FROM loaded") == nil {
 		return
 	}
 	if data.prepare != nil {
@@ -127,8 +127,7 @@ func (r *run) startPostgres(data dataset) client {
 	r.load("PostgreSQL", admin, data, func() {
 		addTenant(admin, data, "app.tenant")
 		for _, table := range data.tables {
-			admin.exec("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", table.Name)
-			admin.exec("CREATE POLICY own_rows ON %s USING (tenant_id = current_setting('app.tenant'))", table.Name)
+			secureRows(admin, table.Name)
 			admin.exec("ALTER TABLE %s ADD PRIMARY KEY (tenant_id, %s)", table.Name, table.Indexes[0])
 			for _, columns := range table.Indexes[1:] {
 				admin.exec("CREATE INDEX ON %s (tenant_id, %s)", table.Name, columns)
@@ -137,10 +136,19 @@ func (r *run) startPostgres(data dataset) client {
 		admin.exec("VACUUM ANALYZE")
 		admin.exec("CHECKPOINT")
 	})
-	address, err := url.Parse(server.URL("postgres"))
+	return r.connect(r.loginAs(server.URL("postgres"), tenantRole))
+}
+
+func secureRows(admin wireClient, table string) {
+	admin.exec("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", table)
+	admin.exec("CREATE POLICY own_rows ON %s USING (tenant_id = current_setting('app.tenant'))", table)
+}
+
+func (r *run) loginAs(address, role string) string {
+	parsed, err := url.Parse(address)
 	r.check(err)
-	address.User = url.UserPassword(tenantRole, tenantPassword)
-	return r.connect(address.String())
+	parsed.User = url.UserPassword(role, tenantPassword)
+	return parsed.String()
 }
 
 // loadPeer puts the tables in one schema, and views of the tenant's rows in another.
@@ -153,7 +161,7 @@ func (r *run) loadPeer(name, address string, data dataset) client {
 	}
 	use(schema)
 	r.load(name, peer, data, func() {
-		if err := peer.scan("ANALYZE", nil); err != nil {
+		if err := peer.Try("ANALYZE"); err != nil {
 			r.Logf("%s goes without statistics: %v", name, err)
 		}
 	})

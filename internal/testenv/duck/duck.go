@@ -78,6 +78,14 @@ func (db *DB) Exec(statements ...string) {
 	}
 }
 
+// Try runs a statement, and returns its error instead of ending the test.
+func (db *DB) Try(sql string) error {
+	if _, err := db.conn.Exec(context.Background(), sql); err != nil {
+		return fmt.Errorf("DuckDB: %.300s: %s", sql, engine.Reason(err))
+	}
+	return nil
+}
+
 // Scan passes on each chunk of a result as it is computed.
 func (db *DB) Scan(sql string, each func(*vector.Chunk)) {
 	db.t.Helper()
