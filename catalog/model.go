@@ -125,6 +125,8 @@ type View struct {
 	// Reads gives the relation named at each byte offset of SQL, so that a view
 	// depends on neither the reader's search path nor later names.
 	Reads map[int32]OID `json:"reads,omitempty"`
+	// Outputs are the names that the query gives its columns, which the view may rename.
+	Outputs []string `json:"outputs,omitempty"`
 	// Columns has those relations' columns as they were when the view was made.
 	Columns map[OID][]ViewColumn `json:"columns,omitempty"`
 }

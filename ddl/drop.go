@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 func (e *editor) drop(s *pg.DropStmt) error {
@@ -78,7 +79,7 @@ func (e *editor) schemaToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, err
 	name := node.GetString_().GetSval()
 	schema := e.FindSchema(name)
 	switch {
-	case name == systemSchema:
+	case system.IsSchema(name):
 		return nil, errRequired("schema " + name)
 	case schema == nil:
 		return nil, e.skip(s.MissingOk, errNoSchema(name))

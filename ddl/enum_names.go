@@ -52,7 +52,7 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 	if err != nil || !change(tree) {
 		return err
 	}
-	view := &catalog.View{Reads: map[int32]catalog.OID{}, Columns: r.View.Columns}
+	view := &catalog.View{Reads: map[int32]catalog.OID{}, Outputs: r.View.Outputs, Columns: r.View.Columns}
 	if view.SQL, err = parse.Text(tree); err != nil {
 		return err
 	}

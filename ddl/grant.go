@@ -8,6 +8,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 // otherPrivileges are those of objects that a lake does not have.
@@ -75,7 +76,7 @@ func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, 
 	schemaName := name.GetString_().GetSval()
 	schema := e.FindSchema(schemaName)
 	switch {
-	case schemaName == systemSchema:
+	case system.IsSchema(schemaName):
 		return nil, pgerr.Unsupported("a privilege on the system catalogs")
 	case schema == nil:
 		return nil, errNoSchema(schemaName)

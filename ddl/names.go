@@ -75,7 +75,7 @@ func (e *editor) findRelation(name *pg.RangeVar) (found *catalog.Relation, missi
 		return found, nil, nil
 	case name.Schemaname == "":
 		return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, name.Relname), nil
-	case name.Schemaname != systemSchema && e.FindSchema(name.Schemaname) == nil:
+	case !system.IsSchema(name.Schemaname) && e.FindSchema(name.Schemaname) == nil:
 		return nil, errNoSchema(name.Schemaname), nil
 	}
 	return nil, pgerr.New(pgerr.UndefinedTable, `relation "%s.%s" does not exist`, name.Schemaname, name.Relname), nil
@@ -134,8 +134,8 @@ func (e *editor) creationSchema(name *pg.RangeVar) (*catalog.Schema, error) {
 	switch {
 	case name.Schemaname == tenant.TempAlias, name.Relpersistence == temporary && name.Schemaname == "":
 		schema = e.temporarySchema()
-	case name.Schemaname == systemSchema:
-		return nil, denied(`permission denied to create "%s.%s"`, systemSchema, name.Relname).
+	case system.IsSchema(name.Schemaname):
+		return nil, denied(`permission denied to create "%s.%s"`, name.Schemaname, name.Relname).
 			WithDetail("System catalog modifications are currently disallowed.")
 	case name.Schemaname == "":
 		path := e.Path()

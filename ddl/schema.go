@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 // reservedSchemas says why each of these names is taken.
@@ -65,7 +66,7 @@ func (e *editor) checkSchemaName(name string) error {
 func (e *editor) ownedSchema(name string) (*catalog.Schema, error) {
 	schema := e.FindSchema(name)
 	switch {
-	case name == systemSchema, schema != nil && schema.Temporary():
+	case system.IsSchema(name), schema != nil && schema.Temporary():
 		return nil, pgerr.Unsupported("changing a system schema")
 	case schema == nil:
 		return nil, errNoSchema(name)

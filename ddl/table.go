@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 func (e *editor) createTable(s *pg.CreateStmt) error {
@@ -17,7 +18,7 @@ func (e *editor) createTable(s *pg.CreateStmt) error {
 		return err
 	}
 	schema, err := e.creationSchema(s.Relation)
-	if err != nil && s.Relation.Schemaname != systemSchema {
+	if err != nil && !system.IsSchema(s.Relation.Schemaname) {
 		err = at(err, s.Relation.Location)
 	}
 	if err != nil {

@@ -21,6 +21,7 @@ var errFeedReleased = errors.New("the feed has been released")
 
 type feed struct {
 	columns []types.Type
+	count   int
 
 	// A scan holds mu for reading while it calls the reader.
 	mu   sync.RWMutex
@@ -32,7 +33,12 @@ type feed struct {
 // open once, and fails with exactly the reader's error. After release returns, no reader is called
 // again, so it waits for a call that is under way.
 func (e *Engine) Feed(columns []types.Type, open func() types.RowReader) (sql string, release func()) {
-	id, f := e.lastFeed.Add(1), &feed{columns: columns, open: open}
+	return e.CountedFeed(columns, 0, open)
+}
+
+// CountedFeed is Feed for about count rows, by which the engine orders its joins. A count of 0 says nothing.
+func (e *Engine) CountedFeed(columns []types.Type, count int, open func() types.RowReader) (sql string, release func()) {
+	id, f := e.lastFeed.Add(1), &feed{columns: columns, count: count, open: open}
 	e.feeds.Store(id, f)
 	return feedFunction + "(" + strconv.FormatInt(id, 10) + ")", func() {
 		e.feeds.Delete(id)
@@ -80,6 +86,9 @@ func (e *Engine) bindFeed(info duckdb.BindInfo) (*boundFeed, error) {
 		}
 		duckdb.BindAddResultColumn(info, "c"+strconv.Itoa(i), logical)
 		duckdb.DestroyLogicalType(&logical)
+	}
+	if f.count > 0 {
+		duckdb.BindSetCardinality(info, duckdb.IdxT(f.count), false)
 	}
 	var client duckdb.ClientContext
 	duckdb.TableFunctionGetClientContext(info, &client)

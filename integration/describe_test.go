@@ -71,7 +71,7 @@ func TestPsqlShowsATenantWhatPostgresWould(t *testing.T) {
 	}
 	compareAs("admin", "admin|acme_app")
 	must(t, gateway.Exec(t.Context(), otherTenant).Close())
-	compareAs("acme_app", "acme_app")
+	compareAs("acme_app", "admin|acme_app") // the owner of what it sees is listed too
 
 	for command, want := range map[string]string{`\d+ orders`: "Options: tenant_column=tenant_id", `\d+ totals`: "SELECT id, total FROM orders;"} {
 		if got := runPsql(t, gatewayURL, "acme_app", command); !strings.Contains(got, want) {

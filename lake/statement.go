@@ -52,7 +52,7 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 	case *plan.TableRead:
 		return s.tableSource(ctx, read)
 	case *plan.RowsRead:
-		source, release := s.lake.db.Engine.Feed(read.Columns, read.Open)
+		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, read.Open)
 		s.releases, s.readsOnce = append(s.releases, release), true
 		return source, nil
 	case *plan.OutputRead:

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
-	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/print"
 	"github.com/lakegate/lakegate/rewrite/system"
@@ -56,32 +55,15 @@ func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
 func (r *Rewriter) sources(scopeOf scoper) print.Sources {
 	return func(table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
 		if table.Relation.Kind == catalog.KindSequence {
-			return r.systemRows(table.Relation, positions)
+			return system.Read(r.Env, table.Relation, positions, filters)
 		}
 		scope, err := scopeOf(table.Relation, table.Written)
 		switch {
 		case err != nil:
 			return nil, err
 		case table.Relation.Kind == catalog.KindSystem:
-			return r.systemRows(table.Relation, positions)
+			return system.Read(r.Env, table.Relation, positions, filters)
 		}
 		return &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}, nil
 	}
-}
-
-// systemRows reads the rows of pg_catalog that the session may see, or the row of a sequence.
-func (r *Rewriter) systemRows(relation *catalog.Relation, positions []int) (plan.Read, error) {
-	rows, err := system.Rows(r.Env, relation)
-	if len(positions) == 0 {
-		positions = []int{0}
-	}
-	narrowed := make([][]types.Value, len(rows))
-	read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(narrowed) }}
-	for _, position := range positions {
-		read.Columns = append(read.Columns, relation.Columns[position].Type)
-		for i, row := range rows {
-			narrowed[i] = append(narrowed[i], row[position])
-		}
-	}
-	return read, err
 }

@@ -80,3 +80,19 @@ func truncate(name string) string {
 	}
 	return name[:end]
 }
+
+var leading = regexp.MustCompile(`^\s*("(?:[^"]|"")+"|[A-Za-z_[:^ascii:]][\w$[:^ascii:]]*)\s*`)
+
+// Parse is parse_ident: it reads the identifiers of a qualified name, in full length, and returns what follows them.
+func Parse(text string) (names []string, rest string, ok bool) {
+	for more := true; more; {
+		match := leading.FindStringSubmatch(text)
+		if match == nil {
+			return nil, "", false
+		}
+		name, _, _ := cutName(match[1], '.')
+		names = append(names, name)
+		text, more = strings.CutPrefix(text[len(match[0]):], ".")
+	}
+	return names, text, true
+}

@@ -51,6 +51,8 @@ type Filter struct {
 type RowsRead struct {
 	Columns []types.Type
 	Open    func() types.RowReader
+	// Count, unless it is 0, is about how many rows there are.
+	Count int
 }
 
 // FileRead reads files under an import path.

@@ -140,7 +140,7 @@ func WithMod(oid OID, mod int32) Type {
 	t := Type{OID: oid, Mod: mod}
 	if oid.scalar() == Numeric {
 		t.Scale = int(mod-modHeader) & 0xFFFF
-		t.Digits = max(t.precision(), t.Scale)
+		t.Digits = max(t.Precision(), t.Scale)
 	}
 	return t
 }
@@ -154,7 +154,8 @@ func (t Type) Length() int {
 }
 
 // precision returns the p of numeric(p,s).
-func (t Type) precision() int { return int(t.Mod-modHeader) >> 16 }
+// Precision is the p of a declared numeric(p,s).
+func (t Type) Precision() int { return int(t.Mod-modHeader) >> 16 }
 
 // intervalFields splits an interval's modifier.
 func (t Type) intervalFields() (fields, precision int32) {
@@ -178,7 +179,7 @@ func (t Type) String() string {
 	}
 	switch t.OID {
 	case Numeric:
-		return fmt.Sprintf("numeric(%d,%d)", t.precision(), (t.Mod-modHeader)&0xFFFF)
+		return fmt.Sprintf("numeric(%d,%d)", t.Precision(), (t.Mod-modHeader)&0xFFFF)
 	case BPChar, Varchar:
 		if t.Length() > 0 {
 			return fmt.Sprintf("%s(%d)", name, t.Length())

@@ -141,7 +141,7 @@ func (n numeral) decimal(t Type) (Decimal, error) {
 	if keep >= 0 && at(n.digits, keep) >= '5' {
 		u = u.mulAdd(1, 1)
 	}
-	if t.Mod >= 0 && u.digits() > t.precision() {
+	if t.Mod >= 0 && u.digits() > t.Precision() {
 		return Decimal{}, errFieldOverflow(t)
 	}
 	return u.decimal(n.negative, scale), nil
@@ -152,7 +152,7 @@ func FitDecimal(t Type, d Decimal) (Decimal, error) {
 	fitted, err := d.Rescale(t.Scale)
 	precision := t.Digits
 	if t.Mod >= 0 {
-		precision = t.precision()
+		precision = t.Precision()
 	} else if d.Scale > t.Scale && d.Trimmed().Scale > t.Scale {
 		return Decimal{}, pgerr.New(pgerr.NumericValueOutOfRange, "numeric value %s has more than %d decimal places", d, t.Scale).
 			WithHint("Round it, or declare a scale, as in numeric(38,20).")
@@ -170,11 +170,11 @@ func errFieldOverflow(t Type) error {
 			WithHint("Declare a scale, as in numeric(38,0).")
 	}
 	bound := "1"
-	if t.precision() != t.Scale {
-		bound = fmt.Sprintf("10^%d", t.precision()-t.Scale)
+	if t.Precision() != t.Scale {
+		bound = fmt.Sprintf("10^%d", t.Precision()-t.Scale)
 	}
 	return err.WithDetail("A field with precision %d, scale %d must round to an absolute value less than %s.",
-		t.precision(), t.Scale, bound)
+		t.Precision(), t.Scale, bound)
 }
 
 // The binary form is a header and then digits in base 10000.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ type zoneEntry struct {
 type zoneTable struct {
 	named         map[string]func() (*time.Location, error)
 	abbreviations map[string]*time.Location
+	names         []string
 }
 
 var zones = sync.OnceValue(func() zoneTable {
@@ -34,11 +36,12 @@ var zones = sync.OnceValue(func() zoneTable {
 	if err := json.Unmarshal(zonesJSON, &entries); err != nil {
 		panic(err)
 	}
-	table := zoneTable{map[string]func() (*time.Location, error){}, map[string]*time.Location{}}
+	table := zoneTable{map[string]func() (*time.Location, error){}, map[string]*time.Location{}, nil}
 	for _, e := range entries {
 		if key := strings.ToLower(e.Name); e.Offset != nil {
 			table.abbreviations[key] = time.FixedZone(e.Name, *e.Offset)
 		} else {
+			table.names = append(table.names, e.Name)
 			table.named[key] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(e.Name) })
 		}
 	}
@@ -148,3 +151,6 @@ func (m Micros) In(zone *time.Location) Instant {
 	}
 	return Instant(m) - Instant(offset)*MicrosPerSecond
 }
+
+// ZoneNames lists the named zones, in order.
+func ZoneNames() []string { return slices.Clone(zones().names) }

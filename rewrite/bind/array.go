@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
@@ -61,6 +62,8 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 			e = b.operator("#>", e.Location, e, b.jsonStep(b.known(b.expr(indices.Uidx))))
 		case i > 0 && indirection.Indirection[i-1].GetAIndices() != nil:
 			refuse(e.Location, "an array of more than one dimension")
+		case e.Type.OID == types.Name && !indices.IsSlice:
+			e = b.nameByte(e, b.position(e, indices.Uidx, 0, 0))
 		case e.Type.OID.Elem() == 0:
 			fail(e.Location, pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", e.Type.OID)
 		case indices.IsSlice:
@@ -81,6 +84,19 @@ func (b *Binder) jsonStep(e *bound.Expr) *bound.Expr {
 	return node(bound.Array, e.Type.Array(), e)
 }
 
+// nameByte is an element of a name, which is an array of 64 "char" that zeros fill up.
+func (b *Binder) nameByte(name, position *bound.Expr) *bound.Expr {
+	const size = ident.MaxBytes + 1
+	bytes := b.function("convert_to", nowhere, b.coerce(name, types.Text), constant("UTF8", types.Name))
+	bytes = b.operator("||", nowhere, bytes, constant(make([]byte, size), types.Bytea))
+	return sharing(position, func(position *bound.Expr) *bound.Expr {
+		value := b.function("get_byte", nowhere, bytes, b.coerce(b.operator("-", nowhere, position, bigint(1)), types.Int4))
+		signed := b.operator("-", nowhere, b.operator("#", nowhere, value, constant(int64(128), types.Int4)), constant(int64(128), types.Int4))
+		inside := node(bound.And, types.Of(types.Bool), b.operator(">", nowhere, position, bigint(0)), b.operator("<=", nowhere, position, bigint(size)))
+		return choose(inside, b.coerce(signed, types.Char), null(types.Of(types.Char)))
+	})
+}
+
 // position binds a subscript as a position from 1 that is no less than least.
 func (b *Binder) position(array *bound.Expr, subscript *pg.Node, least, absent int64) *bound.Expr {
 	if subscript == nil {
@@ -91,7 +107,7 @@ func (b *Binder) position(array *bound.Expr, subscript *pg.Node, least, absent i
 		fail(e.Location, pgerr.DatatypeMismatch, "array subscript must have type integer")
 	}
 	e = b.coerce(b.coerce(e, types.Int4), types.Int8)
-	if oid := array.Type.OID; oid == types.Int2Vector || oid == types.OIDVector { // these count from 0
+	if oid := array.Type.OID; oid == types.Int2Vector || oid == types.OIDVector || oid == types.Name { // these count from 0
 		e = b.operator("+", nowhere, e, bigint(1))
 	}
 	return sharing(e, func(e *bound.Expr) *bound.Expr {

@@ -75,16 +75,22 @@ func (b *Binder) newTable(relation *catalog.Relation) *bound.Table {
 	for i, column := range relation.Columns {
 		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: column.Name, Type: column.Type, Table: table, Position: i})
 	}
+	if relation.Kind == catalog.KindSystem {
+		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: system.TableOID.Name, Type: system.TableOID.Type, Table: table, Position: len(relation.Columns)})
+	}
 	table.RowID = &bound.Column{ID: b.newID(), Name: plan.ColumnName(plan.RowID), Type: bigintType, Table: table, Position: plan.RowID}
 	return table
 }
 
 func (b *Binder) tableFields(table *bound.Table) []field {
 	fields := b.relationFields(table.Relation, table.Columns)
+	hidden := table.Columns[len(table.Relation.Columns):]
 	if table.Relation.Kind == catalog.KindTable && !slices.ContainsFunc(fields, func(f field) bool { return f.resembles(table.RowID.Name) }) {
-		rowID := b.fieldsOf([]*bound.Column{table.RowID})[0]
-		rowID.hidden = true
-		fields = append(fields, rowID)
+		hidden = []*bound.Column{table.RowID}
+	}
+	for _, f := range b.fieldsOf(hidden) {
+		f.hidden = true
+		fields = append(fields, f)
 	}
 	return fields
 }
@@ -173,5 +179,6 @@ func (b *Binder) View(query *pg.Node) (_ *catalog.View, _ *bound.Select, err err
 	stored, err := parse.Stored(text)
 	check(err, nowhere)
 	result := bind(text, stored)
+	b.defining.Outputs = mapped(result.Columns(), func(c *bound.Column) string { return c.Name })
 	return b.defining, result, nil
 }

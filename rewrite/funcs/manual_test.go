@@ -48,7 +48,7 @@ func manual(t *testing.T) string {
 		topic := slices.IndexFunc(topics, func(topic [2]string) bool { return slices.Contains(strings.Fields(topic[1]), f.form.file) })
 		switch {
 		case f.form.file == "":
-		case f.OID >= firstExtraOID:
+		case f.OID >= firstExtraOID && f.form.file != "catalog":
 			extras = append(extras, fmt.Sprintf("| `%s` | %s |\n", f, f.Result))
 		case topic < 0:
 			t.Fatalf("forms/%s.txt has no topic", f.form.file)

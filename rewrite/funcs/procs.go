@@ -1,34 +1,29 @@
 package funcs
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/lakegate/lakegate/internal/types"
 )
 
-// ProcsNamed lists the OIDs of the functions of a name, supported or not.
-func ProcsNamed(name string) []types.OID {
-	var oids []types.OID
-	for _, f := range builtins().byName[name] {
-		if !f.Operator {
-			oids = append(oids, f.OID)
-		}
-	}
-	return oids
+func isOperator(f *Func) bool { return f.Operator }
+
+// Procs lists the functions, supported or not. The caller must not change them.
+func Procs() []*Func { return slices.DeleteFunc(slices.Clone(builtins().all), isOperator) }
+
+// ProcsNamed is Procs for one name.
+func ProcsNamed(name string) []*Func {
+	return slices.DeleteFunc(slices.Clone(builtins().byName[name]), isOperator)
 }
 
-// ProcName names a function, supported or not.
-func ProcName(oid types.OID) (string, bool) {
-	name, ok := procNames()[oid]
-	return name, ok
-}
+// Proc finds one of Procs, or returns nil.
+func Proc(oid types.OID) *Func { return procsByOID()[oid] }
 
-var procNames = sync.OnceValue(func() map[types.OID]string {
-	names := map[types.OID]string{}
-	for _, f := range builtins().all {
-		if !f.Operator {
-			names[f.OID] = f.Name
-		}
+var procsByOID = sync.OnceValue(func() map[types.OID]*Func {
+	procs := map[types.OID]*Func{}
+	for _, f := range Procs() {
+		procs[f.OID] = f
 	}
-	return names
+	return procs
 })

@@ -137,7 +137,7 @@ func (v *viewer) indexText(relation *catalog.Relation, pretty bool) string {
 }
 
 func (v *viewer) qualifiedName(relation *catalog.Relation) string {
-	return qualifier(v.access, relation) + "." + ident.Quote(relation.Name)
+	return ident.Quote(schemaAlias(v.access, relation)) + "." + ident.Quote(relation.Name)
 }
 
 // defaultText is a column's entry in pg_attrdef, or empty.
@@ -145,7 +145,15 @@ func (v *viewer) defaultText(column catalog.Column) string {
 	if column.Identity != "" {
 		return ""
 	}
-	return column.SpellDefault(func(sequence catalog.OID) string { return v.ObjectName(types.RegClass, sequence) })
+	text := column.SpellDefault(func(sequence catalog.OID) string { return v.ObjectName(types.RegClass, sequence) })
+	// Stored SQL always gives an enum's schema.
+	if enum := v.access.Catalog.Enum(column.Type.OID); enum != nil && enumOnPath(v.access, enum) {
+		name := TypeName(v.access, column.Type)
+		if value, found := strings.CutSuffix(text, "::"+ident.Quote(v.access.Catalog.Schema(enum.Schema).Name)+"."+name); found {
+			return value + "::" + name
+		}
+	}
+	return text
 }
 
 // described is an entry of pg_description.

@@ -3,6 +3,7 @@ package system
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -16,7 +17,26 @@ func init() {
 	funcs.Register("format_type", funcs.Impl{Row: formatType, SeesNulls: true})
 	funcs.Register("pg_size_pretty", funcs.Fn1(prettySize))
 	funcs.Register("pg_type_is_visible", funcs.Fn1(typeIsVisible))
+	funcs.Register("parse_ident", funcs.Fn2(parseIdentifiers))
+	funcs.Register("keywords", funcs.Impl{Row: func(*funcs.Site, []types.Value) (types.Value, error) { return keywords(), nil }})
+	for _, column := range []string{
+		"character_maximum_length", "character_octet_length", "datetime_precision", "interval_type",
+		"numeric_precision", "numeric_precision_radix", "numeric_scale",
+	} {
+		funcs.Register("facet_"+column, funcs.Impl{Chunk: facet(column).run})
+	}
 	for name, f := range map[string]function{
+		"acldefault":                         defaultACL,
+		"aclexplode":                         explodeACL,
+		"builtin_is_visible":                 builtInIsVisible,
+		"has_any_column_privilege":           hasAnyColumnPrivilege,
+		"has_builtin_privilege":              hasBuiltInPrivilege,
+		"has_column_privilege":               hasColumnPrivilege,
+		"pg_function_is_visible":             ofRoutine(routineIsVisible),
+		"pg_get_function_arguments":          argumentsText(true),
+		"pg_get_function_identity_arguments": argumentsText(false),
+		"pg_get_function_result":             ofRoutine(resultText),
+
 		"col_description":            colDescription,
 		"currval":                    currentValue,
 		"has_database_privilege":     hasDatabasePrivilege,
@@ -44,9 +64,8 @@ func init() {
 // function is a strict function that looks at the catalog.
 type function func(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error)
 
-// run gives all the rows of a chunk one viewer, which remembers what is costly to find.
 func (f function) run(site *funcs.Site, chunk *vector.Chunk, out vector.Writer) error {
-	v, args := &viewer{access: site.Env.Access}, make([]types.Value, len(chunk.Columns))
+	v, args := viewerOf(site.Env.Access), make([]types.Value, len(chunk.Columns))
 	for row := range chunk.Len {
 		for i := range args {
 			args[i] = chunk.Columns[i].Value(row)
@@ -118,6 +137,25 @@ func tableIsVisible(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, 
 		return onPath(v.access, relation), nil
 	}
 	return nil, nil
+}
+
+// lookUp finds the first column of the row that has a value in another, or is nil.
+func lookUp(env *funcs.Env, relation, by string, value types.Value) (types.Value, error) {
+	d := definitions().byName[relation]
+	rows, err := rowsOf(env, d.Relation, []int{0, d.positions[by]})
+	if i := slices.IndexFunc(rows, func(row []types.Value) bool { return row[1] == value }); i >= 0 {
+		return rows[i][0], nil
+	}
+	return nil, err
+}
+
+// builtInIsVisible is pg_opclass_is_visible and its kin, whose objects are all in pg_catalog.
+func builtInIsVisible(_ *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
+	found, err := lookUp(site.Env, strings.TrimSuffix(site.Name, "_is_visible"), "oid", args[0])
+	if found == nil {
+		return nil, err
+	}
+	return true, nil
 }
 
 func myTempSchema(v *viewer, _ *funcs.Site, _ []types.Value) (types.Value, error) {

@@ -1,6 +1,8 @@
 package system
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,11 +38,9 @@ func (v *viewer) ObjectName(regType, object types.OID) string {
 	case regType == types.RegType && v.access.Enum(object) != nil:
 		return TypeName(v.access, types.Of(object))
 	case regType == types.RegProc:
-		if name, ok := funcs.ProcName(object); ok {
-			if len(funcs.ProcsNamed(name)) > 1 {
-				return schema.Name + "." + ident.Quote(name)
-			}
-			return ident.Quote(name)
+		if f := funcs.Proc(object); f != nil {
+			in, name := routineName(f)
+			return when(in != schema || len(funcs.ProcsNamed(name)) > 1, in.Name+".") + ident.Quote(name)
 		}
 	}
 	return strconv.FormatUint(uint64(object), 10)
@@ -126,8 +126,8 @@ func (v *viewer) relationNamed(text string) (*catalog.Relation, error) {
 }
 
 func (v *viewer) schemaNamed(name string) (*catalog.Schema, error) {
-	if name == schema.Name {
-		return schema, nil
+	if i := slices.IndexFunc(builtInSchemas, func(s *catalog.Schema) bool { return s.Name == name }); i >= 0 {
+		return builtInSchemas[i], nil
 	}
 	if found := v.access.FindSchema(name); found != nil {
 		return found, nil
@@ -144,16 +144,40 @@ func (v *viewer) roleNamed(name string) (catalog.OID, error) {
 
 func procNamed(text string) (types.OID, error) {
 	schemaName, name, err := qualified(text)
-	switch oids := funcs.ProcsNamed(name); {
+	switch found := funcs.ProcsNamed(name); {
 	case err != nil:
 		return 0, err
-	case len(oids) == 0 || schemaName != "" && schemaName != schema.Name:
+	case len(found) == 0 || schemaName != "" && schemaName != schema.Name:
 		return 0, pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text)
-	case len(oids) > 1:
+	case len(found) > 1:
 		return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, text)
 	default:
-		return oids[0], nil
+		return found[0].OID, nil
 	}
+}
+
+// signatureNamed finds a function by its name and the types of its parameters, as in abs(integer).
+func (v *viewer) signatureNamed(text string) (types.OID, error) {
+	name, list, opened := strings.Cut(strings.TrimSpace(text), "(")
+	list, closed := strings.CutSuffix(list, ")")
+	if !opened || !closed {
+		return 0, pgerr.New(pgerr.InvalidTextRepresentation, "expected a list of types in parentheses")
+	}
+	var params []types.OID
+	for param := range strings.FieldsFuncSeq(strings.TrimSpace(list), func(r rune) bool { return r == ',' }) {
+		oid, err := v.typeNamed(param)
+		if err != nil {
+			return 0, err
+		}
+		params = append(params, oid)
+	}
+	schemaName, name, err := qualified(name)
+	for _, f := range funcs.ProcsNamed(dotted(when(schemaName != schema.Name, schemaName), name)) {
+		if slices.Equal(f.Params, params) {
+			return f.OID, nil
+		}
+	}
+	return 0, cmp.Or[error](err, pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, text))
 }
 
 func (v *viewer) typeNamed(text string) (types.OID, error) {
@@ -200,4 +224,12 @@ func parseTypeName(text string) *pg.TypeName {
 		return nil
 	}
 	return drop.Objects[0].GetTypeName()
+}
+
+func parseIdentifiers(_ *funcs.Site, text string, strict bool) ([]types.Value, error) {
+	names, rest, ok := ident.Parse(text)
+	if !ok || strict && rest != "" {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, `string is not a valid identifier: "%s"`, text)
+	}
+	return arrayOf(names), nil
 }

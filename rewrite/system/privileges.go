@@ -78,6 +78,67 @@ func hasTablePrivilege(v *viewer, _ *funcs.Site, args []types.Value) (types.Valu
 	return v.holdsOn(q, relation)
 }
 
+func hasAnyColumnPrivilege(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
+	if _, err := (inquiry{privileges: args[len(args)-1].(string)}).anyHeld(func(name string, _ bool) (held, known bool) {
+		return false, catalog.PrivilegeNamed(name)&columnPrivileges != 0
+	}); err != nil {
+		return nil, err
+	}
+	return hasTablePrivilege(v, site, args)
+}
+
+func hasColumnPrivilege(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
+	at := len(args) - 2
+	relation, err := v.relationArg(args[at-1])
+	if relation == nil {
+		return nil, err
+	}
+	exists := slices.ContainsFunc(v.columns(relation), func(c catalog.Column) bool { return args[at] == c.Name || args[at] == int64(c.Number) })
+	switch name, isName := args[at].(string); {
+	case exists:
+		return hasAnyColumnPrivilege(v, site, slices.Delete(slices.Clone(args), at, at+1))
+	case isName:
+		return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, relation.Name)
+	}
+	return nil, nil
+}
+
+// ungranted describes the kinds of object whose one privilege is neither granted nor revoked.
+var ungranted = map[string]struct {
+	relation, nameColumn, privilege string
+	public                          bool
+}{
+	"function": {"pg_proc", "", "execute", true}, "language": {"pg_language", "lanname", "usage", true},
+	"tablespace": {"pg_tablespace", "spcname", "create", false}, "type": {"pg_type", "", "usage", true},
+}
+
+func hasBuiltInPrivilege(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error) {
+	noun := strings.Split(site.Name, "_")[1]
+	kind := ungranted[noun]
+	q, err := v.readInquiry(args)
+	name, isName := q.object.(string)
+	var found types.Value
+	switch {
+	case err != nil:
+	case !isName:
+		found, err = lookUp(site.Env, kind.relation, "oid", q.object)
+	case noun == "type":
+		found, err = v.typeNamed(name)
+	case noun == "function":
+		found, err = v.signatureNamed(name)
+	default:
+		if found, err = lookUp(site.Env, kind.relation, kind.nameColumn, name); found == nil && err == nil {
+			err = pgerr.New(pgerr.UndefinedObject, `%s "%s" does not exist`, noun, name)
+		}
+	}
+	if err != nil || found == nil && !q.superuser {
+		return nil, err
+	}
+	return q.anyHeld(func(name string, withOption bool) (held, known bool) {
+		return q.superuser || kind.public && !withOption, name == kind.privilege
+	})
+}
+
 func hasSchemaPrivilege(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
 	q, err := v.readInquiry(args)
 	if err != nil {

@@ -1,10 +1,11 @@
-// Package system derives pg_catalog from the catalog model, filtered to what a session may see.
+// Package system derives pg_catalog and information_schema from the catalog model, filtered to what a session may see.
 //
 // The relations have PostgreSQL 17's OIDs and columns. The catalog functions are
 // registered with package funcs, whose forms/catalog.txt declares them.
 package system
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"slices"
@@ -23,15 +24,25 @@ import (
 //go:embed relations.json
 var relationsJSON []byte
 
-// schema stands for pg_catalog, which is in no Catalog.
-var schema = &catalog.Schema{
-	OID: catalog.SystemSchema, Name: "pg_catalog", Owner: catalog.AdminRole,
-	Grants: []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Usage}},
+// schema and standardSchema stand for pg_catalog and information_schema, which are in no Catalog.
+var (
+	schema         = builtInSchema(catalog.SystemSchema, "pg_catalog")
+	standardSchema = builtInSchema(13318, "information_schema")
+	builtInSchemas = []*catalog.Schema{schema, standardSchema}
+)
+
+func builtInSchema(oid catalog.OID, name string) *catalog.Schema {
+	return &catalog.Schema{OID: oid, Name: name, Owner: catalog.AdminRole, Grants: []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Usage}}}
 }
+
+// IsSchema reports whether a name is that of a built-in schema.
+func IsSchema(name string) bool { return name == schema.Name || name == standardSchema.Name }
 
 // definition is one of Postgres's system relations, whether or not it is served.
 type definition struct {
 	*catalog.Relation
+	// key is the name, with its schema unless that is pg_catalog.
+	key              string
 	isView, isShared bool
 	positions        map[string]int
 }
@@ -46,10 +57,11 @@ var definitions = sync.OnceValue(func() *registry {
 	type column struct {
 		Name    string
 		Type    types.OID
+		Mod     int32
 		NotNull bool
 	}
 	var generated []struct {
-		OID              catalog.OID
+		OID, Schema      catalog.OID
 		Name             string
 		IsView, IsShared bool
 		Columns          []column
@@ -60,18 +72,19 @@ var definitions = sync.OnceValue(func() *registry {
 	r := &registry{byName: map[string]*definition{}, byOID: map[catalog.OID]*definition{}}
 	for _, g := range generated {
 		d := &definition{isView: g.IsView, isShared: g.IsShared, positions: map[string]int{}, Relation: &catalog.Relation{
-			OID: g.OID, Schema: schema.OID, Name: g.Name, Kind: catalog.KindSystem, Owner: catalog.AdminRole,
+			OID: g.OID, Schema: g.Schema, Name: g.Name, Kind: catalog.KindSystem, Owner: catalog.AdminRole,
 			Grants: []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Select}},
 		}}
+		d.key = when(g.Schema != schema.OID, standardSchema.Name+".") + g.Name
 		if g.Name == "pg_database" {
 			// Clients of PostgreSQL 15 and 16 know datlocale by this name.
 			g.Columns = append(g.Columns, column{Name: "daticulocale", Type: types.Text})
 		}
 		for i, c := range g.Columns {
-			d.Columns = append(d.Columns, catalog.Column{Number: int16(i + 1), Name: c.Name, Type: types.Of(nearest(c.Type)), NotNull: c.NotNull})
+			d.Columns = append(d.Columns, catalog.Column{Number: int16(i + 1), Name: c.Name, Type: types.WithMod(nearest(c.Type), cmp.Or(c.Mod, -1)), NotNull: c.NotNull})
 			d.positions[c.Name] = i
 		}
-		r.all, r.byName[d.Name], r.byOID[d.OID] = append(r.all, d), d, d
+		r.all, r.byName[d.key], r.byOID[d.OID] = append(r.all, d), d, d
 	}
 	return r
 })
@@ -90,7 +103,7 @@ func nearest(oid types.OID) types.OID {
 }
 
 // served reports whether the relation's rows are known. The others are refused, as they would be wrongly empty.
-func (d *definition) served() bool { return fillers[d.Name] != nil || slices.Contains(empty, d.Name) }
+func (d *definition) served() bool { return fillers[d.key] != nil || slices.Contains(empty, d.key) }
 
 // Relation finds a system relation, or returns nil.
 func Relation(oid catalog.OID) *catalog.Relation {
@@ -103,10 +116,7 @@ func Relation(oid catalog.OID) *catalog.Relation {
 // FindRelation is Access.FindRelation with pg_catalog ahead of the search path.
 func FindRelation(access *tenant.Access, schemaName, name string) (*catalog.Relation, error) {
 	relation, err := resolve(access, schemaName, name)
-	switch {
-	case relation == nil && schemaName == "information_schema":
-		return nil, pgerr.Unsupported("information_schema")
-	case relation != nil && relation.Kind == catalog.KindSystem && Relation(relation.OID) == nil:
+	if relation != nil && relation.Kind == catalog.KindSystem && Relation(relation.OID) == nil {
 		return nil, pgerr.Unsupported("the system catalog %s", name)
 	}
 	return relation, err
@@ -119,7 +129,25 @@ func resolve(access *tenant.Access, schemaName, name string) (*catalog.Relation,
 			return d.Relation, nil
 		}
 	}
-	return access.FindRelation(schemaName, name)
+	found, err := access.FindRelation(schemaName, name)
+	if schemaName == standardSchema.Name || schemaName == "" && searchesStandard(access, found) {
+		if d := definitions().byName[standardSchema.Name+"."+name]; d != nil {
+			return d.Relation, nil
+		}
+	}
+	return found, err
+}
+
+// searchesStandard reports whether the search path comes to information_schema before it comes to a relation, which may be nil.
+func searchesStandard(access *tenant.Access, found *catalog.Relation) bool {
+	place := slices.Index(access.SearchPath, standardSchema.Name)
+	if place < 0 || found == nil {
+		return place >= 0
+	}
+	earlier := *access
+	earlier.SearchPath = access.SearchPath[:place]
+	first, _ := earlier.FindRelation("", found.Name)
+	return first == nil
 }
 
 func onPath(access *tenant.Access, relation *catalog.Relation) bool {
@@ -132,12 +160,20 @@ func RelationName(access *tenant.Access, relation *catalog.Relation) string {
 	if onPath(access, relation) {
 		return ident.Quote(relation.Name)
 	}
-	return qualifier(access, relation) + "." + ident.Quote(relation.Name)
+	return ident.Quote(schemaAlias(access, relation)) + "." + ident.Quote(relation.Name)
 }
 
-func qualifier(access *tenant.Access, relation *catalog.Relation) string {
-	if name := access.Catalog.Schema(relation.Schema).Name; name != access.TempName() {
-		return ident.Quote(name)
+// schemaAlias is the name by which SQL reaches a relation's schema.
+func schemaAlias(access *tenant.Access, relation *catalog.Relation) string {
+	if relation.Temporary() {
+		return tenant.TempAlias
 	}
-	return tenant.TempAlias
+	return cmp.Or(findBuiltIn(relation.Schema), access.Catalog.Schema(relation.Schema)).Name
+}
+
+func findBuiltIn(oid catalog.OID) *catalog.Schema {
+	if i := slices.IndexFunc(builtInSchemas, func(s *catalog.Schema) bool { return s.OID == oid }); i >= 0 {
+		return builtInSchemas[i]
+	}
+	return nil
 }

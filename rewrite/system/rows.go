@@ -1,13 +1,9 @@
 package system
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/pgerr"
-	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
 // fillers derives the rows of each relation that can have any.
@@ -43,86 +39,85 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 		"pg_type":                fillTypes,
 		"pg_user":                fillUsers,
 		"pg_views":               fillViews,
+
+		"pg_aggregate":      fillAggregates,
+		"pg_cast":           fillFixed,
+		"pg_group":          fillGroups,
+		"pg_init_privs":     fillInitialPrivileges,
+		"pg_language":       fillLanguages,
+		"pg_opclass":        fillFixed,
+		"pg_operator":       fillOperators,
+		"pg_opfamily":       fillFixed,
+		"pg_proc":           fillRoutines,
+		"pg_range":          fillFixed,
+		"pg_timezone_names": fillZoneNames,
+
+		"pg_stat_all_indexes":      fillStatistics(catalog.KindIndex),
+		"pg_stat_all_tables":       fillStatistics(catalog.KindSystem, catalog.KindTable),
+		"pg_stat_database":         fillDatabaseStatistics,
+		"pg_stat_sys_tables":       fillStatistics(catalog.KindSystem),
+		"pg_stat_user_indexes":     fillStatistics(catalog.KindIndex),
+		"pg_stat_user_tables":      fillStatistics(catalog.KindTable),
+		"pg_statio_all_indexes":    fillStatistics(catalog.KindIndex),
+		"pg_statio_all_tables":     fillStatistics(catalog.KindSystem, catalog.KindTable),
+		"pg_statio_user_indexes":   fillStatistics(catalog.KindIndex),
+		"pg_statio_user_sequences": fillStatistics(catalog.KindSequence),
+		"pg_statio_user_tables":    fillStatistics(catalog.KindTable),
+
+		"information_schema.administrable_role_authorizations":     fillApplicableRoles(true),
+		"information_schema.applicable_roles":                      fillApplicableRoles(false),
+		"information_schema.character_sets":                        fillCharacterSets,
+		"information_schema.check_constraints":                     fillChecks,
+		"information_schema.collation_character_set_applicability": fillCollationSets,
+		"information_schema.collations":                            fillStandardCollations,
+		"information_schema.column_privileges":                     fillColumnGrants(true),
+		"information_schema.columns":                               fillStandardColumns,
+		"information_schema.constraint_column_usage":               fillConstraintColumns,
+		"information_schema.constraint_table_usage":                fillConstraintTables,
+		"information_schema.element_types":                         fillElementTypes,
+		"information_schema.enabled_roles":                         fillEnabledRoles,
+		"information_schema.information_schema_catalog_name":       fillCatalogName,
+		"information_schema.key_column_usage":                      fillKeyColumns,
+		"information_schema.parameters":                            fillParameters,
+		"information_schema.referential_constraints":               fillReferences,
+		"information_schema.role_column_grants":                    fillColumnGrants(false),
+		"information_schema.role_table_grants":                     fillTableGrants(false),
+		"information_schema.role_usage_grants":                     fillUsageGrants(false),
+		"information_schema.routines":                              fillStandardRoutines,
+		"information_schema.schemata":                              fillSchemata,
+		"information_schema.sequences":                             fillStandardSequences,
+		"information_schema.table_constraints":                     fillTableConstraints,
+		"information_schema.table_privileges":                      fillTableGrants(true),
+		"information_schema.tables":                                fillStandardTables,
+		"information_schema.usage_privileges":                      fillUsageGrants(true),
+		"information_schema.view_column_usage":                     fillViewColumns,
+		"information_schema.view_table_usage":                      fillViewTables,
+		"information_schema.views":                                 fillStandardViews,
 	}
 }
+
+// live lists the relations whose rows follow from more than the catalog and who looks at it. The others' are cached.
+var live = strings.Fields(`pg_cursors pg_locks pg_prepared_statements pg_sequences pg_settings pg_stat_activity pg_timezone_names`)
 
 // empty lists the relations of features that a lake does not have.
 var empty = strings.Fields(`
-	pg_available_extensions pg_default_acl pg_event_trigger pg_extension
+	pg_default_acl pg_matviews
+
+	pg_amop pg_amproc pg_available_extension_versions pg_available_extensions pg_conversion pg_event_trigger pg_extension
 	pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits pg_largeobject pg_largeobject_metadata
-	pg_matviews pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication
-	pg_publication_namespace pg_publication_rel pg_publication_tables pg_range pg_replication_slots pg_rules
-	pg_seclabel pg_seclabels pg_shdescription pg_shseclabel pg_statistic_ext pg_subscription pg_subscription_rel
-	pg_transform pg_trigger pg_user_mapping pg_user_mappings`)
+	pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication pg_publication_namespace
+	pg_publication_rel pg_publication_tables pg_replication_origin pg_replication_origin_status pg_replication_slots pg_rules
+	pg_seclabel pg_seclabels pg_shdescription pg_shseclabel pg_stat_gssapi pg_stat_replication pg_stat_replication_slots pg_stat_subscription
+	pg_stat_subscription_stats pg_stat_sys_indexes pg_stat_user_functions pg_stat_wal_receiver pg_statio_sys_indexes
+	pg_statistic pg_statistic_ext pg_statistic_ext_data pg_stats pg_stats_ext pg_stats_ext_exprs pg_subscription
+	pg_subscription_rel pg_transform pg_trigger pg_ts_config pg_ts_config_map pg_ts_dict pg_ts_parser pg_ts_template
+	pg_user_mapping pg_user_mappings
 
-// Rows returns the rows of a system relation, or the one row of a sequence.
-func Rows(env *funcs.Env, relation *catalog.Relation) ([][]types.Value, error) {
-	if relation.Kind == catalog.KindSequence {
-		progress := env.Sequences.Progress(relation)
-		return [][]types.Value{{progress.Last, int64(0), progress.Called}}, nil
-	}
-	if Relation(relation.OID) == nil {
-		return nil, pgerr.Unsupported("the system catalog %s", relation.Name)
-	}
-	t := &table{viewer: &viewer{access: env.Access}, definition: definitions().byOID[relation.OID], env: env}
-	if fill := fillers[relation.Name]; fill != nil {
-		fill(t)
-	}
-	return t.rows, nil
-}
-
-// table collects the rows of one relation for one session.
-type table struct {
-	*viewer
-	definition *definition
-	env        *funcs.Env
-	rows       [][]types.Value
-}
-
-// row holds values by column name. A column that it leaves out is false if
-// boolean, zero or empty if NOT NULL, and otherwise NULL.
-type row map[string]any
-
-func (t *table) add(given row) {
-	values := make([]types.Value, len(t.definition.Columns))
-	for i, column := range t.definition.Columns {
-		values[i] = blank(column)
-	}
-	for name, value := range given {
-		position, ok := t.definition.positions[name]
-		if !ok {
-			panic(fmt.Sprintf("system: %s has no column %s", t.definition.Name, name))
-		}
-		values[position] = valueOf(value)
-	}
-	t.rows = append(t.rows, values)
-}
-
-func blank(column catalog.Column) types.Value {
-	switch oid := column.Type.OID; {
-	case oid == types.Bool:
-		return false
-	case !column.NotNull:
-		return nil
-	case oid.Info().Category == 'N':
-		return int64(0)
-	}
-	return ""
-}
-
-// valueOf widens the model's integers, and turns a byte into a "char".
-func valueOf(value any) types.Value {
-	switch v := value.(type) {
-	case types.OID:
-		return int64(v)
-	case int:
-		return int64(v)
-	case int16:
-		return int64(v)
-	case int32:
-		return int64(v)
-	case byte:
-		return string(rune(v))
-	}
-	return value
-}
+	information_schema.attributes information_schema.check_constraint_routine_usage information_schema.column_domain_usage
+	information_schema.column_options information_schema.domain_constraints information_schema.domain_udt_usage
+	information_schema.domains information_schema.foreign_data_wrapper_options information_schema.foreign_data_wrappers
+	information_schema.foreign_server_options information_schema.foreign_servers information_schema.foreign_table_options
+	information_schema.foreign_tables information_schema.routine_column_usage information_schema.routine_routine_usage
+	information_schema.routine_sequence_usage information_schema.routine_table_usage information_schema.transforms
+	information_schema.triggered_update_columns information_schema.triggers information_schema.user_defined_types
+	information_schema.user_mapping_options information_schema.user_mappings information_schema.view_routine_usage`)

@@ -10,14 +10,6 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 )
 
-func numberList(numbers []int16) []types.Value {
-	list := make([]types.Value, len(numbers))
-	for i, number := range numbers {
-		list[i] = int64(number)
-	}
-	return list
-}
-
 func fillConstraints(t *table) {
 	for _, r := range t.relations() {
 		for _, c := range t.constraints(r) {
@@ -27,7 +19,7 @@ func fillConstraints(t *table) {
 				"confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
 			}
 			if len(c.Columns) > 0 {
-				constraint["conkey"] = numberList(r.Numbers(c.Columns))
+				constraint["conkey"] = arrayOf(r.Numbers(c.Columns))
 			}
 			switch to := c.References; {
 			case c.IsKey():
@@ -36,7 +28,7 @@ func fillConstraints(t *table) {
 				constraint["conbin"] = c.Expression
 			default:
 				maps.Copy(constraint, row{
-					"conindid": to.Key, "confrelid": to.Table, "confkey": numberList(t.relation(to.Table).Numbers(to.Columns)),
+					"conindid": to.Key, "confrelid": to.Table, "confkey": arrayOf(t.relation(to.Table).Numbers(to.Columns)),
 					"confupdtype": string(to.OnUpdate), "confdeltype": string(to.OnDelete), "confmatchtype": cmp.Or(when(to.MatchFull, "f"), "s"),
 				})
 			}
@@ -55,7 +47,6 @@ const (
 	nullsFirstOption
 )
 
-// No operator class is listed, so indclass holds zeros.
 func fillIndex(t *table) {
 	for _, r := range t.ofKind(catalog.KindIndex) {
 		index, key := r.Index, t.relation(r.Index.Table).Constraint(r.OID)
@@ -67,7 +58,8 @@ func fillIndex(t *table) {
 			}
 			if i < len(index.Elements) {
 				options = append(options, bit(element.Descending, descendingOption)|bit(element.NullsFirst, nullsFirstOption))
-				collations, classes = append(collations, int64(t.columns(r)[i].Type.OID.Info().Collation)), append(classes, int64(0))
+				of := t.columns(r)[i].Type.OID
+				collations, classes = append(collations, int64(of.Info().Collation)), append(classes, int64(operatorClass(index.Method, element.Class, of)))
 			}
 		}
 		t.add(row{

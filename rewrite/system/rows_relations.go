@@ -13,7 +13,7 @@ const unknownRowCount = float32(-1)
 
 func fillNamespaces(t *table) {
 	for _, s := range t.schemas() {
-		t.add(row{"oid": s.OID, "nspname": s.Name, "nspowner": s.Owner, "nspacl": t.acl(s, s.Grants)})
+		t.add(row{"oid": s.OID, "nspname": s.Name, "nspowner": t.owner(s), "nspacl": t.acl(s, s.Grants)})
 	}
 }
 
@@ -25,7 +25,7 @@ func fillClasses(t *table) {
 	indexed, linked := t.marks()
 	for _, r := range t.relations() {
 		class := row{
-			"oid": r.OID, "relname": r.Name, "relnamespace": r.Schema, "relowner": r.Owner, "relacl": t.acl(r, r.Grants),
+			"oid": r.OID, "relname": r.Name, "relnamespace": r.Schema, "relowner": t.owner(r), "relacl": lazy(func() types.Value { return t.acl(r, r.Grants) }),
 			"relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": true,
 			"relisshared": r.Kind == catalog.KindSystem && definitions().byOID[r.OID].isShared, "reloptions": options(r),
 			"relhasindex": indexed[r.OID], "relhastriggers": linked[r.OID], "relreplident": "n", "relfilenode": r.OID,
@@ -122,7 +122,7 @@ func fillTables(t *table) {
 	for _, r := range t.relations() {
 		if !isView(r) && r.Index == nil && r.Sequence == nil {
 			t.add(row{
-				"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.userName(r.Owner),
+				"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.ownerName(r),
 				"hasindexes": indexed[r.OID], "hastriggers": linked[r.OID],
 			})
 		}
@@ -132,7 +132,7 @@ func fillTables(t *table) {
 func fillViews(t *table) {
 	for _, r := range t.relations() {
 		if isView(r) {
-			t.add(row{"schemaname": t.schema(r.Schema).Name, "viewname": r.Name, "viewowner": t.userName(r.Owner), "definition": t.viewText(r)})
+			t.add(row{"schemaname": t.schema(r.Schema).Name, "viewname": r.Name, "viewowner": t.ownerName(r), "definition": lazy(func() types.Value { return t.viewText(r) })})
 		}
 	}
 }

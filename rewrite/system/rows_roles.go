@@ -24,13 +24,29 @@ func fillRoles(t *table) {
 // Memberships have no OIDs in the model, so they are numbered as they come. Nor have they a grantor.
 func fillMemberships(t *table) {
 	for _, r := range t.roles() {
-		for _, m := range r.MemberOf {
-			if t.access.Lists(t.access.Catalog.Role(m.Role)) {
-				t.add(row{
-					"oid": len(t.rows) + 1, "roleid": m.Role, "member": r.OID, "grantor": catalog.AdminRole,
-					"admin_option": m.Admin, "inherit_option": m.Inherit, "set_option": m.Set,
-				})
-			}
+		for _, m := range t.memberships(r) {
+			t.add(row{
+				"oid": len(t.rows) + 1, "roleid": m.Role, "member": r.OID, "grantor": catalog.AdminRole,
+				"admin_option": m.Admin, "inherit_option": m.Inherit, "set_option": m.Set,
+			})
+		}
+	}
+}
+
+func (v *viewer) memberships(member *catalog.Role) []catalog.Membership {
+	return slices.DeleteFunc(slices.Clone(member.MemberOf), func(m catalog.Membership) bool { return !v.knows(member.OID) || !v.knows(m.Role) })
+}
+
+func fillGroups(t *table) {
+	members := map[catalog.OID][]catalog.OID{}
+	for _, r := range t.roles() {
+		for _, m := range t.memberships(r) {
+			members[m.Role] = append(members[m.Role], r.OID)
+		}
+	}
+	for _, r := range t.roles() {
+		if !r.Login {
+			t.add(row{"groname": r.Name, "grosysid": r.OID, "grolist": arrayOf(members[r.OID])})
 		}
 	}
 }
@@ -58,7 +74,7 @@ func fillRoleSettings(t *table) {
 func (v *viewer) settings(role *catalog.Role) types.Value {
 	var items []types.Value
 	for _, name := range slices.Sorted(maps.Keys(role.Settings)) {
-		if name != tenant.TenantsSetting || v.access.SeesAll() {
+		if v.knows(role.OID) && (name != tenant.TenantsSetting || v.access.SeesAll()) {
 			items = append(items, name+"="+role.Settings[name])
 		}
 	}

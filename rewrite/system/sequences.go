@@ -103,7 +103,7 @@ func fillSequences(t *table) {
 	for _, r := range t.ofKind(catalog.KindSequence) {
 		s := r.Sequence
 		sequence := row{
-			"schemaname": t.schema(r.Schema).Name, "sequencename": r.Name, "sequenceowner": t.userName(r.Owner), "data_type": s.Type,
+			"schemaname": t.schema(r.Schema).Name, "sequencename": r.Name, "sequenceowner": t.ownerName(r), "data_type": s.Type,
 			"start_value": s.Start, "min_value": s.Min, "max_value": s.Max, "increment_by": s.Increment, "cycle": s.Cycle, "cache_size": s.Cache,
 		}
 		if progress := t.env.Sequences.Progress(r); progress.Called && t.holdsAny(r, catalog.Select|catalog.Usage) {

@@ -2,8 +2,10 @@ package system
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,8 +59,12 @@ func withGlobex() *catalog.Catalog {
 	)
 }
 
+type idleBackend struct{ funcs.Backend }
+
+func (idleBackend) Rows(string, *tenant.Access) []map[string]any { return nil }
+
 func envOf(c *catalog.Catalog, role catalog.OID, tenantID string) *funcs.Env {
-	return &funcs.Env{Database: "lake", Access: &tenant.Access{
+	return &funcs.Env{Database: "lake", Style: &types.Style{}, Backend: idleBackend{}, Access: &tenant.Access{
 		Catalog: c, Role: c.Role(role), Login: c.Role(role), Tenant: tenantID, SearchPath: []string{"globex", "public"},
 	}}
 }
@@ -66,11 +72,11 @@ func envOf(c *catalog.Catalog, role catalog.OID, tenantID string) *funcs.Env {
 func allRows(t *testing.T, env *funcs.Env) map[string][][]types.Value {
 	all := map[string][][]types.Value{}
 	for _, d := range definitions().all {
-		rows, err := Rows(env, d.Relation)
+		rows, err := rowsOf(env, d.Relation, slices.Sorted(maps.Values(d.positions)))
 		if (err == nil) != d.served() {
 			t.Fatalf("%s: %v", d.Name, err)
 		}
-		all[d.Name] = rows
+		all[d.key] = rows
 	}
 	return all
 }
@@ -130,7 +136,7 @@ func TestAnAdminSeesAllButVerifiers(t *testing.T) {
 }
 
 func TestRowsHaveTheirColumnsTypes(t *testing.T) {
-	goTypes := map[byte]any{'B': false, 'N': int64(0), 'S': "", 'Z': "", 'A': []types.Value{}}
+	goTypes := map[byte]any{'B': false, 'N': int64(0), 'S': "", 'Z': "", 'A': []types.Value{}, 'T': types.Span{}}
 	for name, rows := range allRows(t, envOf(withGlobex(), catalog.AdminRole, "")) {
 		for _, row := range rows {
 			for i, column := range definitions().byName[name].Columns {
@@ -153,7 +159,7 @@ func TestRowsHaveTheirColumnsTypes(t *testing.T) {
 
 func TestUnservedCatalogsAreRefused(t *testing.T) {
 	access := envOf(alone(), catalog.AdminRole, "").Access
-	for _, name := range [][2]string{{"", "pg_authid"}, {"pg_catalog", "pg_stats"}, {"information_schema", "tables"}} {
+	for _, name := range [][2]string{{"", "pg_authid"}, {"pg_catalog", "pg_shadow"}, {"information_schema", "sql_features"}} {
 		if _, err := FindRelation(access, name[0], name[1]); !pgerr.Is(err, pgerr.FeatureNotSupported) {
 			t.Errorf("%v: got %v", name, err)
 		}

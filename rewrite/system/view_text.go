@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -10,7 +11,8 @@ import (
 	"github.com/lakegate/lakegate/rewrite/parse"
 )
 
-// viewText is pg_get_viewdef. It is NULL also for a view that names something hidden.
+// viewText is pg_get_viewdef: a query that means the view today, on the session's search path.
+// It is NULL also for a view that names something hidden.
 func (v *viewer) viewText(relation *catalog.Relation) types.Value {
 	if relation == nil || relation.View == nil {
 		return nil
@@ -19,17 +21,25 @@ func (v *viewer) viewText(relation *catalog.Relation) types.Value {
 	if err != nil {
 		return nil
 	}
-	for _, name := range parse.Nodes[*pg.RangeVar](statements[0]) {
-		oid, isRelation := relation.View.Reads[name.Location]
+	query := statements[0]
+	for _, entry := range parse.Nodes[*pg.Node](query) {
+		if entry.GetRangeVar() == nil {
+			continue
+		}
+		oid, isRelation := relation.View.Reads[entry.GetRangeVar().Location]
 		switch read := v.relation(oid); {
 		case !isRelation:
 		case read == nil:
 			return nil
 		default:
-			v.follow(name, read, relation.View.Columns[oid])
+			v.follow(entry.GetRangeVar(), read, relation.View.Columns[oid])
+			hideAdded(query, entry, read, relation.View.Columns[oid])
 		}
 	}
-	text, err := parse.Text(statements[0])
+	if names := columnNames(relation.Columns); relation.View.Outputs != nil && !slices.Equal(relation.View.Outputs, names) {
+		query = selectFrom(names, subquery(query, &pg.Alias{Aliasname: relation.Name, Colnames: mapped(names, pg.MakeStrNode)}))
+	}
+	text, err := parse.Text(query)
 	if err != nil {
 		return nil
 	}
@@ -67,4 +77,35 @@ func formerNames(read *catalog.Relation, known []catalog.ViewColumn) []*pg.Node 
 		}
 	}
 	return names[:needed]
+}
+
+// hideAdded puts a subquery in the place of an entry of FROM, if the query would otherwise come upon a column that is newer than it.
+func hideAdded(query, entry *pg.Node, read *catalog.Relation, known []catalog.ViewColumn) {
+	old := slices.IndexFunc(read.Columns, func(column catalog.Column) bool {
+		return !slices.ContainsFunc(known, func(c catalog.ViewColumn) bool { return c.Number == column.Number })
+	})
+	if old <= 0 || !slices.ContainsFunc(parse.Nodes[*pg.Node](query), func(node *pg.Node) bool {
+		return node.GetAStar() != nil || node.GetJoinExpr().GetIsNatural() || slices.Contains(columnNames(read.Columns[old:]), node.GetString_().GetSval())
+	}) {
+		return
+	}
+	name := entry.GetRangeVar()
+	alias := cmp.Or(name.Alias, &pg.Alias{Aliasname: name.Relname})
+	name.Alias = nil
+	entry.Node = subquery(selectFrom(columnNames(read.Columns[:old]), &pg.Node{Node: entry.Node}), alias).Node
+}
+
+func columnNames(columns []catalog.Column) []string {
+	return mapped(columns, func(c catalog.Column) string { return c.Name })
+}
+
+func selectFrom(columns []string, from *pg.Node) *pg.Node {
+	targets := mapped(columns, func(name string) *pg.Node {
+		return pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(name)}, -1), -1)
+	})
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{TargetList: targets, FromClause: []*pg.Node{from}, Op: pg.SetOperation_SETOP_NONE}}}
+}
+
+func subquery(query *pg.Node, alias *pg.Alias) *pg.Node {
+	return &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: query, Alias: alias}}}
 }

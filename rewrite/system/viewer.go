@@ -2,13 +2,10 @@ package system
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/tenant"
 )
 
@@ -26,7 +23,7 @@ type viewer struct {
 }
 
 func (v *viewer) schemas() []*catalog.Schema {
-	return append([]*catalog.Schema{schema}, listed(v, v.access.Catalog.Schemas())...)
+	return slices.Concat(builtInSchemas, listed(v, v.access.Catalog.Schemas()))
 }
 
 func (v *viewer) relations() []*catalog.Relation {
@@ -39,15 +36,17 @@ func (v *viewer) relations() []*catalog.Relation {
 	return append(all, listed(v, slices.DeleteFunc(v.access.Catalog.Relations(), isEnum))...)
 }
 
-func (v *viewer) roles() []*catalog.Role { return listed(v, v.access.Catalog.Roles()) }
+func (v *viewer) roles() []*catalog.Role {
+	return slices.DeleteFunc(v.access.Catalog.Roles(), func(r *catalog.Role) bool { return v.role(r.OID) == nil })
+}
 
 func listed[T catalog.Object](v *viewer, objects []T) []T {
 	return slices.DeleteFunc(objects, func(object T) bool { return !v.access.Lists(object) })
 }
 
 func (v *viewer) schema(oid catalog.OID) *catalog.Schema {
-	if oid == schema.OID {
-		return schema
+	if found := findBuiltIn(oid); found != nil {
+		return found
 	}
 	if found := v.access.Catalog.Schema(oid); v.access.Lists(found) {
 		return found
@@ -97,37 +96,12 @@ func (v *viewer) userName(oid catalog.OID) string {
 	return fmt.Sprintf("unknown (OID=%d)", oid)
 }
 
-// acl returns an aclitem[] without the entries of hidden roles, or NULL if the
-// object is at its default privileges as far as the session can tell.
-func (v *viewer) acl(object catalog.Owned, stored []catalog.Grant) types.Value {
-	all, owner := object.ACL(), object.OwnedBy()
-	shown := slices.DeleteFunc(slices.Clone(all), func(g catalog.Grant) bool {
-		return g.Role != catalog.Everyone && g.Role != owner && !v.access.Lists(v.access.Catalog.Role(g.Role))
-	})
-	ownerAlone := len(shown) == 1 && shown[0].Privileges == object.AllPrivileges()
-	if len(stored) == 0 || ownerAlone && !v.access.SeesAll() {
-		return nil
+// owner is the one that is shown: the first superuser stands in for another tenant's role.
+func (v *viewer) owner(object catalog.Owned) catalog.OID {
+	if v.role(object.OwnedBy()) == nil {
+		return catalog.AdminRole
 	}
-	items := []types.Value{}
-	for _, grant := range shown {
-		if grant.Privileges != 0 {
-			items = append(items, v.aclName(grant.Role)+"="+grant.Privileges.Letters()+"/"+v.aclName(owner))
-		}
-	}
-	return items
+	return object.OwnedBy()
 }
 
-var plainInACL = regexp.MustCompile(`^\w+$`)
-
-func (v *viewer) aclName(oid catalog.OID) string {
-	switch role := v.role(oid); {
-	case oid == catalog.Everyone:
-		return ""
-	case role == nil:
-		return fmt.Sprint(uint32(oid))
-	case plainInACL.MatchString(role.Name):
-		return role.Name
-	default:
-		return `"` + strings.ReplaceAll(role.Name, `"`, `""`) + `"`
-	}
-}
+func (v *viewer) ownerName(object catalog.Owned) string { return v.userName(v.owner(object)) }

@@ -54,4 +54,4 @@ SELECT pg_size_pretty(n) FROM (VALUES (0::bigint), (10239), (10240), (-10752), (
 -- refused
 SELECT * FROM pg_authid;
 -- refused
-SELECT * FROM pg_stats;
+SELECT * FROM pg_shadow;

@@ -1,4 +1,4 @@
-// Command gen writes relations.json from the PostgreSQL 17 that its argument connects to.
+// Command gen writes relations.json and fixed.json from the PostgreSQL 17 that its argument connects to.
 package main
 
 import (
@@ -8,6 +8,12 @@ import (
 )
 
 //go:embed relations.sql
-var query string
+var relations string
 
-func main() { pggen.Main("relations.json", query) }
+//go:embed fixed.sql
+var fixed string
+
+func main() {
+	pggen.Main("relations.json", relations)
+	pggen.Main("fixed.json", fixed)
+}

@@ -1,5 +1,5 @@
 -- The columns are those that signatures/extras.tsv describes.
-SELECT p.oid::text, p.proname::text,
+SELECT p.oid::text, CASE WHEN p.pronamespace = 'pg_catalog'::regnamespace THEN '' ELSE 'information_schema.' END || p.proname,
   CASE WHEN a.aggkind IN ('o', 'h') THEN 'ordered' WHEN p.prokind = 'a' THEN 'aggregate'
        WHEN p.prokind = 'w' THEN 'window' WHEN p.proretset THEN 'set' ELSE 'scalar' END,
   p.provolatile::text || CASE WHEN p.proisstrict THEN '!' ELSE '' END || CASE WHEN p.provariadic <> 0 THEN '*' ELSE '' END,
@@ -16,5 +16,5 @@ LATERAL (
   JOIN pg_type t ON t.oid = param.type,
   concat(nullif(param.name, '') || ':', t.typname) AS label
 ) params
-WHERE p.pronamespace = 'pg_catalog'::regnamespace
+WHERE p.pronamespace IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace) AND p.proname !~ '^_pg_truetyp'
 ORDER BY p.proname, p.oid

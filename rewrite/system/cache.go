@@ -1,0 +1,82 @@
+package system
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/tenant"
+)
+
+// viewpoint is all that decides what a session sees. A catalog and its roles are immutable, so their addresses stand for them.
+type viewpoint struct {
+	catalog            *catalog.Catalog
+	role, login        *catalog.Role
+	tenant, searchPath string
+}
+
+func viewpointOf(a *tenant.Access) viewpoint {
+	return viewpoint{a.Catalog, a.Role, a.Login, a.Tenant, strings.Join(a.SearchPath, "\x00")}
+}
+
+// rowsKey names some columns of a relation.
+type rowsKey struct {
+	viewpoint
+	database string
+	relation catalog.OID
+	columns  string
+}
+
+var (
+	viewers = newCache[viewpoint](64, func(*viewer) int { return 1 })
+	// A value takes some 20 bytes.
+	derivedRows = newCache[rowsKey](2_000_000, func(rows [][]types.Value) int {
+		const perEntry, perRow = 1000, 2
+		if len(rows) == 0 {
+			return perEntry
+		}
+		return perEntry + len(rows)*(perRow+len(rows[0]))
+	})
+)
+
+// viewerOf returns a viewer that lasts beyond the statement, with all that it has found.
+func viewerOf(access *tenant.Access) *viewer {
+	return viewers.get(viewpointOf(access), func() *viewer { return &viewer{access: new(*access)} })
+}
+
+// cache keeps the values that were last used, up to a total weight.
+type cache[K comparable, V any] struct {
+	weigh func(V) int
+
+	mu      sync.Mutex
+	entries *simplelru.LRU[K, V]
+	room    int
+}
+
+func newCache[K comparable, V any](room int, weigh func(V) int) *cache[K, V] {
+	c := &cache[K, V]{weigh: weigh, room: room}
+	c.entries, _ = simplelru.NewLRU(room, func(_ K, value V) { c.room += weigh(value) }) // fails only without room
+	return c
+}
+
+// get holds no lock while it builds a value, so two callers may both do so.
+func (c *cache[K, V]) get(key K, build func() V) V {
+	c.mu.Lock()
+	value, found := c.entries.Get(key)
+	c.mu.Unlock()
+	if found {
+		return value
+	}
+	value = build()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Remove(key)
+	c.entries.Add(key, value)
+	for c.room -= c.weigh(value); c.room < 0; {
+		c.entries.RemoveOldest()
+	}
+	return value
+}
