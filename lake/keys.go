@@ -12,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -95,6 +96,9 @@ func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 			continue
 		}
 		arrived := b.rows.where(b.arrivals(columns).and(keyed(key, columns)))
+		if len(b.rows.rows) == 1 && !arrived.empty() && e.surelyFree(ctx, v, side{b.Table, b.Scope, columns}, key, b.rows.rows[0]) {
+			continue
+		}
 		found, err := e.duplicate(ctx, v, side{b.Table, b.Scope, columns}, key, arrived.project(append(slices.Clip(columns), b.id)...), b.Action == plan.Insert)
 		if err != nil {
 			return err
@@ -106,6 +110,31 @@ func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 		}
 	}
 	return nil
+}
+
+// surelyFree tells without a query that no row has a row's key, where it can.
+func (e *execution) surelyFree(ctx context.Context, v view, in side, key *catalog.Constraint, row []types.Value) bool {
+	slice, _, err := v.slice(&plan.TableRead{Table: in.table, Scope: in.scope})
+	if err != nil || slice.Version == nil {
+		return false
+	}
+	columns := slices.DeleteFunc(slices.Clone(in.columns), func(column int) bool { return slice.Tenant != "" && column == slice.Table.Tenant })
+	if len(columns) == 0 || slices.ContainsFunc(columns, func(column int) bool { return !copies.Filterable(in.table.Columns[column].Type) }) {
+		return false
+	}
+	for _, segment := range v.segments(in.table.OID) {
+		if segment.Log == nil || slices.ContainsFunc(segment.Log, func(c stage.Change) bool {
+			return c.Row != nil && !slices.ContainsFunc(columns, func(column int) bool { return c.Row[column] != row[column] })
+		}) {
+			return false
+		}
+	}
+	pin := e.lake.copies.Pin(ctx, slice)
+	if pin == nil {
+		return false
+	}
+	defer pin.Release()
+	return pin.Lacks(key.OID, columns, row)
 }
 
 // locate adds the line of a COPY to an error, if the row of the id is in memory.

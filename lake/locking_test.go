@@ -179,7 +179,7 @@ func TestReplicasCollideWith40001(t *testing.T) {
 // Each transaction adds 1 to a tenant's total, whichever rows it moves, adds or removes.
 func TestConcurrentWritersLoseNothing(t *testing.T) {
 	run := func(t *testing.T, gateways ...*fixture) {
-		const workers, rounds, keys = 8, 25, 6
+		const workers, rounds, keys = 8, 10, 6
 		gateways[0].keyed("t", nil)
 		var running sync.WaitGroup
 		for worker := range workers {

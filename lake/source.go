@@ -44,7 +44,9 @@ func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (stri
 		overlay.Columns = append([]int{plan.RowID}, read.Columns...)
 	}
 	base := s.saved(slice, overlay)
-	if local != "" {
+	if overlay.Supersedes(segments) {
+		base = ""
+	} else if local != "" {
 		base = overlay.Select(stage.Named) + "FROM " + local + " AS " + meta.Alias
 	} else if slice.Version != nil {
 		if base, err = s.scan(ctx, slice, overlay); err != nil {

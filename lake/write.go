@@ -211,9 +211,10 @@ func (b *batch) changes() []stage.Change {
 	return changes
 }
 
-func (b *batch) leadingKey(row []types.Value) types.Value {
-	if position, known := b.Old[stage.LeadingKey(b.Table)]; known {
-		return row[position]
+func (b *batch) leadingKey(row []types.Value) stage.Key {
+	key := stage.Key{Column: stage.LeadingKey(b.Table)}
+	if position, known := b.Old[key.Column]; known {
+		key.Value = row[position]
 	}
-	return nil
+	return key
 }

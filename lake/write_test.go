@@ -2,6 +2,7 @@ package lake
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -193,4 +194,68 @@ func TestAFewCommittedRowsAmongManyNewOnes(t *testing.T) {
 		return change(txn, "t", acme, nil, "c1 % 5 = 0")
 	})
 	f.reads("t", acme, total, sums(4*bulk, 6*bulk))
+}
+
+func TestChangesThatCancelOutMakeNoSnapshot(t *testing.T) {
+	f := withRows(t, Config{})
+	before := f.begin().Snapshot()
+	f.commit(func(txn *Txn) error {
+		f.must(insert(txn, "t", acme, series(5, 6, "0")))
+		return change(txn, "t", acme, nil, "c1 = 5")
+	})
+	f.equal(f.begin().Snapshot(), before)
+	f.change("t", acme, increment, "c1 = 0")
+	f.reads("t", acme, total, sums(3, 1))
+}
+
+func TestKeysHoldWithoutAQuery(t *testing.T) {
+	f := withRows(t, Config{CacheSize: plenty})
+	f.warm("t", acme)
+	next := 3
+	for asked := true; asked; next++ {
+		before := f.metric("source_reads_total", "copy")
+		f.insert("t", acme, series(next, next+1, "0"))
+		asked = f.metric("source_reads_total", "copy") > before
+	}
+	f.change("t", acme, set{1: "-1"}, "c1 = 1")
+	txn := f.begin()
+	f.must(insert(txn, "t", acme, series(next, next+1, "0")))
+	for _, taken := range []int{-1, 0, 3, next - 1, next} {
+		f.fails(insert(txn, "t", acme, series(taken, taken+1, "0")), pgerr.UniqueViolation)
+	}
+	f.must(insert(txn, "t", acme, series(1, 2, "0")))
+}
+
+// A filter on the key lets a source leave out much, so each state of a row is tried with and without one.
+func TestFiltersChangeNoAnswer(t *testing.T) {
+	f := withRows(t, Config{CacheSize: plenty})
+	f.warm("t", acme)
+	random := rand.New(rand.NewPCG(2, 0))
+	txn := f.begin()
+	for range 60 {
+		key, other := random.IntN(5), random.IntN(5)
+		where := fmt.Sprint("c1 = ", key)
+		var err error
+		switch random.IntN(6) {
+		case 0:
+			err = change(txn, "t", acme, nil, where)
+		case 1:
+			err = change(txn, "t", acme, set{1: fmt.Sprint(other)}, where)
+		case 2:
+			err = insert(txn, "t", acme, series(key, key+1, "0"))
+		case 3:
+			f.must(txn.Commit(ctx))
+			txn = f.begin()
+		default:
+			err = change(txn, "t", acme, increment, where)
+		}
+		if !pgerr.Is(err, pgerr.UniqueViolation) {
+			f.must(err)
+		}
+		for _, key := range []int{key, other} {
+			sql := fmt.Sprint("SELECT c1, c2 FROM @ WHERE c1 = ", key)
+			filter := plan.Filter{Column: 1, Operator: "=", Value: int64(key), Type: types.Of(types.Int8)}
+			f.sees(txn, "t", acme, sql, fmt.Sprint(f.run(txn, reading(table(txn, "t"), acme, sql, filter))))
+		}
+	}
 }

@@ -125,6 +125,9 @@ func (a *attempt) run(ctx context.Context) error {
 			}
 		}
 	}
+	if a.writes = slices.DeleteFunc(a.writes, (*write).empty); a.idle() {
+		return nil
+	}
 	a.journal.Publish(a.info.Token, deltas)
 	sent, err := a.transact(ctx)
 	if sent && err != nil {
@@ -132,6 +135,9 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	return err
 }
+
+// idle reports that the batch's changes have cancelled out, so that DuckLake would make no snapshot.
+func (a *attempt) idle() bool { return len(a.writes) == 0 && a.move == nil }
 
 // transact runs the DuckLake transaction. sent says that it got as far as COMMIT.
 func (a *attempt) transact(ctx context.Context) (sent bool, err error) {

@@ -27,6 +27,7 @@ const (
 	maxBatchRows  = 100_000
 	// patience is how long a batch goes on losing races, or asking for its outcome.
 	patience   = 30 * time.Second
+	maxLinger  = 50 * time.Millisecond
 	maxBackoff = 100 * time.Millisecond
 )
 
@@ -86,8 +87,8 @@ type Committer struct {
 	written map[catalog.OID]bool // guarded by turn
 
 	stopped chan struct{}
+	arrived chan struct{} // holds a signal that the queue has grown, or is closed
 	mu      sync.Mutex
-	wake    sync.Cond
 	queue   []*Txn
 	closed  bool
 }
@@ -95,7 +96,7 @@ type Committer struct {
 // Start runs a committer.
 func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap.Logger, metrics promauto.Factory) *Committer {
 	c := &Committer{
-		db: db, tracker: tracker, journal: recent, log: log, stopped: make(chan struct{}), written: map[catalog.OID]bool{},
+		db: db, tracker: tracker, journal: recent, log: log, stopped: make(chan struct{}), arrived: make(chan struct{}, 1), written: map[catalog.OID]bool{},
 		transactions: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "lakegate_commits_total", Help: "Writing transactions, by outcome."}, []string{"outcome"}),
 		snapshots: metrics.NewCounter(prometheus.CounterOpts{
@@ -105,7 +106,6 @@ func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap
 		seconds: metrics.NewHistogram(prometheus.HistogramOpts{
 			Name: "lakegate_commit_seconds", Help: "Time from COMMIT to its answer.", Buckets: prometheus.ExponentialBuckets(0.002, 2, 14)}),
 	}
-	c.wake.L = &c.mu
 	go c.run()
 	return c
 }
@@ -114,7 +114,7 @@ func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap
 func (c *Committer) Close() {
 	c.mu.Lock()
 	c.closed = true
-	c.wake.Signal()
+	c.signal()
 	c.mu.Unlock()
 	<-c.stopped
 }
@@ -143,7 +143,7 @@ func (c *Committer) await(ctx context.Context, txn *Txn) error {
 		c.answer(txn, pgerr.New(pgerr.AdminShutdown, "the lake is closing"))
 	} else {
 		c.queue = append(c.queue, txn)
-		c.wake.Signal()
+		c.signal()
 	}
 	c.mu.Unlock()
 	if txn.Queued != nil {
@@ -161,10 +161,40 @@ func (c *Committer) await(ctx context.Context, txn *Txn) error {
 	return <-txn.done
 }
 
+func (c *Committer) signal() {
+	select {
+	case c.arrived <- struct{}{}:
+	default:
+	}
+}
+
 func (c *Committer) run() {
 	defer close(c.stopped)
 	for batch := c.take(); batch != nil; batch = c.take() {
+		start := time.Now()
 		c.commit(context.Background(), batch)
+		c.linger(len(batch), time.Since(start))
+	}
+}
+
+// linger gives the clients that were just answered time to come back with their next transactions. Otherwise
+// they would split into two groups that take turns, each paying for a commit. It ends when they stop coming.
+func (c *Committer) linger(answered int, took time.Duration) {
+	queued := func() int {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return len(c.queue)
+	}
+	took = min(took, maxLinger)
+	expected, limit := queued()+answered, time.After(took)
+	for expected > 2 && queued() < expected {
+		select {
+		case <-c.arrived:
+		case <-time.After(took / 4):
+			return
+		case <-limit:
+			return
+		}
 	}
 }
 
@@ -176,7 +206,9 @@ func (c *Committer) take() []*Txn {
 		if c.closed {
 			return nil
 		}
-		c.wake.Wait()
+		c.mu.Unlock()
+		<-c.arrived
+		c.mu.Lock()
 	}
 	size, weight := 1, load{tenants: map[tenantFile]bool{}}
 	weight.add(c.queue[0])
@@ -276,7 +308,20 @@ func (c *Committer) takeTurn(ctx context.Context) (done func()) {
 
 // conclude acts on an attempt's outcome, and passes it on.
 func (c *Committer) conclude(ctx context.Context, a *attempt, outcome error) error {
+	if outcome == nil && a.idle() {
+		for _, record := range a.records {
+			record.Attempt(a.head.ID)
+		}
+		return nil
+	}
 	mayExist := outcome == nil || pgerr.Is(outcome, pgerr.TransactionResolutionUnknown)
+	if outcome == nil && a.move == nil && !a.recordsState() {
+		tables := map[int64]bool{}
+		for _, w := range a.writes {
+			tables[w.table.ID] = w.replaces()
+		}
+		c.tracker.Made(a.head, a.info, tables)
+	}
 	if mayExist {
 		c.tracker.Committed(a.head.ID + 1)
 	}

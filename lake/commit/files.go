@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -24,6 +26,8 @@ type files struct {
 	expected []*write
 	// own were written for this attempt alone, and registered are all that it adds.
 	own, registered []*stage.FileSet
+	// syncing makes the own files durable while DuckLake works.
+	syncing errgroup.Group
 	// spared were written by DuckLake, which deletes them when it believes that the commit failed.
 	spared []string
 	// doubted says that it does believe so.
@@ -39,7 +43,10 @@ func (f *files) writeFile(ctx context.Context, table *meta.Table, from, tenant s
 	defer conn.Release()
 	set := stage.NewFileSet(f.db, table)
 	f.own = append(f.own, set)
-	return set, set.Write(ctx, conn, from, tenant)
+	if err = set.Write(ctx, conn, from, tenant); err == nil {
+		f.syncing.Go(func() error { return f.db.Store.Sync(f.db.DataPath, set.Paths("")) })
+	}
+	return set, err
 }
 
 func (f *files) expectFiles(w *write) {
@@ -68,10 +75,7 @@ func (f *files) protect(ctx context.Context) error {
 			return stage.FileError(err)
 		}
 	}
-	for _, set := range f.own {
-		written = append(written, set.Paths("")...)
-	}
-	if err := f.db.Store.Sync(f.db.DataPath, written); err != nil {
+	if err := errors.Join(f.db.Store.Sync(f.db.DataPath, written), f.syncing.Wait()); err != nil {
 		return stage.FileError(err)
 	}
 	return nil

@@ -52,6 +52,10 @@ func (w *write) take(net *stage.Net) {
 	w.tenants = slices.Compact(w.tenants)
 }
 
+func (w *write) replaces() bool { return len(w.updated)+len(w.deleted) > 0 || w.bulk != nil }
+
+func (w *write) empty() bool { return !w.replaces() && len(w.added)+len(w.sets) == 0 }
+
 func (w *write) touches(tenant string) bool {
 	return tenant == "" || w.tenants == nil || slices.Contains(w.tenants, tenant)
 }
@@ -192,7 +196,7 @@ func (w *write) keyFilter(changes []stage.Change) string {
 	position := stage.LeadingKey(w.relation)
 	var keys []int64
 	for _, c := range changes {
-		if key, ok := c.Key.(int64); ok {
+		if key, ok := c.Key.Value.(int64); ok && c.Key.Column == position {
 			keys = append(keys, key)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
@@ -103,7 +104,7 @@ func (c *Cache) buildNext() bool {
 	c.clock++
 	slice := c.wanted[c.queue[0]]
 	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: c.clock}
-	c.queue = c.queue[1:]
+	local.filters, c.queue = map[catalog.OID]*keyFilter{}, c.queue[1:]
 	c.mu.Unlock()
 
 	start := time.Now()

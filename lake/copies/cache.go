@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
@@ -62,6 +63,7 @@ type localCopy struct {
 	from, stored, to int64
 	recent           []stage.Change
 	commits          []commitEnd
+	filters          map[catalog.OID]*keyFilter // by key
 	lastUse          int64
 	// users keep the copy on disk. Of them, starting have yet to begin the
 	// DuckDB transaction that shields them from what is stored later.

@@ -55,12 +55,16 @@ func (c *Cache) follow(ctx context.Context, local *localCopy, slice meta.Slice, 
 		case !known:
 			return false
 		}
+		before := len(local.recent)
 		for _, change := range changes {
 			if tenant := slice.Tenant; tenant == "" || change.To == tenant {
 				local.recent = append(local.recent, change)
 			} else if change.From == tenant {
 				local.recent = append(local.recent, stage.Change{ID: change.ID})
 			}
+		}
+		for _, filter := range local.filters {
+			filter.addChanges(local.recent[before:])
 		}
 		local.to, local.commits = commit.Snapshot, append(local.commits, commitEnd{commit.Snapshot, len(local.recent)})
 	}
@@ -154,6 +158,9 @@ func (l *localCopy) forget(snapshot int64) {
 	l.commits = slices.DeleteFunc(l.commits, func(end commitEnd) bool { return end.snapshot <= snapshot })
 	for i := range l.commits {
 		l.commits[i].changes -= taken
+	}
+	if l.catchingUp != nil {
+		clear(l.filters) // they have not seen the change feed
 	}
 	l.recent, l.stored, l.storing, l.storedAt, l.catchingUp = slices.Clone(l.recent[taken:]), snapshot, 0, time.Now(), nil
 	l.reach(snapshot)

@@ -15,9 +15,10 @@ const catchUpWait = 250 * time.Millisecond
 
 // Pin is one statement's hold on a copy.
 type Pin struct {
-	cache  *Cache
-	copy   *localCopy
-	recent []stage.Change
+	cache    *Cache
+	copy     *localCopy
+	snapshot int64
+	recent   []stage.Change
 	// overlaps counts the first of the recent changes, which the table may have by the time that it is read.
 	overlaps int
 }
@@ -82,7 +83,7 @@ func (c *Cache) await(ctx context.Context, done <-chan struct{}, deadline time.T
 func (c *Cache) pin(local *localCopy, slice meta.Slice) *Pin {
 	c.clock++
 	local.reach(slice.Snapshot)
-	pin := &Pin{cache: c, copy: local, recent: local.recent[:local.changesUpTo(slice.Snapshot)]}
+	pin := &Pin{cache: c, copy: local, snapshot: slice.Snapshot, recent: local.recent[:local.changesUpTo(slice.Snapshot)]}
 	if local.storing == 0 && (len(pin.recent) >= maxRecent || len(pin.recent) > 0 && time.Since(local.storedAt) > storeInterval) {
 		c.startStoring(local, slice)
 	}

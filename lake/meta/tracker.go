@@ -53,6 +53,28 @@ func Track(ctx context.Context, db *DB, tenantColumn string) (*Tracker, error) {
 // Committed announces that a snapshot may exist. It must be called before the commit is acknowledged.
 func (t *Tracker) Committed(id int64) { t.committed.Store(id) }
 
+// Made describes the snapshot that follows before, which spares reading it back. It
+// must have changed only the rows of the tables, which are true if any were replaced.
+func (t *Tracker) Made(before *Snapshot, info Info, tables map[int64]bool) {
+	if !t.refreshing.TryAcquire(1) {
+		return
+	}
+	defer t.refreshing.Release(1)
+	if t.head.Load() != before {
+		return
+	}
+	made := commit{id: before.ID + 1, info: info, tables: map[int64]effect{}}
+	for id, replaces := range tables {
+		if made.tables[id] = added; replaces {
+			made.tables[id] = replaced
+		}
+	}
+	next := *before
+	next.ID, next.versions = made.id, maps.Clone(before.versions)
+	next.applyCommits([]commit{made})
+	t.head.Store(&next)
+}
+
 // Head returns the last snapshot that was read, without asking whether there is a later one.
 func (t *Tracker) Head() *Snapshot { return t.head.Load() }
 

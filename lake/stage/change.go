@@ -24,8 +24,13 @@ type Change struct {
 	Row []types.Value
 	// From is the row's tenant before the change, and To after it.
 	From, To string
-	// Key is the value before the change of the column that LeadingKey names, if there is one.
-	Key types.Value
+	Key      Key
+}
+
+// Key is the value that a row had before a change in the column that LeadingKey named then.
+type Key struct {
+	Column int
+	Value  types.Value // nil if it is not known
 }
 
 // LeadingKey is the position of an integer column by which a row's file can be found, or -1.

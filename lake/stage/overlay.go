@@ -136,15 +136,22 @@ func (o *Overlay) read(run State, beneath bool) (removed, added string, err erro
 func (o *Overlay) readLogs(logs State, tenant string, beneath bool) (removed, from string) {
 	var rows []Change
 	var ids [][]types.Value
-	replaced := map[int64]bool{}
+	// hidden has each row that is replaced, and is true once ids has it. A row that never had a wanted key need not be hidden.
+	hidden := map[int64]bool{}
 	for _, segment := range slices.Backward(logs) {
 		for i := len(segment.Log) - 1; i >= 0; i-- {
 			c := &segment.Log[i]
-			if c.Row != nil && (tenant == "" || c.To == tenant) && mayPass(c.Row, o.Filters) && !replaced[c.ID] {
+			wanted := c.Row != nil && (tenant == "" || c.To == tenant) && o.mayPass(func(column int) types.Value { return c.Row[column] })
+			if !wanted && c.Fresh {
+				continue
+			}
+			listed, replaced := hidden[c.ID]
+			if wanted && !replaced {
 				rows = append(rows, *c)
 			}
-			if !c.Fresh && !replaced[c.ID] {
-				if replaced[c.ID] = true; beneath {
+			if !c.Fresh && !listed {
+				hidden[c.ID] = wanted || o.mayPass(c.Key.at)
+				if hidden[c.ID] && beneath {
 					ids = append(ids, []types.Value{c.ID})
 				}
 			}
@@ -163,13 +170,38 @@ func (o *Overlay) readLogs(logs State, tenant string, beneath bool) (removed, fr
 	return removed, from
 }
 
-// mayPass is false only for a row that surely fails a filter.
-func mayPass(row []types.Value, filters []plan.Filter) bool {
-	for _, filter := range filters {
+func (k *Key) at(column int) types.Value {
+	if column == k.Column {
+		return k.Value
+	}
+	return nil
+}
+
+// Supersedes reports whether the segments hold the one row that the filters allow, so that the rows beneath need not be read.
+// That is so if they fix the primary key, and an update has kept it.
+func (o *Overlay) Supersedes(segments State) bool {
+	key, tenant := LeadingKey(o.Relation), o.Relation.TenantIndex()
+	at := slices.IndexFunc(o.Filters, func(f plan.Filter) bool { return f.Column == key && f.Operator == "=" })
+	if key < 0 || at < 0 || tenant >= 0 && o.Tenant == "" || slices.ContainsFunc(o.Relation.Constraints, func(c catalog.Constraint) bool {
+		return c.Kind == catalog.PrimaryKey && slices.ContainsFunc(c.Columns, func(column int) bool { return column != key && column != tenant })
+	}) {
+		return false
+	}
+	wanted, isNumber := o.Filters[at].Value.(int64)
+	return isNumber && slices.ContainsFunc(segments, func(segment *Segment) bool {
+		return slices.ContainsFunc(segment.Log, func(c Change) bool {
+			return c.Key.at(key) == wanted && c.Row != nil && c.Row[key] == wanted && c.From == o.Tenant && c.To == o.Tenant
+		})
+	})
+}
+
+// mayPass is false only for a row that surely fails a filter. A nil value may be any.
+func (o *Overlay) mayPass(row func(column int) types.Value) bool {
+	for _, filter := range o.Filters {
 		if filter.Column == plan.RowID {
 			continue
 		}
-		switch value := row[filter.Column].(type) {
+		switch value := row(filter.Column).(type) {
 		case int64:
 			if constant, ok := filter.Value.(int64); ok && !strings.Contains(filter.Operator, [...]string{"<", "=", ">"}[cmp.Compare(value, constant)+1]) {
 				return false
