@@ -10,12 +10,13 @@ import (
 
 func TestAutocommitOutlastsCollisionsBetweenReplicas(t *testing.T) {
 	t.Parallel()
-	const each = 10
+	const each, clients = 5, 3
 	lake := testenv.RemoteLake(t)
-	first := asAdmin(t, testenv.StartGateway(t, lake.Gateway()))
-	first.exec("CREATE TABLE counter (n int); INSERT INTO counter VALUES (0)")
+	a := testenv.StartGateway(t, lake.Gateway())
 	lake.Dir = t.TempDir()
-	second := asAdmin(t, testenv.StartGateway(t, lake.Gateway()))
+	b := testenv.StartGateway(t, lake.Gateway())
+	first, second := asAdmin(t, a), asAdmin(t, b)
+	first.exec("CREATE TABLE counter (n int); INSERT INTO counter VALUES (0)")
 
 	var seen sync.Map
 	count := func(c client, sql string, params ...string) func() {
@@ -28,10 +29,15 @@ func TestAutocommitOutlastsCollisionsBetweenReplicas(t *testing.T) {
 			}
 		})
 	}
-	simple, extended := count(first, "UPDATE counter SET n = n + 1 RETURNING n"), count(second, "UPDATE counter SET n = n + $1 RETURNING n", "1")
-	simple()
-	extended()
-	first.gives("TABLE counter", strconv.Itoa(2*each))
+	var waits []func()
+	for range clients {
+		waits = append(waits, count(asAdmin(t, a), "UPDATE counter SET n = n + 1 RETURNING n"),
+			count(asAdmin(t, b), "UPDATE counter SET n = n + $1 RETURNING n", "1"))
+	}
+	for _, wait := range waits {
+		wait()
+	}
+	first.gives("TABLE counter", strconv.Itoa(2*clients*each))
 
 	first.exec("BEGIN; UPDATE counter SET n = 0")
 	second.exec("UPDATE counter SET n = -1")

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/prometheus/client_golang/prometheus"
@@ -205,6 +206,13 @@ func (l *Lake) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 // Vacuum compacts a table's files, and splits those that mix tenants. It is no part of any transaction.
 func (l *Lake) Vacuum(ctx context.Context, table catalog.OID) error {
 	return l.watch(l.keeper.Vacuum(ctx, table))
+}
+
+// Precede asks other gateways to hold their commits back until done is called, and for a moment at most.
+func (l *Lake) Precede(ctx context.Context) (done func()) {
+	done = sync.OnceFunc(l.db.CommitTurn(ctx))
+	time.AfterFunc(meta.TurnLength, done)
+	return done
 }
 
 // TenantColumn is the column name that scopes a table by default.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -44,6 +45,9 @@ type DB struct {
 	pool   *pgxpool.Pool
 	// The limits on lake transactions. Each is nil where the catalog needs none.
 	serial, streams, bulk *semaphore.Weighted
+
+	turnMu sync.Mutex
+	turn   *commitTurn
 }
 
 // Close ends the connections to the catalog that are not the engine's.

@@ -3,6 +3,8 @@ package meta
 import (
 	"context"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,6 +20,8 @@ const (
 const (
 	commitLockKey  = 0x6c616b6567617465 // "lakegate"
 	commitLockWait = 2 * time.Second
+	// TurnLength is how long a process's turn to commit admits more of its callers.
+	TurnLength = 500 * time.Millisecond
 )
 
 // Turn admits a short lake transaction. Only on SQLite, which takes one at a time, does it wait.
@@ -48,12 +52,45 @@ func acquire(ctx context.Context, limit *semaphore.Weighted) (func(), error) {
 	return func() { limit.Release(1) }, nil
 }
 
+// commitTurn is one holding of the catalog's lock, which the callers in a process share.
+type commitTurn struct {
+	ended   atomic.Bool
+	holders int
+	take    func() (unlock func())
+}
+
 // CommitTurn lines up the gateways that share a Postgres catalog. It only saves
 // wasted attempts, so if the lock is not to be had, the commit goes ahead without it.
 func (db *DB) CommitTurn(ctx context.Context) (done func()) {
 	if db.pool == nil {
 		return func() {}
 	}
+	db.turnMu.Lock()
+	if db.turn == nil || db.turn.holders == 0 || db.turn.ended.Load() {
+		next := &commitTurn{}
+		next.take = sync.OnceValue(func() func() {
+			unlock := db.lockCommits(ctx)
+			time.AfterFunc(TurnLength, func() { next.ended.Store(true) })
+			return unlock
+		})
+		db.turn = next
+	}
+	turn := db.turn
+	turn.holders++
+	db.turnMu.Unlock()
+	unlock := turn.take()
+	return func() {
+		db.turnMu.Lock()
+		turn.holders--
+		last := turn.holders == 0
+		db.turnMu.Unlock()
+		if last {
+			unlock()
+		}
+	}
+}
+
+func (db *DB) lockCommits(ctx context.Context) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, commitLockWait)
 	defer cancel()
 	tx, err := db.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf("BEGIN; SELECT pg_advisory_xact_lock(%d)", commitLockKey)})
