@@ -2,6 +2,7 @@ package funcs
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/types"
@@ -48,7 +49,10 @@ func SortKey(sql string, t types.Type, env *Env) (key string, err error) {
 }
 
 // needsKey reports that DuckDB's order of a type is not Postgres's.
-func needsKey(t types.Type) bool { return Key("", t) != "" || scalarOf(t.OID).IsEnum() }
+func needsKey(t types.Type) bool {
+	inField := slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return needsKey(f.Type) })
+	return inField || Key("", t) != "" || scalarOf(t.OID).IsEnum()
+}
 
 // sortList sorts SQL for a list of values of type t.
 func sortList(list string, t types.Type, env *Env, descending, nullsFirst bool) (string, error) {

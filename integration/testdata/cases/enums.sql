@@ -2,7 +2,7 @@
 CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy', 'it''s "so, so"');
 CREATE TYPE "Size" AS ENUM ('small', 'large');
 CREATE TYPE void_of_values AS ENUM ();
-CREATE TABLE people (id int, mood mood DEFAULT 'ok', past mood[], size "Size" NOT NULL DEFAULT 'small'::"Size");
+CREATE TABLE people (id int PRIMARY KEY, mood mood DEFAULT 'ok', past mood[], size "Size" NOT NULL DEFAULT 'small'::"Size");
 INSERT INTO people VALUES (1, 'happy', '{sad,ok}', 'large'), (2, 'sad', ARRAY['happy', NULL]::mood[], 'small'), (3, NULL, '{}', 'small');
 INSERT INTO people (id) VALUES (4);
 COPY people (id, mood) FROM STDIN;
@@ -43,6 +43,7 @@ SELECT id FROM people WHERE mood > ANY (SELECT mood FROM people WHERE id = 4);
 SELECT a.id, b.id FROM people a JOIN people b ON a.mood > b.mood;
 SELECT min(mood), max(mood), max(past), array_agg(mood ORDER BY mood DESC), array_agg(DISTINCT mood), count(DISTINCT mood),
   mode() WITHIN GROUP (ORDER BY mood), percentile_disc(0.5) WITHIN GROUP (ORDER BY mood) FROM people;
+SELECT max(ARRAY[mood]), greatest(ROW('sad'::mood), ROW('ok'::mood))::text FROM people WHERE mood IS NOT NULL;
 SELECT id, greatest(mood, 'ok'), least(mood, past[1]), rank() OVER (ORDER BY mood), max(mood) OVER (ORDER BY id) FROM people;
 
 -- Functions and casts.
@@ -56,7 +57,7 @@ SELECT id, $1::mood FROM people WHERE mood > $1 OR mood = ANY ($2);
 -- params: glad
 SELECT id FROM people WHERE mood = $1;
 -- params: 7 | happy | {ok}
-INSERT INTO people (id, mood, past) VALUES ($1, $2, $3);
+INSERT INTO people (id, mood, past) VALUES ($1, $2, $3) RETURNING *;
 
 -- The catalogs.
 SELECT typname, typtype, typcategory, typlen, typelem::regtype::text, typarray::regtype::text, format_type(oid, NULL), pg_type_is_visible(oid)
@@ -92,7 +93,7 @@ ALTER TYPE mood ADD VALUE IF NOT EXISTS 'ok';
 ALTER TYPE mood ADD VALUE 'grim' BEFORE 'sad';
 ALTER TYPE mood ADD VALUE 'glad' AFTER 'ok';
 ALTER TYPE mood ADD VALUE 'elated';
-INSERT INTO people VALUES (9, 'glad');
+UPDATE people SET mood = 'glad' WHERE id = 6;
 SELECT mood, enum_range(NULL, mood) FROM people ORDER BY mood;
 CREATE VIEW cheerful AS SELECT p.id, 'ok'::mood AS bar FROM people p JOIN people q ON p.id = q.id AND p.mood >= 'ok'::mood;
 BEGIN;
@@ -109,16 +110,30 @@ SELECT * FROM cheerful;
 
 -- Stored SQL follows a type's name, whatever the search path.
 CREATE SCHEMA attic;
-CREATE TABLE notes (word text DEFAULT 'sad'::mood::text, m mood);
+CREATE TABLE notes (word text DEFAULT 'sad'::mood::text CHECK (word::mood < 'happy'::mood), m mood UNIQUE);
 ALTER TYPE mood RENAME TO temper;
 ALTER TYPE temper SET SCHEMA attic;
 ALTER SCHEMA attic RENAME TO loft;
 CREATE TYPE mood AS ENUM ('other');
-INSERT INTO notes (m) VALUES ('sad');
-SELECT *, pg_typeof(m)::text FROM notes;
+INSERT INTO notes (m) VALUES ('sad') RETURNING *, pg_typeof(m)::text;
 INSERT INTO notes (m) VALUES ('sad');
 INSERT INTO notes VALUES ('elated');
 SELECT * FROM cheerful;
+
+-- Keys and checks hold across a new label.
+CREATE TYPE level AS ENUM ('low', 'mid', 'high');
+CREATE TABLE levels (l level PRIMARY KEY, mark text GENERATED ALWAYS AS (CASE WHEN l = 'low'::level THEN 'x' END) STORED);
+CREATE TABLE alarms (l level REFERENCES levels ON UPDATE CASCADE CHECK (l >= 'low'::level AND l <> 'high'));
+INSERT INTO levels VALUES ('low'), ('high');
+INSERT INTO alarms VALUES ('low');
+ALTER TYPE level RENAME VALUE 'low' TO 'faint';
+INSERT INTO levels VALUES ('faint'), ('mid') ON CONFLICT DO NOTHING RETURNING *;
+INSERT INTO alarms VALUES ('faint'), ('mid') RETURNING *;
+INSERT INTO alarms VALUES ('high');
+DELETE FROM levels WHERE l < 'mid';
+SELECT * FROM levels JOIN alarms USING (l) ORDER BY l;
+-- refused
+ALTER TYPE level RENAME VALUE 'high' TO 'loud';
 
 -- A migration that takes a label away.
 BEGIN;
@@ -139,8 +154,7 @@ SELECT * FROM sizes ORDER BY size;
 DROP SCHEMA loft;
 DROP TYPE loft.temper CASCADE;
 SELECT * FROM people;
-INSERT INTO notes DEFAULT VALUES;
-SELECT * FROM notes;
+INSERT INTO notes DEFAULT VALUES RETURNING *;
 SELECT * FROM cheerful;
 
 -- Only the owner changes a type.
