@@ -105,8 +105,8 @@ func findDependents(c *catalog.Catalog, targets []part) []dependency {
 	for _, target := range targets {
 		visit(target)
 	}
-	for i := range found {
-		found[i].automatic = automatic[found[i].part]
+	for i, d := range found {
+		found[i].automatic = automatic[d.part] || !d.part.whole() && seen[part{relation: d.part.relation}]
 	}
 	slices.Reverse(found)
 	return found

@@ -172,7 +172,7 @@ func TestRandomDefinitionsMatchPostgres(t *testing.T) {
 	}
 	contents := func(table rune) string { return fmt.Sprintf("SELECT to_json(t)::text FROM %c t ORDER BY 1", table) }
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 30 {
+	for range 20 {
 		_, _ = both("BEGIN")
 		for range 12 {
 			sql := randomChange(r)

@@ -40,7 +40,7 @@ CREATE INDEX hashed ON child USING hash (b);
 CREATE UNIQUE INDEX ON child (b, a);
 CREATE INDEX CONCURRENTLY IF NOT EXISTS hashed ON child (a);
 CREATE TABLE twin (LIKE child INCLUDING ALL);
-SELECT conrelid::regclass::text, conname, contype, conkey, confrelid::regclass, confkey, conindid::regclass, confupdtype, confdeltype, confmatchtype,
+SELECT conrelid::regclass::text, conname, contype, conkey, confrelid::regclass::text, confkey, conindid::regclass::text, confupdtype, confdeltype, confmatchtype,
     pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace ORDER BY 1, 2;
 SELECT tablename, indexname, indexdef FROM pg_indexes WHERE schemaname = 'public' AND indexname NOT LIKE '%lower%' ORDER BY 2;
 SELECT indexrelid::regclass::text, indnatts, indnkeyatts, indisunique, indisprimary, indkey::text, indoption::text, pg_get_indexdef(indexrelid, 1, true)
