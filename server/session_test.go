@@ -37,8 +37,6 @@ func TestTenantFixedAtLoginIsFinal(t *testing.T) {
 			`set "LAKEGATE.TENANT" = 'b'`:                      "42501",
 			"select set_config('lakegate.tenant', 'b', false)": "42501",
 			"set lakegate.tenants = '*'":                       "42501",
-			"set role admin":                                   "0A000",
-			"set session authorization fixed":                  "0A000",
 			"set lakegate.tenant = 'a'":                        "",
 			"set lakegate.tenant to default":                   "",
 			"reset lakegate.tenant":                            "",
@@ -46,6 +44,11 @@ func TestTenantFixedAtLoginIsFinal(t *testing.T) {
 			"discard all":                                      "",
 		} {
 			expect(t, conn, sql, want)
+			expect(t, conn, "select n from fixed", "1")
+		}
+		// Some of the logins may take these roles, and keep their tenant.
+		for _, sql := range []string{"set role admin", "set session authorization admin"} {
+			outcome(t, conn, sql)
 			expect(t, conn, "select n from fixed", "1")
 		}
 	}
