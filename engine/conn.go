@@ -74,6 +74,8 @@ func (c *Conn) Close() {
 // invalidated it leaks the connection, as DuckLake's rollback would then end the process.
 func (c *Conn) Abort() {
 	if c.closeStream(); !c.engine.invalidated() {
+		// A rollback fails if the catalog is lost. Inside Close, that too would end the process.
+		_, _ = c.Exec(context.Background(), "ROLLBACK")
 		c.Close()
 	}
 }

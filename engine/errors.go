@@ -157,6 +157,7 @@ var rules = []rule{
 
 	when("Out of Range", ``, pgerr.NumericValueOutOfRange, "value out of range"),
 	when("Conversion", ``, pgerr.DataException, "a value cannot be converted to the required type"),
+	when("Invalid|TransactionContext", `^Failed to .*(DuckLake|execute query|prepare COPY)`, pgerr.IOError, "could not use the lake's catalog"),
 	when("Invalid Input", `^Failed to `, pgerr.IOError, "could not read or write the lake or a file"),
 	when("Invalid Input", ``, pgerr.InvalidParameterValue, "invalid argument or input"),
 	when("Out of Memory", ``, pgerr.OutOfMemory, "out of memory"),
@@ -226,7 +227,7 @@ func IsFatal(err error) bool { return causeOf(err).fatal }
 func Reason(err error) string {
 	var known *pgerr.Error
 	if errors.As(err, &known) && known.Cause != nil {
-		return known.Cause.Error()
+		return Reason(known.Cause)
 	}
 	return err.Error()
 }
