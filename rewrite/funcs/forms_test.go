@@ -35,6 +35,9 @@ func TestFormsMatchPostgres(t *testing.T) {
 		if f.Volatile || f.OID >= firstExtraOID || f.form.file == "" || slices.Contains(o.samples.Unmatched, f.form.file) {
 			continue
 		}
+		if slices.Contains(f.Params, types.Record) { // rows have no literals; the differential suite has their cases
+			continue
+		}
 		t.Run(f.form.file+"/"+strings.ReplaceAll(f.String(), "/", "÷"), func(t *testing.T) {
 			c := &checker{oracle: o, t: t, rounded: f.Kind != Scalar}
 			choices := o.typeChoices(f)
