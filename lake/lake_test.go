@@ -3,10 +3,12 @@ package lake
 import (
 	"fmt"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/testenv"
+	"github.com/lakegate/lakegate/lake/store"
 )
 
 func onS3(t *testing.T, config Config) Config {
@@ -53,4 +55,37 @@ func TestWritesLastAndPlainDuckDBReadsThem(t *testing.T) {
 		f.equal(f.files("spare"), "[]")
 		f.reads("t", acme, "SELECT count(*) FROM @", "[[30001]]")
 	})
+}
+
+// syncRecorder notes which files have been made durable.
+type syncRecorder struct {
+	store.Store
+	synced sync.Map
+}
+
+func (r *syncRecorder) Sync(root string, files []string) error {
+	for _, file := range files {
+		r.synced.Store(file, true)
+	}
+	return r.Store.Sync(root, files)
+}
+
+func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
+	f := open(t, Config{})
+	recorder := &syncRecorder{Store: f.db.Store}
+	f.db.Store = recorder
+	for name, kind := range map[string]string{"registered": "int8", "inserted": "bytea", "no plain name": "int8"} {
+		f.create(name, "tenant_id text", "id int8", "v "+kind)
+		f.insert(name, everyone, "SELECT unnest(['acme', 'a/b %é~*+']), range, NULL FROM range(3)")
+		f.insert(name, acme, series(10, 10+bulk, "NULL"))
+		f.change(name, everyone, set{1: "-1"}, "c1 = 1")
+		f.change(name, everyone, nil, "c1 = 2")
+		f.must(f.Vacuum(ctx, f.table(name).OID))
+		f.reads(name, everyone, "SELECT count(*), min(c1) FROM @", sums(bulk+4, -1))
+	}
+	for _, file := range f.files(".parquet") {
+		if _, synced := recorder.synced.Load(file); !synced {
+			t.Errorf("%s was not synced", file)
+		}
+	}
 }
