@@ -106,6 +106,7 @@ linters:
           files: ["**/lake/*.go", "!$test"]
           deny: *project
           allow:
+            - github.com/lakegate/lakegate/lake/
             - github.com/lakegate/lakegate/catalog
             - github.com/lakegate/lakegate/engine
             - github.com/lakegate/lakegate/internal

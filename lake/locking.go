@@ -12,6 +12,7 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
+	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
@@ -93,20 +94,30 @@ func (t *Txn) lockRows(ctx context.Context, v view, table *catalog.Relation, wan
 		return renumbered, t.catchUp(ctx, v.after)
 	}
 	wanted = slices.DeleteFunc(slices.Clone(wanted), staged)
+	held := t.locks.Count()
 	unseen, complete, err := t.acquire(ctx, v, wanted, noWait)
-	t.unsure = t.unsure || !complete
-	switch {
-	case err != nil || len(unseen) == 0:
+	if err != nil {
 		return current, err
+	}
+	forgotten := !complete && t.locks.Count() > held
+	if t.settings.Isolation != ReadCommitted {
+		t.unsure, forgotten = t.unsure || forgotten, false
+	}
+	switch {
+	case len(unseen) == 0 && !forgotten:
+		return current, nil
 	case t.settings.Isolation != ReadCommitted:
 		if unseen, err = awaitAll(ctx, unseen); err != nil {
 			return current, err
 		}
 		return current, conflictWith(unseen, wanted)
 	case wanted[0].Whole || slices.ContainsFunc(unseen, func(r *journal.Record) bool { return r.Staged == nil }):
-		return stale, t.catchUp(ctx, unseen)
+		if _, err := awaitAll(ctx, unseen); err != nil {
+			return stale, err
+		}
+	default:
+		t.after = t.lake.journal.Merge(t.after, unseen)
 	}
-	t.after = t.lake.journal.Merge(t.after, unseen)
 	return stale, t.advance(ctx)
 }
 
@@ -204,6 +215,9 @@ func (e *execution) lockTargets(ctx context.Context, v view, step *plan.Lock, ro
 	claimed := len(e.claims)
 	for _, target := range step.Targets {
 		read := target.Read
+		if meta.HidesRowID(read.Table) {
+			return current, pgerr.Unsupported("locking the rows of a table that has a column named rowid")
+		}
 		ids := rows.where(anyNull(target.RowID).not()).project(target.RowID)
 		outcome, err := e.lockRows(ctx, v, read.Table, lockIDs(read, ids, 0, target.Strength), target.NoWait || read.SkipLocked && !ids.bulk())
 		switch {

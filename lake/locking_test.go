@@ -219,3 +219,26 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 		run(t, open(t, config), open(t, config))
 	})
 }
+
+func TestConflictsOutlastTheJournal(t *testing.T) {
+	const rows, step = 130_000, 10_000
+	f := withRows(t, Config{})
+	f.insert("t", globex, series(0, rows, "0"))
+	overtaken, untouched := f.beginAt(RepeatableRead), f.beginAt(RepeatableRead)
+	f.change("t", acme, increment, "c1 = 0")
+	// So many locks become whole ones, and crowd the journal.
+	for range 2 {
+		f.commit(func(txn *Txn) error {
+			for from := 0; from < rows; from += step {
+				f.must(change(txn, "t", globex, increment, fmt.Sprintf("c1 >= %d AND c1 < %d", from, from+step)))
+			}
+			f.equal(txn.locks.Count() < rows, true)
+			return nil
+		})
+	}
+	f.must(change(untouched, "t", acme, increment, "c1 = 1"))
+	f.must(untouched.Commit(ctx))
+	f.must(change(overtaken, "t", acme, increment, "c1 = 0"))
+	f.fails(overtaken.Commit(ctx), pgerr.SerializationFailure)
+	f.reads("t", acme, pairs, "[[0 1] [1 1] [2 0]]")
+}

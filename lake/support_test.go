@@ -76,7 +76,12 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) fails(err error, code pgerr.Code) *pgerr.Error {
+func (f *fixture) fails(err error, code pgerr.Code) {
+	f.t.Helper()
+	_ = f.failure(err, code)
+}
+
+func (f *fixture) failure(err error, code pgerr.Code) *pgerr.Error {
 	f.t.Helper()
 	if !pgerr.Is(err, code) {
 		f.t.Fatalf("got %#v, want %s", err, code)
@@ -135,12 +140,6 @@ func table(txn *Txn, name string) *catalog.Relation {
 }
 
 func (f *fixture) table(name string) *catalog.Relation { return table(f.begin(), name) }
-
-func alter(txn *Txn, name string, change func(*catalog.Relation)) error {
-	altered := *table(txn, name)
-	change(&altered)
-	return put(txn, &altered)
-}
 
 // writing plans the insertion of what a DuckDB query yields.
 func writing(relation *catalog.Relation, scope catalog.Scope, sql string, reads ...plan.Read) *plan.Write {

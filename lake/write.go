@@ -10,6 +10,7 @@ import (
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/locks"
+	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
@@ -59,7 +60,7 @@ func (e *execution) admit(ctx context.Context, write *plan.Write) (*stage.Check,
 		return nil, err
 	case !write.Scope.All && target.Table.Tenant < 0:
 		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s", write.Table.Name)
-	case write.Action != plan.Insert && write.Table.ColumnIndex("rowid") >= 0:
+	case write.Action != plan.Insert && meta.HidesRowID(write.Table):
 		return nil, pgerr.Unsupported("changing the rows of a table that has a column named rowid")
 	}
 	return &stage.Check{Write: write, Stored: target.Table, Schema: e.schemaOf(write.Table), Style: e.settings.Style}, nil

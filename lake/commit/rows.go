@@ -135,37 +135,39 @@ func (a *attempt) insert(ctx context.Context, conn *engine.Conn, w *write, query
 
 // replaceRows deletes and updates by rowid, which an updated row keeps.
 func (a *attempt) replaceRows(ctx context.Context, conn *engine.Conn, w *write) error {
-	for i, statement := range []func(from string) string{w.deleteSQL, w.updateSQL} {
-		changes := [][]stage.Change{w.deleted, w.updated}[i]
-		var from string
-		if len(changes) > 0 {
-			var release func()
-			from, release = w.feed(a.db.Engine, changes)
-			defer release()
-		} else if w.bulk != nil {
-			from = []string{w.bulk.Deleted, w.bulk.Updated}[i]
-		}
-		if from == "" {
-			continue
-		}
-		a.expectFiles(w)
-		count, err := conn.Exec(ctx, statement(from)+w.tenantFilter()+w.keyFilter(changes))
+	var bulk stage.Net
+	if w.bulk != nil {
+		bulk = *w.bulk
+	}
+	if err := a.replace(ctx, conn, w, w.deleteSQL, w.deleted, bulk.Deleted); err != nil {
+		return err
+	}
+	return a.replace(ctx, conn, w, w.updateSQL, w.updated, bulk.Updated)
+}
+
+// replace runs a statement on changes in memory, or else on those of a FROM item, if there are any.
+func (a *attempt) replace(ctx context.Context, conn *engine.Conn, w *write, statement func(from string) string, changes []stage.Change, from string) error {
+	wanted := int64(len(changes))
+	switch {
+	case wanted > 0:
+		var release func()
+		from, release = w.feed(a.db.Engine, changes)
+		defer release()
+	case from == "":
+		return nil
+	default:
+		rows, err := conn.Rows(ctx, "SELECT count(*) FROM "+from)
 		if err != nil {
 			return err
 		}
-		wanted := int64(len(changes))
-		if wanted == 0 {
-			rows, err := conn.Rows(ctx, "SELECT count(*) FROM "+from)
-			if err != nil {
-				return err
-			}
-			wanted = rows[0][0].(int64)
-		}
-		if count != wanted { // a merge outside the gateway can give rows other ids
-			return errRowGone
-		}
+		wanted = rows[0][0].(int64)
 	}
-	return nil
+	a.expectFiles(w)
+	count, err := conn.Exec(ctx, statement(from)+w.tenantFilter()+w.keyFilter(changes))
+	if err == nil && count != wanted { // a merge outside the gateway can give rows other ids
+		return errRowGone
+	}
+	return err
 }
 
 func (w *write) deleteSQL(from string) string {

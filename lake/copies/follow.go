@@ -43,14 +43,16 @@ func (l *localCopy) changesUpTo(snapshot int64) int {
 	return 0
 }
 
-// follow adds commits to the recent changes, and reports whether the journal had them. It lets go of the mutex meanwhile.
+// follow adds commits to the recent changes, and is false if the journal lacks one. It lets go of the mutex meanwhile.
 func (c *Cache) follow(ctx context.Context, local *localCopy, slice meta.Slice, commits []meta.Commit) bool {
 	for _, commit := range commits {
 		c.mu.Unlock()
 		changes, known := c.journal.Changes(ctx, c.db, commit, slice.Table)
 		c.mu.Lock()
 		switch {
-		case local.retired || local.catchingUp != nil || commit.Snapshot <= local.to:
+		case local.retired || local.catchingUp != nil:
+			return true
+		case commit.Snapshot <= local.to:
 			continue
 		case !known:
 			return false

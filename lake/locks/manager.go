@@ -60,8 +60,12 @@ func (o *Owner) Acquire(ctx context.Context, wanted []Lock, wait Wait) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, lock := range wanted {
+		ahead := m.waiting
+		if wait.Never {
+			ahead = nil
+		}
 		switch o.wanted = lock; {
-		case m.held.covers(lock, o), m.tryGrant(o, m.waiting):
+		case m.held.covers(lock, o), m.tryGrant(o, ahead):
 		case wait.Never:
 			return ErrBusy
 		default:

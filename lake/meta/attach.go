@@ -118,18 +118,18 @@ func (db *DB) inspectPostgres(ctx context.Context, location *Location) (found ex
 	if err := db.pool.QueryRow(ping, "SELECT 'B' < 'a' AND 'z' < 'é'").Scan(&db.Bytewise); errors.As(err, &refusal) {
 		return found, fmt.Errorf("the catalog at %s refused the connection (%s); check the user, password and database in --catalog", server, refusal.Message)
 	} else if err != nil {
-		return found, fmt.Errorf("cannot reach the catalog at %s (%s); check that PostgreSQL is running there, or correct --catalog", server, rootCause(err))
+		return found, fmt.Errorf("cannot reach the catalog at %s (%w); check that PostgreSQL is running there, or correct --catalog", server, rootCause(err))
 	}
 	found, err = db.inspect(ctx, "SELECT 1::bigint WHERE to_regclass($name) IS NOT NULL", args{"name": ducksql.String(db.tables + ".ducklake_metadata")})
 	if err != nil {
-		return found, fmt.Errorf("cannot read the catalog at %s (%s); give its user rights on DuckLake's tables", server, rootCause(err))
+		return found, fmt.Errorf("cannot read the catalog at %s (%w); give its user rights on DuckLake's tables", server, rootCause(err))
 	}
 	return found, nil
 }
 
 func rootCause(err error) error {
 	for {
-		switch wrapper := err.(type) {
+		switch wrapper := err.(type) { //nolint:errorlint // this is the unwrapping
 		case interface{ Unwrap() []error }:
 			err = wrapper.Unwrap()[0]
 		case interface{ Unwrap() error }:

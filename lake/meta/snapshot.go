@@ -102,6 +102,9 @@ func (s *Snapshot) plannedDir(schema, table string) string {
 	return dir
 }
 
+// HidesRowID reports whether an outside writer has given a table a column that leaves no way to name its rows.
+func HidesRowID(table *catalog.Relation) bool { return table.ColumnIndex("rowid") >= 0 }
+
 // CheckChange refuses a change that the lake cannot store.
 func (s *Snapshot) CheckChange(change catalog.Change) error {
 	switch after := change.After.(type) {
@@ -112,6 +115,9 @@ func (s *Snapshot) CheckChange(change catalog.Change) error {
 			return checkSchemaName(after.Name)
 		}
 	case *catalog.Relation:
+		if HidesRowID(after) && slices.ContainsFunc(after.Constraints, func(c catalog.Constraint) bool { return c.Kind != catalog.Check }) {
+			return pgerr.Unsupported("a key on a table that has a column named rowid")
+		}
 		return s.checkRelation(after)
 	}
 	return nil

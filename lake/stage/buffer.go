@@ -2,6 +2,7 @@ package stage
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/lakegate/lakegate/internal/types"
@@ -34,7 +35,7 @@ func size(v types.Value) int {
 func ReadAhead(reader types.RowReader) (rows [][]types.Value, rest types.RowReader, err error) {
 	for bytes := 0; bytes <= maxBufferBytes && len(rows) <= MaxRows; {
 		row, err := reader.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return rows, nil, nil
 		} else if err != nil {
 			return nil, nil, err
