@@ -111,7 +111,7 @@ func (e *editor) setMissing(column *catalog.Column) bool {
 	if err != nil || catalog.CheckText(text) != nil || catalog.SameName(text, "NULL") {
 		return false
 	}
-	column.Missing = literal(string(types.AppendText(nil, column.Type, value, e.Rewriter.Env.Style)))
+	column.Missing = literal(string(types.AppendText(nil, column.Type, value, e.Rewriter.Env.Style.WithFormats(types.Formats{}))))
 	return true
 }
 

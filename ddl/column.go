@@ -164,7 +164,7 @@ func (e *editor) typedConstant(text string, oid types.OID) (string, error) {
 	case oid == types.Bool || oid == types.Int4:
 		return fmt.Sprint(value), nil
 	}
-	return literal(string(types.AppendText(nil, t, value, style))) + "::" + system.TypeName(&e.Access, t), nil
+	return literal(string(types.AppendText(nil, t, value, style.WithFormats(types.Formats{})))) + "::" + system.TypeName(&e.Access, t), nil
 }
 
 func (e *editor) sequenceCalled(call *pg.FuncCall) *catalog.Relation {

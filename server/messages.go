@@ -40,6 +40,9 @@ func (c *conn) handle(message pgproto3.FrontendMessage) error {
 }
 
 func (c *conn) answer(message pgproto3.FrontendMessage) error {
+	if err := c.decodeText(message); err != nil {
+		return err
+	}
 	c.watch.start()
 	defer c.watch.stop()
 	switch m := message.(type) {
@@ -76,7 +79,9 @@ func (c *conn) ready() error {
 }
 
 func (c *conn) reportSettings() {
-	c.session.ReportSettings(func(name, value string) { c.out.send(&pgproto3.ParameterStatus{Name: name, Value: value}) })
+	c.session.ReportSettings(func(name, value string) {
+		c.out.send(&pgproto3.ParameterStatus{Name: name, Value: c.encodeText(value)})
+	})
 }
 
 func (c *conn) parse(m *pgproto3.Parse) error {

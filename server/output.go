@@ -44,6 +44,9 @@ func (o *output) rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int
 	for batch := firstBatch; from < to && o.err == nil; {
 		count, before := min(batch, to-from), len(o.buffer)
 		o.buffer = encoder.Append(o.buffer, chunk, from, from+count)
+		if err := encoder.Err(); err != nil {
+			return err
+		}
 		from += count
 		batch = min(fullBuffer*count/(len(o.buffer)-before)+1, count*firstBatch)
 		o.flushFrom(fullBuffer)

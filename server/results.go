@@ -28,7 +28,7 @@ func (c *conn) Columns(shape session.Shape) {
 	fields := make([]pgproto3.FieldDescription, len(shape.Columns))
 	for i, column := range shape.Columns {
 		fields[i] = pgproto3.FieldDescription{
-			Name:                 []byte(column.Name),
+			Name:                 []byte(c.encodeText(column.Name)),
 			TableOID:             uint32(column.Table),
 			TableAttributeNumber: uint16(column.Number),
 			DataTypeOID:          uint32(column.Type.OID),
@@ -96,14 +96,14 @@ func (c *conn) response(severity string, e *pgerr.Error) *pgproto3.ErrorResponse
 		Severity:            severity,
 		SeverityUnlocalized: severity,
 		Code:                string(e.Code),
-		Message:             fieldText(e.Message),
-		Detail:              fieldText(e.Detail),
-		Hint:                fieldText(e.Hint),
-		Where:               fieldText(e.Where),
-		SchemaName:          e.Schema,
-		TableName:           e.Table,
-		ColumnName:          e.Column,
-		ConstraintName:      e.Constraint,
+		Message:             c.encodeText(e.Message),
+		Detail:              c.encodeText(e.Detail),
+		Hint:                c.encodeText(e.Hint),
+		Where:               c.encodeText(e.Where),
+		SchemaName:          c.encodeText(e.Schema),
+		TableName:           c.encodeText(e.Table),
+		ColumnName:          c.encodeText(e.Column),
+		ConstraintName:      c.encodeText(e.Constraint),
 		Routine:             e.Routine,
 	}
 	if e.Position > 0 && c.session != nil {

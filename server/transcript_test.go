@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,12 +61,19 @@ func transcript(t *testing.T, url string, lines []string) []string {
 	}
 }
 
+var escapedByte = regexp.MustCompile(`\\x[[:xdigit:]]{2}`)
+
 // parseMessage reads a line such as "Bind | portal | statement | params | param formats | result formats".
 func parseMessage(line string) pgproto3.FrontendMessage {
 	f := make([]string, 6)
 	for i, field := range strings.Split(line, "|") {
 		f[i] = strings.TrimSpace(field)
 	}
+	// A byte that cannot be typed is written in the second field as \xHH.
+	f[1] = escapedByte.ReplaceAllStringFunc(f[1], func(escape string) string {
+		decoded, _ := hex.DecodeString(escape[2:])
+		return string(decoded)
+	})
 	switch f[0] {
 	case "Query":
 		return &pgproto3.Query{String: f[1]}

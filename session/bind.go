@@ -102,7 +102,11 @@ func decodeParam(oid types.OID, data []byte, binary bool, style *types.Style) (t
 	if binary {
 		return types.ParseBinary(types.Of(oid), data, style)
 	}
-	return types.Parse(types.Of(oid), string(data), style)
+	text, err := style.Charset().Decode(string(data))
+	if err != nil {
+		return nil, err
+	}
+	return types.Parse(types.Of(oid), text, style)
 }
 
 // paramContext names a parameter as Postgres does, without its value.

@@ -17,7 +17,7 @@ type Client interface {
 	Parameters([]types.OID)
 	// Columns announces the rows of a simple query.
 	Columns(Shape)
-	// Rows takes the rows from, up to but not including to. An error means that the client is gone.
+	// Rows takes the rows from, up to but not including to. An error is the encoder's, or means that the client is gone.
 	Rows(encoder *rowenc.Encoder, chunk *vector.Chunk, from, to int) error
 	// Row takes one row of encoded values, with nil for NULL.
 	Row([][]byte)

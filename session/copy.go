@@ -56,7 +56,7 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	}
 	// The client is asked for data only once the plan has passed every check.
 	var input struct{ io.ReadCloser }
-	write, err := rewriter.Load(table, positions, copyfmt.NewReader(&input, table.Name, columns, options, rewriter.Env.Style))
+	write, err := rewriter.Load(table, positions, copyfmt.NewReader(&input, table.Name, columns, options, options.Style(rewriter.Env.Style)))
 	if err != nil {
 		return "", err
 	}
@@ -102,10 +102,15 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	if err != nil {
 		return "", err
 	}
-	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(planned.Result.Columns, options, rewriter.Env.Style), result: result}
+	style := options.Style(rewriter.Env.Style)
+	rows := engineRows{verb: "COPY", encoder: rowenc.CopyRows(planned.Result.Columns, options, style), result: result}
 	defer rows.close()
+	header, err := style.Charset().Encode(options.AppendHeader(nil), 0)
+	if err != nil {
+		return "", err
+	}
 	s.client.CopyOut(len(columns), options.Binary())
-	s.client.CopyData(options.AppendHeader(nil))
+	s.client.CopyData(header)
 	count, err := rows.send(ctx, s.client, math.MaxInt64)
 	if err != nil {
 		return "", err

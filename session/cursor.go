@@ -118,7 +118,9 @@ func (r *cursorRows) send(ctx context.Context, client Client, limit int64) (sent
 		if err != nil || !exists {
 			return sent, err
 		}
-		client.Row(r.encoder.encode(row))
+		if err := r.encoder.send(client, row); err != nil {
+			return sent, err
+		}
 	}
 	return sent, nil
 }

@@ -89,23 +89,21 @@ type valueEncoder struct {
 	buffer []byte
 }
 
-// encode returns fields that are valid until the next call.
-func (e *valueEncoder) encode(row []types.Value) [][]byte {
+// send hands a row to the client.
+func (e *valueEncoder) send(client Client, row []types.Value) (err error) {
 	e.fields, e.buffer = e.fields[:0], slices.Grow(e.buffer[:0], 1) // only NULL is nil
 	for i, column := range e.shape.Columns {
-		start := len(e.buffer)
-		switch {
-		case row[i] == nil:
-			e.fields = append(e.fields, nil)
-			continue
-		case e.shape.IsBinary(i):
-			e.buffer = types.AppendBinary(e.buffer, column.Type, row[i])
-		default:
-			e.buffer = types.AppendText(e.buffer, column.Type, row[i], e.style)
+		var field []byte
+		if start := len(e.buffer); row[i] != nil {
+			if e.buffer, err = types.AppendForClient(e.buffer, column.Type, row[i], e.shape.IsBinary(i), e.style); err != nil {
+				return err
+			}
+			field = e.buffer[start:]
 		}
-		e.fields = append(e.fields, e.buffer[start:])
+		e.fields = append(e.fields, field)
 	}
-	return e.fields
+	client.Row(e.fields)
+	return nil
 }
 
 // knownRows is a result that needs no engine, such as that of SHOW or of a query of constants.
@@ -118,7 +116,9 @@ type knownRows struct {
 func (r *knownRows) send(_ context.Context, client Client, limit int64) (int64, error) {
 	count := min(int64(len(r.rows)), limit)
 	for _, row := range r.rows[:count] {
-		client.Row(r.encoder.encode(row))
+		if err := r.encoder.send(client, row); err != nil {
+			return 0, err
+		}
 	}
 	r.rows = r.rows[count:]
 	return count, nil

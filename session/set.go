@@ -173,7 +173,7 @@ func (s *Session) show(name string) *command {
 		run: func(_ context.Context, p *portal) (string, error) {
 			columns, rows, err := result()
 			p.shape.HasRows, p.shape.Columns = true, columns
-			p.rows = &knownRows{verb: "SHOW", encoder: valueEncoder{shape: p.shape}, rows: rows}
+			p.rows = &knownRows{verb: "SHOW", encoder: valueEncoder{shape: p.shape, style: s.settings.now().style()}, rows: rows}
 			return "", err
 		},
 	}

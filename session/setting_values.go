@@ -170,35 +170,6 @@ func printableName(_, text string) (value, error) {
 	return value{text: string(name)}, nil
 }
 
-var notAlphanumeric = regexp.MustCompile(`[^a-z0-9]`)
-
-func encoding(_, text string) (value, error) {
-	switch notAlphanumeric.ReplaceAllString(strings.ToLower(text), "") {
-	case "utf8", "unicode":
-		text = "UTF8"
-	case "sqlascii":
-		text = "SQL_ASCII"
-	}
-	return value{text: text}, nil
-}
-
-func dateStyle(name, text string) (value, error) {
-	words, ok := ident.Split(text, ',')
-	if !ok {
-		return value{}, errInvalidValue(name, text).WithDetail("List syntax is invalid.")
-	}
-	for _, word := range words {
-		switch strings.ToLower(word) {
-		case "iso", "mdy", "us", "noneuro", "noneuropean", "default":
-		case "sql", "postgres", "german", "ymd", "dmy", "euro", "european":
-			return value{text: text}, nil
-		default:
-			return value{}, errInvalidValue(name, text).WithDetail(`Unrecognized key word: "%s".`, word)
-		}
-	}
-	return value{text: "ISO, MDY"}, nil
-}
-
 func timeZone(_, text string) (value, error) {
 	zone, err := types.LoadZone(text)
 	if err != nil {

@@ -97,6 +97,8 @@ func (s *settings) set(c change) error {
 	case d.flags&mode != 0:
 		c.local = true
 		err = s.checkModeLocked(key, v.text, c.reset)
+	case key == dateStyleSetting && !c.reset:
+		v, err = changeDateStyle(d.name, c.text, s.current.dateStyle(), s.login.dateStyle())
 	case slices.Contains(identityKeys, key):
 		return s.setIdentityLocked(key, v, c)
 	case definitions[key] == nil:

@@ -46,12 +46,8 @@ func TestInitialValuesPassTheirOwnChecks(t *testing.T) {
 
 func TestWhatWouldNotBeHonouredIsRefused(t *testing.T) {
 	for setting, want := range map[string]pgerr.Code{
-		"DateStyle=ISO, DMY":              pgerr.FeatureNotSupported,
-		"DateStyle=German":                pgerr.FeatureNotSupported,
-		"client_encoding=LATIN1":          pgerr.FeatureNotSupported,
+		"client_encoding=JOHAB":           pgerr.FeatureNotSupported,
 		"standard_conforming_strings=off": pgerr.FeatureNotSupported,
-		"IntervalStyle=iso_8601":          pgerr.FeatureNotSupported,
-		"bytea_output=escape":             pgerr.FeatureNotSupported,
 		"transaction_timeout=1s":          pgerr.FeatureNotSupported,
 		"enable_seqscan=off":              pgerr.FeatureNotSupported,
 		"role=admin":                      pgerr.InsufficientPrivilege,

@@ -5,7 +5,6 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
-	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake"
 	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/funcs"
@@ -65,16 +64,11 @@ func (s *Session) isolation() lake.Isolation {
 }
 
 func (s *Session) newView(access *tenant.Access) *funcs.Env {
-	values := s.settings.now()
+	style := s.settings.now().style()
+	style.Now, style.Objects, style.Enums = s.txn.start, system.Names(access), access.Enum
 	return &funcs.Env{
-		Access: access,
-		Style: &types.Style{
-			Zone:             values.zone(),
-			ExtraFloatDigits: int(values.integer("extra_float_digits")),
-			Now:              s.txn.start,
-			Objects:          system.Names(access),
-			Enums:            access.Enum,
-		},
+		Access:         access,
+		Style:          style,
 		Settings:       statementSettings{settings: s.settings},
 		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
 		Backend:        backend{s},

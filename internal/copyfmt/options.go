@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakegate/lakegate/internal/charset"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
 )
 
 // Option is one entry of a COPY statement's option list.
@@ -24,11 +26,23 @@ type Options struct {
 	header, matchHeader      bool
 	delimiter, quote, escape byte
 	null                     string
+	encoding                 *charset.Charset
+	hasEncoding              bool
 
 	forceQuote, forceNotNull, forceNull []bool // by column
 
 	// special marks the bytes that output must escape or quote.
 	special [256]bool
+}
+
+// Style returns the session's style with the encoding that the options name, if any. Binary data is always in the client's.
+func (o *Options) Style(session *types.Style) *types.Style {
+	if !o.hasEncoding || o.binary {
+		return session
+	}
+	style := *session
+	style.Encoding = o.encoding
+	return &style
 }
 
 // optionSet holds options by name.
@@ -150,9 +164,13 @@ func (o *Options) takeWord(option Option, in bool) *pgerr.Error {
 			return invalid(`COPY format "%s" not recognized`, option.Value)
 		}
 	case "encoding":
-		if !slices.Contains([]string{"utf8", "utf-8", "utf_8", "unicode"}, word) {
-			return pgerr.Unsupported(`COPY in encoding "%s"`, option.Value).WithHint("Convert the data to UTF8.")
+		encoding, _, err := charset.Named(word)
+		if pgerr.Is(err, pgerr.InvalidParameterValue) {
+			return invalid(`argument to option "encoding" must be a valid encoding name`)
+		} else if err != nil {
+			return pgerr.From(err)
 		}
+		o.encoding, o.hasEncoding = encoding, true
 	case "default":
 		return pgerr.Unsupported("COPY with DEFAULT")
 	case "on_error":

@@ -30,7 +30,7 @@ func NewReader(r io.Reader, table string, columns []types.Type, options *Options
 		return newBinaryReader(r, table, options.columns, columns, style)
 	}
 	return &reader{
-		Options: options, lines: lineReader{Options: options, source: r},
+		Options: options, lines: lineReader{Options: options, source: style.Charset().Reader(r)},
 		table: table, types: columns, style: style, row: make([]types.Value, len(columns)+1),
 	}
 }
@@ -142,7 +142,7 @@ func (r *reader) hint() string {
 	case strings.HasPrefix(r.line, "\ufeff"):
 		return "The data starts with a byte-order mark. Save it as UTF-8 without one, or skip a header line with HEADER true."
 	case !utf8.ValidString(r.line):
-		return "The data is in another encoding. Convert it to UTF-8."
+		return "The data is in another encoding. Convert it to UTF-8, or name it in the option ENCODING."
 	case r.line == "" && len(r.columns) > 1:
 		return "The line is empty. Remove it."
 	case r.lines.number > 2 || r.lines.number == 2 && !r.header: // the lines before had the right form

@@ -2,6 +2,7 @@
 package rowenc
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -18,6 +19,7 @@ type Encoder struct {
 	text    *copyfmt.Options // set for COPY's text and CSV formats
 	// prefix goes into the next message. Clients expect the header of a binary COPY together with its first row.
 	prefix, trailer string
+	err             error
 }
 
 type column struct {
@@ -48,7 +50,7 @@ func CopyRows(columns []types.Type, options *copyfmt.Options, style *types.Style
 	}
 	e := &Encoder{style: style, kind: 'd', text: options}
 	for i, t := range columns {
-		e.columns = append(e.columns, column{typ: t, protect: !printsPlainly(t.OID) || !options.Verbatim(i)})
+		e.columns = append(e.columns, column{typ: t, protect: !style.IsPlain() || !printsPlainly(t.OID) || !options.Verbatim(i)})
 	}
 	return e
 }
@@ -68,13 +70,16 @@ func (e *Encoder) Append(dst []byte, chunk *vector.Chunk, from, to int) []byte {
 	for i := range e.columns {
 		c := &e.columns[i]
 		c.vector = &chunk.Columns[i]
-		if c.binary {
+		switch {
+		case !e.style.IsPlain():
+			c.encode = e.styledEncoder(c)
+		case c.binary:
 			c.encode = binaryEncoder(c.vector, c.typ)
-		} else {
+		default:
 			c.encode = textEncoder(c.vector, c.typ, e.style)
 		}
 	}
-	for row := from; row < to; row++ {
+	for row := from; row < to && e.err == nil; row++ {
 		lengthAt := len(dst) + 1
 		dst = append(dst, e.kind, 0, 0, 0, 0)
 		if e.prefix != "" {
@@ -83,11 +88,29 @@ func (e *Encoder) Append(dst []byte, chunk *vector.Chunk, from, to int) []byte {
 		if e.text == nil {
 			dst = e.appendFields(dst, row)
 		} else {
-			dst = e.appendLine(dst, row)
+			dst, e.err = e.style.Charset().Encode(e.appendLine(dst, row), len(dst))
+		}
+		if e.err != nil {
+			return dst[:lengthAt-1]
 		}
 		binary.BigEndian.PutUint32(dst[lengthAt:], uint32(len(dst)-lengthAt))
 	}
 	return dst
+}
+
+// Err is set once Append has stopped at a character that the client's encoding lacks.
+func (e *Encoder) Err() error { return e.err }
+
+// styledEncoder obeys any style. A line of COPY is converted whole, once its values are escaped.
+func (e *Encoder) styledEncoder(c *column) encodeFunc {
+	return func(dst []byte, row int) []byte {
+		if e.text != nil {
+			return types.AppendText(dst, c.typ, c.vector.Value(row), e.style)
+		}
+		dst, err := types.AppendForClient(dst, c.typ, c.vector.Value(row), c.binary, e.style)
+		e.err = cmp.Or(e.err, err)
+		return dst
+	}
 }
 
 // Trailer is the COPY data that follows the last row, if any does.

@@ -84,7 +84,7 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		}
 		fallthrough
 	case Text, Varchar, BPChar, Name, Unknown, JSON, ACLItem, NodeTree:
-		return Parse(t, string(r.take(len(r.data))), nil)
+		return r.text(t)
 	case Bytea:
 		return append([]byte{}, r.take(len(r.data))...), nil
 	case UUID:
@@ -107,12 +107,20 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		return boxed(fitInterval(t, Span{Micros: int64(r.uint(8)), Days: r.int32(), Months: r.int32()}))
 	}
 	if t.OID.IsEnum() {
-		return Parse(t, string(r.take(len(r.data))), r.style)
+		return r.text(t)
 	}
 	if !t.OID.isArray() {
 		return nil, pgerr.Unsupported("type %s", t.OID)
 	}
 	return boxed(r.array(t))
+}
+
+func (r *binaryReader) text(t Type) (Value, error) {
+	text, err := r.style.Charset().Decode(string(r.take(len(r.data))))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(t, text, r.style)
 }
 
 func (r *binaryReader) date() (Days, error) {
@@ -160,6 +168,8 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 			dst = append(dst, JSONBVersion)
 		}
 		return appendString(dst, t, v)
+	case encodedText:
+		return append(dst, v...)
 	case []byte:
 		return append(dst, v...)
 	case [16]byte:

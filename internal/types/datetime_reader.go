@@ -243,7 +243,7 @@ func (r *momentReader) packed(text string, dateAllowed bool) (err error) {
 	return r.claim(clockPart)
 }
 
-// field places a lone number by its length and by what is known so far. The default order is month, day, year.
+// field places a lone number by its length and by what is known so far. DateStyle settles the rest.
 func (r *momentReader) field(text string, namedMonth bool) error {
 	if r.has(dateParts) {
 		if _, _, err := cutInt(text, 32); err != nil {
@@ -258,15 +258,18 @@ func (r *momentReader) field(text string, namedMonth bool) error {
 		}
 		return errField
 	}
-	value, long := int(n), len(text) > 2
+	value, long, order := int(n), len(text) > 2, r.style.formats().Order
 	switch known := r.seen & dateParts; {
 	case known == yearPart && len(text) == 3 && 1 <= value && value <= 366:
 		r.dayOfYear, r.month, r.day = value, 1, 1
 		return r.claim(monthPart | dayPart)
-	case known == monthPart|dayPart, long && (known == 0 || known == monthPart && namedMonth):
+	case known == monthPart|dayPart, (long || order == YMD) && (known == 0 || known == monthPart && namedMonth):
 		r.year, r.shortYear = value, !long
 		return r.claim(yearPart)
-	case known&monthPart == 0:
+	case known == yearPart|monthPart && namedMonth && long && r.shortYear: // what was taken for the year was the day
+		r.day, r.year, r.shortYear = r.year, value, false
+		return r.claim(dayPart)
+	case known&monthPart == 0 && (known != 0 || order != DMY):
 		r.month = value
 		return r.claim(monthPart)
 	}

@@ -60,7 +60,7 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		m, err := parseTimestamp(t, text, style)
 		return boxed(Instant(m), err)
 	case Interval:
-		return boxed(parseInterval(t, text))
+		return boxed(parseInterval(t, text, style.formats().Intervals))
 	case JSON:
 		return boxed(text, checkJSON(text))
 	case JSONB:

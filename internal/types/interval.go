@@ -102,9 +102,9 @@ func (s *spanSum) addMicros(micros float64) {
 
 func errInfiniteInterval() error { return pgerr.Unsupported("an infinite interval") }
 
-func parseInterval(t Type, text string) (Span, error) {
+func parseInterval(t Type, text string, style IntervalStyle) (Span, error) {
 	fields, _ := t.intervalFields()
-	sum, err := sumWords(text, fields)
+	sum, err := sumWords(text, fields, style)
 	if errors.Is(err, errFormat) && !sum.overflow {
 		sum, err = sumISO(text)
 	}
@@ -147,7 +147,7 @@ type wordReader struct {
 	waiting bool
 }
 
-func sumWords(text string, fields int32) (spanSum, error) {
+func sumWords(text string, fields int32, style IntervalStyle) (spanSum, error) {
 	tokens, err := tokenize(text)
 	if err != nil {
 		return spanSum{}, err
@@ -163,6 +163,9 @@ func sumWords(text string, fields int32) (spanSum, error) {
 				return spanSum{}, errInfiniteInterval()
 			}
 		}
+	}
+	if style == StandardIntervals {
+		spreadSign(tokens)
 	}
 	for _, t := range slices.Backward(tokens) {
 		if err := r.token(t); err != nil {

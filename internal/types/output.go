@@ -21,19 +21,22 @@ func AppendText(dst []byte, t Type, v Value, style *Style) []byte {
 	case string:
 		return appendString(dst, t, v)
 	case []byte:
+		if style.formats().EscapeBytea {
+			return appendEscapedBytea(dst, v)
+		}
 		return AppendBytea(dst, v)
 	case [16]byte:
 		return AppendUUID(dst, v)
 	case Days:
-		return AppendDate(dst, v)
+		return style.formats().appendDate(dst, v)
 	case Clock:
 		return AppendClock(dst, v)
 	case Micros:
-		return AppendTimestamp(dst, v)
+		return style.formats().appendTimestamp(dst, v, "")
 	case Instant:
-		return AppendTimestampTZ(dst, v, v.Offset(style.Location()))
+		return style.formats().appendInstant(dst, v, style.Location())
 	case Span:
-		return AppendInterval(dst, v)
+		return style.formats().Intervals.append(dst, v)
 	case []Value:
 		if t.OID == Record {
 			return appendRecord(dst, t.Fields(), v, style)

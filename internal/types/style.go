@@ -1,6 +1,10 @@
 package types
 
-import "time"
+import (
+	"time"
+
+	"github.com/lakegate/lakegate/internal/charset"
+)
 
 // Style holds the session settings that text input and output depend on. A nil
 // Style stands for Postgres's defaults in UTC.
@@ -8,6 +12,9 @@ type Style struct {
 	Zone *time.Location // its String is the TimeZone setting
 	// ExtraFloatDigits is the extra_float_digits setting.
 	ExtraFloatDigits int
+	Formats          Formats
+	// Encoding is the client's. Only ParseBinary and AppendForClient apply it.
+	Encoding *charset.Charset
 	// Now is the transaction's start, for input such as 'now' and 'today'.
 	Now Instant
 	// Objects gives the reg* types their names.
@@ -36,6 +43,44 @@ func (s *Style) FloatDigits() int {
 		return 1
 	}
 	return s.ExtraFloatDigits
+}
+
+// Charset returns the client's encoding.
+func (s *Style) Charset() *charset.Charset {
+	if s == nil {
+		return nil
+	}
+	return s.Encoding
+}
+
+// WithFormats returns a copy that has other formats. With the zero Formats, text means the same to every session.
+func (s *Style) WithFormats(formats Formats) *Style {
+	if s.formats() == formats {
+		return s
+	}
+	changed := Style{ExtraFloatDigits: s.FloatDigits()}
+	if s != nil {
+		changed = *s
+	}
+	changed.Formats = formats
+	return &changed
+}
+
+// ForJSON returns the style with ISO dates, which JSON has whatever DateStyle is.
+func (s *Style) ForJSON() *Style {
+	formats := s.formats()
+	formats.Dates = ISODates
+	return s.WithFormats(formats)
+}
+
+// IsPlain reports whether the formats and the encoding are the defaults, for which there are faster ways.
+func (s *Style) IsPlain() bool { return s.formats() == Formats{} && s.Charset() == nil }
+
+func (s *Style) formats() Formats {
+	if s == nil {
+		return Formats{}
+	}
+	return s.Formats
 }
 
 func (s *Style) now() Instant {

@@ -9,12 +9,15 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
+// argumentClause is under the rules for stored expressions, though nothing keeps it.
+var argumentClause = clause{name: "EXECUTE parameters", stored: true}
+
 // Arguments binds those of an EXECUTE, as a query of one row that has the parameters' types.
 func (b *Binder) Arguments(expressions []*pg.Node, params []types.OID) (_ *bound.Statement, err error) {
 	defer recovered(&err)
 	query := &bound.Select{}
 	for i, expression := range expressions {
-		e := b.onRow(expression, clause{name: "EXECUTE parameters", stored: true}, nil, nil)
+		e := b.onRow(expression, argumentClause, nil, nil)
 		if !funcs.CanCast(e.Type.OID, params[i], funcs.Assignment) {
 			check(pgerr.New(pgerr.DatatypeMismatch, "parameter $%d of type %s cannot be coerced to the expected type %s", i+1, e.Type.OID, params[i]).
 				WithHint("You will need to rewrite or cast the expression."), e.Location)

@@ -107,7 +107,7 @@ func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
 	if to.OID != types.Interval {
 		to = types.Of(to.OID)
 	}
-	value, err := types.Parse(to, text, b.Env.Style)
+	value, err := b.readLiteral(to, text)
 	check(err, e.Location)
 	return located(constant(value, to.OID), e.Location)
 }

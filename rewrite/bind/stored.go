@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"reflect"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -48,6 +49,23 @@ func (b *Binder) storedOn(text string, c clause, table *catalog.Relation, row []
 	expression, err := parse.StoredExpression(text)
 	check(err, nowhere)
 	return b.onRow(expression, c, table, func(position int) *bound.Expr { return row[position] })
+}
+
+// readLiteral reads a string as a value. The catalog keeps SQL as text, which must mean
+// the same to every session, so a literal there is read under the default styles.
+func (b *Binder) readLiteral(t types.Type, text string) (types.Value, error) {
+	own, common := b.Env.Style, b.Env.Style.WithFormats(types.Formats{})
+	if b.view != nil || b.inStoredText {
+		return types.Parse(t, text, common)
+	}
+	value, err := types.Parse(t, text, own)
+	if storing := b.defining != nil || b.level != nil && b.level.clause.stored && b.level.clause != argumentClause; storing && own != common && err == nil {
+		if other, _ := types.Parse(t, text, common); !reflect.DeepEqual(other, value) {
+			return nil, pgerr.Unsupported("a literal in a definition that depends on DateStyle or IntervalStyle").
+				WithHint("Write it as '%s'.", types.AppendText(nil, t, value, common))
+		}
+	}
+	return value, err
 }
 
 // defaultOf is the value of a column that a statement leaves out. That of a generated one is computed later.

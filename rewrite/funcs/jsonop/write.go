@@ -30,7 +30,7 @@ func Append(dst []byte, t types.Type, v types.Value, style *types.Style) []byte 
 		}
 		return append(dst, ']')
 	}
-	text := string(types.AppendText(nil, t, v, style))
+	text := string(types.AppendText(nil, t, v, style.ForJSON()))
 	switch t.OID {
 	case types.JSON, types.JSONB:
 		return append(dst, text...)
