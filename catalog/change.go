@@ -137,6 +137,9 @@ func Needs(object Object) []OID {
 			}
 		}
 	}
+	for _, d := range DefaultsOf(object) {
+		oids, grants = append(oids, d.Role), slices.Concat(grants, d.Grants)
+	}
 	for _, grant := range grants {
 		oids = append(oids, grant.Role)
 	}

@@ -39,6 +39,9 @@ func (r *Relation) Noun() string {
 	if r.Kind == KindSystem {
 		return string(KindTable)
 	}
+	if r.Materialized() {
+		return "materialized view"
+	}
 	return string(cmp.Or(r.Kind, KindTable))
 }
 

@@ -27,11 +27,12 @@ type Object interface{ ID() OID }
 
 // Schema is a namespace. The schema "public" is the lake's "main".
 type Schema struct {
-	OID     OID     `json:"oid"`
-	Name    string  `json:"name"`
-	Owner   OID     `json:"owner"`
-	Grants  []Grant `json:"grants,omitempty"`
-	Comment string  `json:"comment,omitempty"`
+	OID      OID             `json:"oid"`
+	Name     string          `json:"name"`
+	Owner    OID             `json:"owner"`
+	Grants   []Grant         `json:"grants,omitempty"`
+	Comment  string          `json:"comment,omitempty"`
+	Defaults []DefaultGrants `json:"defaults,omitempty"`
 	// Tenant is the one for which a session made a temporary schema.
 	Tenant string `json:"tenant,omitempty"`
 }
@@ -63,8 +64,11 @@ type Relation struct {
 	// TenantColumn names the column that scopes a table, exactly as Columns spells it, or is empty.
 	TenantColumn string `json:"tenant_column,omitempty"`
 	// Shared marks a table that every tenant may read whole.
-	Shared bool  `json:"shared,omitempty"`
-	View   *View `json:"view,omitempty"`
+	Shared bool `json:"shared,omitempty"`
+	// View is set for a view, and for a table that is a materialized view.
+	View *View `json:"view,omitempty"`
+	// Unpopulated marks a materialized view that was left WITH NO DATA.
+	Unpopulated bool `json:"unpopulated,omitempty"`
 	// Constraints are in the order in which they were made.
 	Constraints []Constraint `json:"constraints,omitempty"`
 	Sequence    *Sequence    `json:"sequence,omitempty"`
@@ -81,6 +85,9 @@ type Relation struct {
 
 // Temporary reports whether the relation is one session's own.
 func (r *Relation) Temporary() bool { return IsTemporary(r.OID) }
+
+// Materialized reports whether the relation is a table that only REFRESH writes.
+func (r *Relation) Materialized() bool { return r.Kind == KindTable && r.View != nil }
 
 // OnCommit is what the end of a transaction does to a temporary table.
 type OnCommit string
@@ -147,8 +154,9 @@ type Role struct {
 	Superuser bool   `json:"superuser,omitempty"`
 	BypassRLS bool   `json:"bypass_rls,omitempty"`
 	// NoInherit is the default for the role's later memberships.
-	NoInherit bool         `json:"no_inherit,omitempty"`
-	MemberOf  []Membership `json:"member_of,omitempty"`
+	NoInherit bool            `json:"no_inherit,omitempty"`
+	MemberOf  []Membership    `json:"member_of,omitempty"`
+	Defaults  []DefaultGrants `json:"defaults,omitempty"`
 	// Verifier is the SCRAM-SHA-256 secret in Postgres's format, or empty.
 	Verifier string `json:"verifier,omitempty"`
 	// Settings are those of ALTER ROLE SET, by lower-case name.

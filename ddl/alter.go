@@ -89,7 +89,8 @@ func (e *editor) alterRelation(s *pg.AlterTableStmt) error {
 			switch {
 			case act == nil:
 				return pgerr.Unsupported("this form of ALTER %s", strings.ToUpper(relation.Noun()))
-			case relation.Kind != catalog.KindTable && command.Subtype != pg.AlterTableType_AT_ChangeOwner:
+			case relation.Kind != catalog.KindTable && command.Subtype != pg.AlterTableType_AT_ChangeOwner,
+				relation.Materialized() && !slices.Contains(materializedActions, command.Subtype):
 				return errNotAlterable(relation, command)
 			case when == current:
 				if err := act(e, e.edit(relation.OID), command); err != nil {

@@ -147,6 +147,14 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 			tag = "GRANT ROLE"
 		}
 		return tag, func() error { return e.grantRoles(s.GrantRoleStmt) }
+	case *pg.Node_AlterDefaultPrivilegesStmt:
+		return "ALTER DEFAULT PRIVILEGES", func() error { return e.alterDefaultPrivileges(s.AlterDefaultPrivilegesStmt) }
+	case *pg.Node_ReassignOwnedStmt:
+		return "REASSIGN OWNED", func() error { return e.reassignOwned(s.ReassignOwnedStmt) }
+	case *pg.Node_DropOwnedStmt:
+		return "DROP OWNED", func() error { return e.dropOwned(s.DropOwnedStmt) }
+	case *pg.Node_SecLabelStmt:
+		return "SECURITY LABEL", func() error { return e.label(s.SecLabelStmt) }
 	case *pg.Node_CreatedbStmt:
 		return "CREATE DATABASE", func() error { return errDatabase("CREATE") }
 	case *pg.Node_DropdbStmt:
@@ -158,6 +166,7 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 var nouns = map[pg.ObjectType]string{
 	pg.ObjectType_OBJECT_SCHEMA: "schema", pg.ObjectType_OBJECT_TABLE: "table", pg.ObjectType_OBJECT_VIEW: "view",
 	pg.ObjectType_OBJECT_SEQUENCE: "sequence", pg.ObjectType_OBJECT_INDEX: "index", pg.ObjectType_OBJECT_TYPE: "type",
+	pg.ObjectType_OBJECT_MATVIEW: "materialized view",
 }
 
 func tagFor(verb string, kind pg.ObjectType) string {

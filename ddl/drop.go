@@ -91,10 +91,12 @@ func (e *editor) schemaToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, err
 		return nil, pgerr.Unsupported("dropping a temporary schema").WithHint("Use DISCARD TEMP.")
 	}
 	if schema.OID == catalog.PublicSchema {
-		return nil, pgerr.Unsupported("dropping schema public").WithHint(`It is the lake's schema "main", which always exists.`)
+		return nil, errDropPublic
 	}
 	return schema, nil
 }
+
+var errDropPublic = pgerr.Unsupported("dropping schema public").WithHint(`It is the lake's schema "main", which always exists.`)
 
 // relationToDrop returns nil for a relation that IF EXISTS skips.
 func (e *editor) relationToDrop(s *pg.DropStmt, node *pg.Node) (catalog.Owned, error) {

@@ -56,7 +56,7 @@ func (e *editor) referencedTable(table *catalog.Relation, name *pg.RangeVar) (*c
 	switch {
 	case err != nil:
 		return nil, err
-	case parent.Kind != catalog.KindTable:
+	case parent.Kind != catalog.KindTable || parent.Materialized():
 		return nil, pgerr.New(pgerr.WrongObjectType, `referenced relation "%s" is not a table`, parent.Name)
 	case table.Temporary() && !parent.Temporary():
 		return nil, pgerr.New(pgerr.InvalidTableDefinition, "constraints on temporary tables may reference only temporary tables")

@@ -151,7 +151,13 @@ func (e *editor) changeGrants(target catalog.Owned, grantees []catalog.OID, priv
 	if err := e.RequireChange(target); err != nil {
 		return err
 	}
-	grants := slices.Clone(target.ACL())
+	e.putGrants(target, regranted(target.ACL(), grantees, privileges, give))
+	return nil
+}
+
+// regranted returns a copy of grants in which privileges are given or taken. It may have empty entries.
+func regranted(grants []catalog.Grant, grantees []catalog.OID, privileges catalog.Privilege, give bool) []catalog.Grant {
+	grants = slices.Clone(grants)
 	for _, grantee := range grantees {
 		i := slices.IndexFunc(grants, func(g catalog.Grant) bool { return g.Role == grantee })
 		if i < 0 {
@@ -163,17 +169,18 @@ func (e *editor) changeGrants(target catalog.Owned, grantees []catalog.OID, priv
 			grants[i].Privileges &^= privileges
 		}
 	}
+	return grants
+}
+
+func (e *editor) putGrants(target catalog.Owned, grants []catalog.Grant) {
 	// The owner's entry stays even when empty, since without one the owner holds everything.
 	grants = slices.DeleteFunc(grants, func(g catalog.Grant) bool { return g.Privileges == 0 && g.Role != target.OwnedBy() })
 	switch object := target.(type) {
 	case *catalog.Schema:
-		changed := *object
-		changed.Grants = grants
-		e.put(&changed)
+		object = new(*object)
+		object.Grants = grants
+		e.put(object)
 	case *catalog.Relation:
-		changed := *object
-		changed.Grants = grants
-		e.put(&changed)
+		e.edit(object.OID).Grants = grants
 	}
-	return nil
 }

@@ -162,7 +162,7 @@ func (e *editor) newRelation(schema *catalog.Schema, name string, kind catalog.K
 	if hasRowType(kind) && e.Catalog.EnumNamed(schema.OID, name) != nil {
 		return nil, errTypeExists(name)
 	}
-	return &catalog.Relation{OID: e.newOID(schema.OID), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID}, nil
+	return &catalog.Relation{OID: e.newOID(schema.OID), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID, Grants: e.initialGrants(e.Role.OID, kind, schema)}, nil
 }
 
 func (e *editor) checkRelationName(schema catalog.OID, name string) error {

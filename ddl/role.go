@@ -210,6 +210,8 @@ func (e *editor) dropRole(role *catalog.Role) error {
 	var lines []string
 	for _, object := range e.Catalog.Objects() {
 		switch owned, ok := object.(catalog.Owned); {
+		case slices.ContainsFunc(catalog.DefaultsOf(object), func(d catalog.DefaultGrants) bool { return d.Mentions(role.OID) }):
+			lines = append(lines, "default privileges")
 		case ok && owned.Noun() == "index":
 		case ok && owned.OwnedBy() == role.OID:
 			lines = append(lines, "owner of "+e.describe(owned))

@@ -50,7 +50,7 @@ func (e *editor) refill(table *catalog.Relation) *refill {
 
 // verify asks that the rows meet a constraint, or a column's NOT NULL.
 func (e *editor) verify(p part) {
-	if e.original.Relation(p.relation) != nil && !slices.Contains(e.unverified, p) {
+	if old := e.original.Relation(p.relation); old != nil && !old.Unpopulated && !slices.Contains(e.unverified, p) {
 		e.unverified = append(e.unverified, p)
 	}
 }
@@ -100,7 +100,7 @@ func (e *editor) hold(d *Definition, oid catalog.OID) {
 func (e *editor) readWhole(d *Definition, oid catalog.OID) error {
 	e.hold(d, oid)
 	table := e.original.Relation(oid)
-	if table == nil || table.TenantColumn == "" || e.Acting() == "" {
+	if table == nil || table.Unpopulated || table.TenantColumn == "" || e.Acting() == "" {
 		return nil
 	}
 	sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s::text <> %s", fullName(e.original, table), ident.Quote(table.TenantColumn), literal(e.Acting()))
@@ -121,7 +121,7 @@ func (e *editor) planRefill(d *Definition, r *refill) error {
 
 	// Constraints are verified afterwards, and only those that the change affects.
 	bare := table.Clone()
-	bare.Constraints = nil
+	bare.Constraints, bare.View, old.Unpopulated = nil, nil, false
 	interim := e.original.With(e.whileRefilling...).With(old, bare, e.Catalog.Schema(bare.Schema))
 	if last := len(d.Steps) - 1; last >= 0 && d.Steps[last].Write != nil {
 		interim = d.Steps[last].Catalog.With(old, bare)

@@ -38,7 +38,7 @@ func (e *editor) createSchema(s *pg.CreateSchemaStmt) error {
 	if err := e.checkSchemaName(name); err != nil {
 		return err
 	}
-	e.put(&catalog.Schema{OID: e.NewOID(false), Name: name, Owner: owner.OID})
+	e.put(&catalog.Schema{OID: e.NewOID(false), Name: name, Owner: owner.OID, Grants: e.initialGrants(owner.OID, catalog.KindSchema, nil)})
 	return nil
 }
 

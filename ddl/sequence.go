@@ -60,6 +60,7 @@ func (e *editor) ownSequence(table *catalog.Relation, column *catalog.Column, op
 	if err != nil {
 		return err
 	}
+	relation.Grants = e.initialGrants(table.Owner, catalog.KindSequence, e.Catalog.Schema(table.Schema))
 	relation.Owner, relation.Sequence.Table, relation.Sequence.Column = table.Owner, table.OID, column.Number
 	column.Sequence = relation.OID
 	e.setNotNull(table, column)
@@ -213,7 +214,7 @@ func (e *editor) setSequenceOwner(relation *catalog.Relation, names []string) er
 	switch {
 	case err != nil:
 		return err
-	case table.Kind != catalog.KindTable:
+	case table.Kind != catalog.KindTable || table.Materialized():
 		return pgerr.New(pgerr.WrongObjectType, `sequence cannot be owned by relation "%s"`, table.Name).WithDetail("%s", notFor(table))
 	case table.Owner != relation.Owner:
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "sequence must have same owner as table it is linked to")

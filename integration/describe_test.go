@@ -53,8 +53,7 @@ func TestPsqlShowsATenantWhatPostgresWould(t *testing.T) {
 	gatewayURL := withDatabase(t, testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL(), ref.database)
 	gateway := dial(t, gatewayURL)
 	must(t, gateway.Exec(t.Context(), "ALTER ROLE admin NOBYPASSRLS;"+describedObjects).Close())
-	must(t, ref.conn.Exec(t.Context(), "ALTER DATABASE "+ref.database+" OWNER TO admin; ALTER SCHEMA public OWNER TO admin;"+
-		"COMMENT ON SCHEMA public IS NULL;"+describedObjects).Close())
+	must(t, ref.conn.Exec(t.Context(), "ALTER DATABASE "+ref.database+" OWNER TO admin; ALTER SCHEMA public OWNER TO admin;"+describedObjects).Close())
 
 	compareAs := func(role, visibleRoles string) {
 		same := func(forReference, forGateway string) {

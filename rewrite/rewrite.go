@@ -134,6 +134,12 @@ func (r *Rewriter) Fill(table *catalog.Relation, query *plan.Query) (*plan.Write
 	return r.onlyWrite(statement, err, r.Env.Access.Scope)
 }
 
+// Populate plans the rows of a materialized view.
+func (r *Rewriter) Populate(view *catalog.Relation) (*plan.Write, error) {
+	statement, err := r.binder().Populate(view)
+	return r.onlyWrite(statement, err, r.Env.Access.Scope)
+}
+
 // react is plan.Statement.React. As in Postgres, a foreign key's action takes no privilege.
 func (r *Rewriter) react(table *catalog.Relation, key *catalog.Constraint, scope catalog.Scope, changed bool, keys plan.Read) (*plan.Write, error) {
 	statement, err := r.binder().React(table, key, changed, keys)

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/print"
@@ -61,6 +62,9 @@ func (r *Rewriter) sources(scopeOf scoper) print.Sources {
 		switch {
 		case err != nil:
 			return nil, err
+		case table.Relation.Unpopulated:
+			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, table.Relation.Name).
+				WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 		case table.Relation.Kind == catalog.KindSystem:
 			return system.Read(r.Env, table.Relation, positions, filters)
 		}

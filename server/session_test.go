@@ -158,15 +158,14 @@ func (s testServer) executions(t *testing.T) uint64 {
 func TestRefusals(t *testing.T) {
 	w := hijack(t, connect(t, serve(t, Config{}).url(admin)))
 	for sql, want := range map[string]string{
-		"listen x":                               "LISTEN is not supported",
-		"create database x":                      "CREATE DATABASE",
-		"create extension x":                     "CREATE EXTENSION is not supported",
-		"prepare transaction 'x'":                "two-phase commit",
-		"copy (select 1) to program 'true'":      "COPY with PROGRAM",
-		"copy (select 1) to 'file'":              "COPY with a file",
-		"set work_mem = '1GB'":                   `configuration parameter "work_mem"`,
-		"set standard_conforming_strings = off":  `setting "standard_conforming_strings" to "off"`,
-		"create materialized view x as select 1": "CREATE MATERIALIZED VIEW",
+		"listen x":                              "LISTEN is not supported",
+		"create database x":                     "CREATE DATABASE",
+		"create extension x":                    "CREATE EXTENSION is not supported",
+		"prepare transaction 'x'":               "two-phase commit",
+		"copy (select 1) to program 'true'":     "COPY with PROGRAM",
+		"copy (select 1) to 'file'":             "COPY with a file",
+		"set work_mem = '1GB'":                  `configuration parameter "work_mem"`,
+		"set standard_conforming_strings = off": `setting "standard_conforming_strings" to "off"`,
 	} {
 		w.send("Query | " + sql)
 		w.expect("ERROR 0A000 "+want, "Ready I")

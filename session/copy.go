@@ -137,7 +137,7 @@ func selectTable(rewriter *rewrite.Rewriter, table *pg.RangeVar, names []string)
 	}
 	switch {
 	case relation.View != nil:
-		return nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from view "%s"`, relation.Name).
+		return nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, relation.Noun(), relation.Name).
 			WithHint("Try the COPY (SELECT ...) TO variant.")
 	case len(names) == 0:
 		add(pg.MakeAStarNode())

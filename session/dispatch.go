@@ -47,12 +47,14 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 	case *pg.Node_CreateTableAsStmt:
 		create := node.CreateTableAsStmt
 		if create.Objtype != pg.ObjectType_OBJECT_TABLE {
-			return nil, pgerr.Unsupported("CREATE MATERIALIZED VIEW")
+			return s.createMaterializedView(create), nil
 		}
 		if create.Query.GetExecuteStmt() != nil {
 			return s.createTableAsExecute(create), nil
 		}
 		return s.createTableAs("CREATE TABLE AS", create.Query, create.Into, create.IfNotExists), nil
+	case *pg.Node_RefreshMatViewStmt:
+		return s.refreshMaterializedView(node.RefreshMatViewStmt), nil
 	case *pg.Node_CopyStmt:
 		return s.copy(node.CopyStmt)
 	case *pg.Node_TransactionStmt:
@@ -110,11 +112,8 @@ var irregularNames = map[string]string{
 	"Createdb":          "CREATE DATABASE",
 	"Define":            "CREATE AGGREGATE, COLLATION, OPERATOR, TEXT SEARCH or TYPE",
 	"Dropdb":            "DROP DATABASE",
-	"GrantRole":         "role membership",
-	"RefreshMatView":    "REFRESH MATERIALIZED VIEW",
 	"Rename":            "ALTER ... RENAME",
 	"Rule":              "CREATE RULE",
-	"SecLabel":          "SECURITY LABEL",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -73,7 +73,7 @@ func lockableTable(access *tenant.Access, name *pg.RangeVar, excludes bool) (*ca
 	switch {
 	case err != nil:
 		return nil, err
-	case table.Kind == catalog.KindSequence, table.Kind == catalog.KindIndex:
+	case table.Kind == catalog.KindSequence, table.Kind == catalog.KindIndex, table.Materialized():
 		return nil, pgerr.New(pgerr.WrongObjectType, `cannot lock relation "%s"`, table.Name)
 	case table.Kind == catalog.KindView && excludes:
 		return nil, pgerr.Unsupported("LOCK TABLE of a view")

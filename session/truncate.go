@@ -81,7 +81,7 @@ func (t *truncation) has(table catalog.OID) bool {
 }
 
 func (t *truncation) add(table *catalog.Relation) error {
-	if table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem {
+	if table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem || table.Materialized() {
 		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a table`, table.Name)
 	}
 	if err := t.access.Require(t.access.Role.OID, table, catalog.Truncate); err != nil || t.has(table.OID) {

@@ -73,6 +73,8 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
 		Backend:        backend{s},
 		Database:       s.config.Database,
+		TenantColumn:   s.config.Lake.TenantColumn(),
+		Portable:       s.settings.now().text("row_security") == "off",
 		BackendPID:     s.config.BackendPID,
 		StatementStart: s.requestStart,
 		Snapshot:       s.txn.lake.Snapshot(),

@@ -91,7 +91,7 @@ func (m *model) linkSchemas() []catalog.Object {
 		case stored.name == HiddenSchema:
 			continue
 		case stored.name == mainSchema:
-			schema.OID, schema.Name = catalog.PublicSchema, publicSchema
+			schema.OID, schema.Name, schema.Comment = catalog.PublicSchema, publicSchema, "standard public schema"
 			schema.Grants = []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Usage}}
 		case catalog.SameName(stored.name, publicSchema):
 			schema.Name = displacedPublic

@@ -16,8 +16,8 @@ import (
 func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.Relation, positions []int, err error) {
 	defer recovered(&err)
 	defer withoutPosition()
-	if table = b.relation(name); table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem {
-		fail(nowhere, pgerr.WrongObjectType, `cannot copy to %s "%s"`, table.Kind, table.Name)
+	if table = b.relation(name); table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem || table.Materialized() {
+		fail(nowhere, pgerr.WrongObjectType, `cannot copy to %s "%s"`, table.Noun(), table.Name)
 	}
 	for position, column := range table.Columns {
 		if len(names) == 0 && !column.Generated {
@@ -52,12 +52,24 @@ func (b *Binder) Load(table *catalog.Relation, positions []int, input types.RowR
 func (b *Binder) Fill(table *catalog.Relation, query *plan.Query) (_ *bound.Statement, err error) {
 	defer recovered(&err)
 	planned := &bound.Planned{Query: query, Columns: b.columnsOf(query.Columns)}
+	return b.fillFrom(table, planned, planned.Columns), nil
+}
+
+// Populate binds the rows of a materialized view.
+func (b *Binder) Populate(view *catalog.Relation) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	defer b.enter()()
+	query := b.expand(view)
+	return b.fillFrom(view, query, query.Columns()), nil
+}
+
+func (b *Binder) fillFrom(table *catalog.Relation, from bound.Relation, columns []*bound.Column) *bound.Statement {
 	var positions []int
 	var values []*bound.Expr
-	for i, column := range planned.Columns {
+	for i, column := range columns {
 		positions, values = append(positions, i), append(values, b.assign(ref(column), &table.Columns[i], "expression"))
 	}
-	return b.append(table, planned, positions, values), nil
+	return b.append(table, from, positions, values)
 }
 
 func (b *Binder) columnsOf(columnTypes []types.Type) []*bound.Column {

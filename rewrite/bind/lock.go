@@ -96,6 +96,9 @@ func (s *selection) lockedItems(clause *pg.LockingClause, name string) []*item {
 		if it.opaque {
 			check(pgerr.Unsupported("%s of a view or a subquery", name).WithHint("Name the tables to lock with OF."), nowhere)
 		}
+		if it.table != nil && it.table.Relation.Materialized() {
+			fail(nowhere, pgerr.WrongObjectType, `cannot lock rows in materialized view "%s"`, it.table.Relation.Name)
+		}
 		if it.table != nil && it.nullable {
 			fail(nowhere, pgerr.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join", name)
 		}

@@ -58,7 +58,7 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 	relation := b.relation(name)
 	it := &item{name: name.Relname, relation: relation, need: b.need(relation, catalog.Select)}
 	switch {
-	case relation.View != nil:
+	case relation.Kind == catalog.KindView:
 		query := b.expand(relation)
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it

@@ -65,6 +65,9 @@ func (b *Binder) target(with *pg.WithClause, name *pg.RangeVar, privileges catal
 	relation := b.relation(name)
 	switch relation.Kind {
 	case catalog.KindTable, catalog.KindSystem:
+		if relation.Materialized() {
+			fail(nowhere, pgerr.WrongObjectType, `cannot change materialized view "%s"`, relation.Name)
+		}
 	case catalog.KindView:
 		check(pgerr.Unsupported("writing to a view").WithHint("Write to its table."), nowhere)
 	default:

@@ -19,6 +19,10 @@ type Env struct {
 	BackendPID     int32
 	StatementStart types.Instant
 	Snapshot       int64
+	// TenantColumn is the column name that scopes a table by default.
+	TenantColumn string
+	// Portable asks the catalogs to describe tables in terms that hold in Postgres too.
+	Portable bool
 }
 
 // Settings backs current_setting and set_config. The engine's threads call it concurrently.

@@ -146,3 +146,24 @@ func (v *viewer) aclRole(name string) (string, error) {
 	}
 	return fmt.Sprint(uint32(oid)), err
 }
+
+var defaultKindCodes = map[catalog.Kind]string{catalog.KindTable: "r", catalog.KindSequence: "S", catalog.KindSchema: "n"}
+
+// Default privileges have no OIDs in the model, so they are numbered as they come.
+func fillDefaultACLs(t *table) {
+	for _, holder := range listed(t.viewer, t.access.Catalog.Objects()) {
+		for _, d := range catalog.DefaultsOf(holder) {
+			shown := slices.DeleteFunc(slices.Clone(d.Grants), func(g catalog.Grant) bool { return !t.knows(g.Role) })
+			in, builtIn := holder.ID(), []catalog.Grant(nil)
+			if in == d.Role {
+				in, builtIn = 0, d.Blank().ACL()
+			}
+			if t.knows(d.Role) && !slices.Equal(shown, builtIn) {
+				t.add(row{
+					"oid": catalog.FirstUserOID + catalog.OID(len(t.rows)), "defaclrole": d.Role, "defaclnamespace": in,
+					"defaclobjtype": defaultKindCodes[d.Kind], "defaclacl": t.aclItems(shown, d.Role),
+				})
+			}
+		}
+	}
+}

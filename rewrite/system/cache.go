@@ -8,7 +8,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/tenant"
+	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
 // viewpoint is all that decides what a session sees. A catalog and its roles are immutable, so their addresses stand for them.
@@ -16,18 +16,20 @@ type viewpoint struct {
 	catalog            *catalog.Catalog
 	role, login        *catalog.Role
 	tenant, searchPath string
+	portable           bool
 }
 
-func viewpointOf(a *tenant.Access) viewpoint {
-	return viewpoint{a.Catalog, a.Role, a.Login, a.Tenant, strings.Join(a.SearchPath, "\x00")}
+func viewpointOf(env *funcs.Env) viewpoint {
+	a := env.Access
+	return viewpoint{a.Catalog, a.Role, a.Login, a.Tenant, strings.Join(a.SearchPath, "\x00"), env.Portable}
 }
 
 // rowsKey names some columns of a relation.
 type rowsKey struct {
 	viewpoint
-	database string
-	relation catalog.OID
-	columns  string
+	database, tenantColumn string
+	relation               catalog.OID
+	columns                string
 }
 
 var (
@@ -43,8 +45,14 @@ var (
 )
 
 // viewerOf returns a viewer that lasts beyond the statement, with all that it has found.
-func viewerOf(access *tenant.Access) *viewer {
-	return viewers.get(viewpointOf(access), func() *viewer { return &viewer{access: new(*access)} })
+func viewerOf(env *funcs.Env) *viewer {
+	return viewers.get(viewpointOf(env), func() *viewer {
+		v := &viewer{access: new(*env.Access), portable: env.Portable}
+		if v.portable && v.access.SeesAll() {
+			v.access.Catalog = withTenantKeys(v.access.Catalog)
+		}
+		return v
+	})
 }
 
 // cache keeps the values that were last used, up to a total weight.

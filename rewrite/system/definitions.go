@@ -71,7 +71,7 @@ func getConstraintDef(v *viewer, _ *funcs.Site, args []types.Value) (types.Value
 		text = "FOREIGN KEY " + text + " REFERENCES " + RelationName(v.access, parent) + columnList(parent, parent.Numbers(to.Columns)) +
 			when(to.MatchFull, " MATCH FULL") +
 			when(to.OnUpdate != catalog.NoAction, " ON UPDATE "+reactionNames[to.OnUpdate]) +
-			when(to.OnDelete != catalog.NoAction, " ON DELETE "+reactionNames[to.OnDelete])
+			when(to.OnDelete != catalog.NoAction, " ON DELETE "+reactionNames[to.OnDelete]) + v.keepsTenant(table, c)
 	}
 	return text + when(c.NotValid, " NOT VALID"), nil
 }

@@ -65,7 +65,7 @@ func init() {
 type function func(v *viewer, site *funcs.Site, args []types.Value) (types.Value, error)
 
 func (f function) run(site *funcs.Site, chunk *vector.Chunk, out vector.Writer) error {
-	v, args := viewerOf(site.Env.Access), make([]types.Value, len(chunk.Columns))
+	v, args := viewerOf(site.Env), make([]types.Value, len(chunk.Columns))
 	for row := range chunk.Len {
 		for i := range args {
 			args[i] = chunk.Columns[i].Value(row)

@@ -42,14 +42,18 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 
 		"pg_aggregate":      fillAggregates,
 		"pg_cast":           fillFixed,
+		"pg_default_acl":    fillDefaultACLs,
 		"pg_group":          fillGroups,
 		"pg_init_privs":     fillInitialPrivileges,
 		"pg_language":       fillLanguages,
+		"pg_matviews":       fillMaterializedViews,
 		"pg_opclass":        fillFixed,
 		"pg_operator":       fillOperators,
 		"pg_opfamily":       fillFixed,
 		"pg_proc":           fillRoutines,
 		"pg_range":          fillFixed,
+		"pg_seclabel":       fillLabels,
+		"pg_seclabels":      fillNamedLabels,
 		"pg_timezone_names": fillZoneNames,
 
 		"pg_stat_all_indexes":      fillStatistics(catalog.KindIndex),
@@ -101,13 +105,11 @@ var live = strings.Fields(`pg_cursors pg_locks pg_prepared_statements pg_sequenc
 
 // empty lists the relations of features that a lake does not have.
 var empty = strings.Fields(`
-	pg_default_acl pg_matviews
-
 	pg_amop pg_amproc pg_available_extension_versions pg_available_extensions pg_conversion pg_event_trigger pg_extension
 	pg_foreign_data_wrapper pg_foreign_server pg_foreign_table pg_inherits pg_largeobject pg_largeobject_metadata
 	pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication pg_publication_namespace
 	pg_publication_rel pg_publication_tables pg_replication_origin pg_replication_origin_status pg_replication_slots pg_rules
-	pg_seclabel pg_seclabels pg_shdescription pg_shseclabel pg_stat_gssapi pg_stat_replication pg_stat_replication_slots pg_stat_subscription
+	pg_shdescription pg_shseclabel pg_stat_gssapi pg_stat_replication pg_stat_replication_slots pg_stat_subscription
 	pg_stat_subscription_stats pg_stat_sys_indexes pg_stat_user_functions pg_stat_wal_receiver pg_statio_sys_indexes
 	pg_statistic pg_statistic_ext pg_statistic_ext_data pg_stats pg_stats_ext pg_stats_ext_exprs pg_subscription
 	pg_subscription_rel pg_transform pg_trigger pg_ts_config pg_ts_config_map pg_ts_dict pg_ts_parser pg_ts_template

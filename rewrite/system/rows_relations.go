@@ -26,14 +26,16 @@ func fillClasses(t *table) {
 	for _, r := range t.relations() {
 		class := row{
 			"oid": r.OID, "relname": r.Name, "relnamespace": r.Schema, "relowner": t.owner(r), "relacl": lazy(func() types.Value { return t.acl(r, r.Grants) }),
-			"relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": true,
-			"relisshared": r.Kind == catalog.KindSystem && definitions().byOID[r.OID].isShared, "reloptions": options(r),
+			"relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": !r.Unpopulated,
+			"relisshared": r.Kind == catalog.KindSystem && definitions().byOID[r.OID].isShared, "reloptions": t.options(r),
 			"relhasindex": indexed[r.OID], "relhastriggers": linked[r.OID], "relreplident": "n", "relfilenode": r.OID,
 			"relchecks": len(slices.DeleteFunc(t.constraints(r), func(c catalog.Constraint) bool { return c.Kind != catalog.Check })),
 		}
 		switch {
 		case isView(r):
 			class["relkind"], class["relhasrules"], class["relfilenode"] = "v", true, 0
+		case r.Materialized():
+			class["relkind"], class["relhasrules"], class["relreplident"], class["relam"] = "m", true, "d", heapMethod
 		case r.Sequence != nil:
 			class["relkind"] = "S"
 		case r.Index != nil:
@@ -78,12 +80,9 @@ func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
 	return columns
 }
 
-func options(r *catalog.Relation) types.Value {
-	switch {
-	case r.TenantColumn != "":
-		return []types.Value{"tenant_column=" + r.TenantColumn}
-	case r.Shared:
-		return []types.Value{"shared=true"}
+func (t *table) options(r *catalog.Relation) types.Value {
+	if option, _ := t.scoping(r); option != "" {
+		return []types.Value{option}
 	}
 	return nil
 }
@@ -94,7 +93,7 @@ func fillAttributes(t *table) {
 			info := column.Type.OID.Info()
 			attribute := row{
 				"attrelid": r.OID, "attnum": column.Number, "attname": column.Name, "atttypid": info.OID, "atttypmod": column.Type.Mod,
-				"attnotnull": column.NotNull, "atthasdef": t.defaultText(column) != "", "attislocal": true, "attcacheoff": -1,
+				"attnotnull": column.NotNull, "atthasdef": hasDefault(column), "attislocal": true, "attcacheoff": -1,
 				"attlen": info.Size, "attbyval": info.ByValue, "attalign": info.Align, "attstorage": info.Storage,
 				"attcollation": info.Collation, "attidentity": string(column.Identity), "attgenerated": when(column.Generated, "s"),
 			}
@@ -106,13 +105,37 @@ func fillAttributes(t *table) {
 	}
 }
 
-// Defaults have no OIDs in the model, so they are numbered as they come.
-func fillDefaults(t *table) {
-	for _, r := range t.relations() {
+// eachDefault numbers the defaults as they come, since they have no OIDs in the model.
+func (v *viewer) eachDefault(visit func(oid catalog.OID, r *catalog.Relation, column catalog.Column)) {
+	oid := catalog.FirstUserOID
+	for _, r := range v.relations() {
 		for _, column := range r.Columns {
-			if text := t.defaultText(column); text != "" {
-				t.add(row{"oid": len(t.rows) + 1, "adrelid": r.OID, "adnum": column.Number, "adbin": text})
+			if hasDefault(column) {
+				visit(oid, r, column)
+				oid++
 			}
+		}
+	}
+}
+
+func hasDefault(c catalog.Column) bool {
+	return c.Identity == "" && (c.Default != "" || c.Sequence != 0)
+}
+
+func fillDefaults(t *table) {
+	t.eachDefault(func(oid catalog.OID, r *catalog.Relation, column catalog.Column) {
+		t.add(row{"oid": oid, "adrelid": r.OID, "adnum": column.Number, "adbin": t.defaultText(column)})
+	})
+}
+
+func fillMaterializedViews(t *table) {
+	indexed, _ := t.marks()
+	for _, r := range t.relations() {
+		if r.Materialized() {
+			t.add(row{
+				"schemaname": t.schema(r.Schema).Name, "matviewname": r.Name, "matviewowner": t.ownerName(r),
+				"hasindexes": indexed[r.OID], "ispopulated": !r.Unpopulated, "definition": lazy(func() types.Value { return t.viewText(r) }),
+			})
 		}
 	}
 }
@@ -120,7 +143,7 @@ func fillDefaults(t *table) {
 func fillTables(t *table) {
 	indexed, linked := t.marks()
 	for _, r := range t.relations() {
-		if !isView(r) && r.Index == nil && r.Sequence == nil {
+		if !isView(r) && !r.Materialized() && r.Index == nil && r.Sequence == nil {
 			t.add(row{
 				"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.ownerName(r),
 				"hasindexes": indexed[r.OID], "hastriggers": linked[r.OID],

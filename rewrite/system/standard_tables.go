@@ -25,7 +25,7 @@ func (v *viewer) mayKnow(object catalog.Owned, privileges catalog.Privilege) boo
 // tablesWith lists the tables and views that the role may know by those privileges.
 func (v *viewer) tablesWith(privileges catalog.Privilege) []*catalog.Relation {
 	return slices.DeleteFunc(v.relations(), func(r *catalog.Relation) bool {
-		return r.Index != nil || r.Sequence != nil || !v.mayKnow(r, privileges)
+		return r.Index != nil || r.Sequence != nil || r.Materialized() || !v.mayKnow(r, privileges)
 	})
 }
 

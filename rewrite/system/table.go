@@ -53,8 +53,8 @@ func rowsOf(env *funcs.Env, relation *catalog.Relation, positions []int) ([][]ty
 	case slices.Contains(live, d.key):
 		return d.fill(env, positions), nil
 	}
-	return derivedRows.get(rowsKey{viewpointOf(env.Access), env.Database, d.OID, fmt.Sprint(positions)}, func() [][]types.Value {
-		return d.fill(&funcs.Env{Access: env.Access, Database: env.Database}, positions)
+	return derivedRows.get(rowsKey{viewpointOf(env), env.Database, env.TenantColumn, d.OID, fmt.Sprint(positions)}, func() [][]types.Value {
+		return d.fill(&funcs.Env{Access: env.Access, Database: env.Database, TenantColumn: env.TenantColumn, Portable: env.Portable}, positions)
 	}), nil
 }
 
@@ -77,7 +77,7 @@ func matching(rows [][]types.Value, column int, of types.OID, filter plan.Filter
 }
 
 func (d *definition) fill(env *funcs.Env, positions []int) [][]types.Value {
-	t := &table{viewer: viewerOf(env.Access), definition: d, env: env}
+	t := &table{viewer: viewerOf(env), definition: d, env: env}
 	t.wanted = mapped(positions, func(position int) catalog.Column { return columnAt(d.Relation, position) })
 	t.blanks = mapped(t.wanted, d.blank)
 	fillers[d.key](t)
@@ -88,7 +88,7 @@ func (d *definition) fill(env *funcs.Env, positions []int) [][]types.Value {
 type table struct {
 	*viewer
 	definition *definition
-	// env has only its Access and Database, unless the relation is live.
+	// env has only what a rowsKey holds, unless the relation is live.
 	env    *funcs.Env
 	wanted []catalog.Column
 	blanks []types.Value

@@ -12,7 +12,8 @@ import (
 // viewer is the catalog, pg_catalog included, as one session may see it. Everything that this package
 // tells of an object comes through it. Look-ups return nil for what is missing or hidden.
 type viewer struct {
-	access *tenant.Access
+	access   *tenant.Access
+	portable bool
 
 	findOwners      sync.Once
 	owners          map[catalog.OID]bool
