@@ -11,12 +11,13 @@ func TestCursorStaysWithItsTenant(t *testing.T) {
 	g, _ := startTenancy(t)
 	api := asRole(t, g, "api")
 	api.exec("BEGIN; SET LOCAL lakegate.tenant = 'acme'; DECLARE held CURSOR WITH HOLD FOR " + orderIDs + "; COMMIT")
-	api.exec("PREPARE ids AS " + orderIDs)
+	api.exec("SET lakegate.tenant = 'acme'; PREPARE ids AS " + orderIDs)
 	for _, other := range []string{"", "globex"} {
 		api.exec("SET lakegate.tenant = " + literal(other))
 		api.refuses("FETCH held", denied)
 		api.refuses("MOVE ALL held", denied)
 		api.gives("SELECT count(*) FROM pg_cursors", "0")
+		api.gives("SELECT count(*) FROM pg_prepared_statements", "0")
 	}
 	api.gives("EXECUTE ids", "3")
 	api.refuses("BEGIN; DECLARE c CURSOR FOR "+orderIDs+"; SET lakegate.tenant = 'acme'; FETCH c", denied)

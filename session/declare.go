@@ -34,7 +34,7 @@ func (s *Session) declare(tree *pg.DeclareCursorStmt) (*command, error) {
 	}
 	return &command{bound: tree.Query, run: func(ctx context.Context, declaring *portal) (string, error) {
 		switch {
-		case !options.has(holdCursor) && !s.txn.isBlock() && !s.txn.pipelined:
+		case !options.has(holdCursor) && !s.txn.isBlock():
 			return "", errOutsideBlock("DECLARE CURSOR")
 		case s.portals[name] != nil:
 			return "", pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)

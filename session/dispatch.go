@@ -20,7 +20,7 @@ type command struct {
 	// hasRows says that the tree's result is the statement's.
 	bound   *pg.Node
 	hasRows bool
-	// shape describes the result of a statement that has no such tree, and that may have rows.
+	// shape describes the result of a statement that may have rows of its own.
 	shape func(context.Context) (Shape, error)
 	// writes names a statement that a read-only transaction refuses, whatever tables it names.
 	writes string
@@ -73,6 +73,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.executePrepared(node.ExecuteStmt), nil
 	case *pg.Node_DeclareCursorStmt:
 		return s.declare(node.DeclareCursorStmt)
+	case *pg.Node_ExplainStmt:
+		return s.explain(node.ExplainStmt)
 	case *pg.Node_FetchStmt:
 		return s.fetch(node.FetchStmt), nil
 	case *pg.Node_DeallocateStmt:

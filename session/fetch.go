@@ -55,7 +55,7 @@ func (s *Session) findCursor(ctx context.Context, name string, fetching *portal)
 	switch {
 	case p == nil:
 		return nil, errNoCursor(name)
-	case p == fetching, p.closed(), !p.shape.HasRows, p.cursor == nil && p.statement.command.bound == nil:
+	case p == fetching, p.closed(), !p.shape.HasRows, p.cursor == nil && !p.statement.command.hasRows:
 		return nil, errCannotRun(name)
 	case p.started():
 		if err := s.checkResume(ctx, p); err != nil {

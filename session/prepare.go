@@ -65,7 +65,7 @@ func (s *Session) bindPrepared(ctx context.Context, p *portal, tree *pg.ExecuteS
 	if err != nil {
 		return nil, err
 	}
-	if prepared.command == nil || prepared.command.bound == nil {
+	if prepared.command == nil || prepared.command.bound == nil || prepared.command.shape != nil {
 		return nil, pgerr.Unsupported("EXECUTE of a statement that PREPARE would not take")
 	}
 	var params []types.Value

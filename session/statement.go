@@ -21,10 +21,11 @@ type statement struct {
 	shape   Shape
 	// describedBy is what params and shape were derived from.
 	describedBy description
-	// created, fromSQL and executions are for pg_prepared_statements.
+	// The rest is for pg_prepared_statements.
 	created    types.Instant
 	fromSQL    bool
 	executions int
+	tenant     string
 }
 
 // description is all that can change the types in a statement.
@@ -76,7 +77,7 @@ func (s *Session) keepStatement(ctx context.Context, name string, prepared *stat
 	if s.statements[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	prepared.created, s.statements[name] = s.requestStart, prepared
+	prepared.created, prepared.tenant, s.statements[name] = s.requestStart, s.settings.now().tenant(), prepared
 	return nil
 }
 
@@ -164,13 +165,18 @@ func (s *Session) describe(ctx context.Context, prepared *statement) error {
 	if err != nil {
 		return err
 	}
-	if !command.hasRows {
-		columns = nil
+	shape := Shape{}
+	if command.hasRows {
+		shape = Shape{HasRows: true, Columns: columns}
+	} else if command.shape != nil {
+		if shape, err = command.shape(ctx); err != nil {
+			return err
+		}
 	}
-	if prepared.describedBy.catalog != nil && !sameTypes(columns, prepared.shape.Columns) {
+	if prepared.describedBy.catalog != nil && !sameTypes(shape.Columns, prepared.shape.Columns) {
 		return errResultChanged
 	}
-	prepared.params, prepared.shape, prepared.describedBy = params, Shape{HasRows: command.hasRows, Columns: columns}, by
+	prepared.params, prepared.shape, prepared.describedBy = params, shape, by
 	return nil
 }
 

@@ -26,8 +26,8 @@ func (b backend) Rows(view string, viewer *tenant.Access) (rows []map[string]any
 		}
 	case "pg_prepared_statements":
 		for _, name := range slices.Sorted(maps.Keys(s.statements)) {
-			if name != "" {
-				rows = append(rows, s.statements[name].row(name))
+			if prepared := s.statements[name]; name != "" && prepared.tenant == viewer.Tenant {
+				rows = append(rows, prepared.row(name))
 			}
 		}
 	case "pg_settings":

@@ -36,6 +36,14 @@ type TableRead struct {
 	SkipLocked bool
 }
 
+// Outlook is what EXPLAIN may tell of a TableRead.
+type Outlook struct {
+	// LocalCopy says that the lake need not be read, and Staged that the transaction has changed the table.
+	LocalCopy, Staged bool
+	// Rows is an estimate, or 0 if there is none.
+	Rows int64
+}
+
 // RowID is the position of a lake table's hidden rowid column.
 const RowID = -1
 

@@ -91,6 +91,14 @@ func (l *Layout) Size(tenant string) Size {
 	return l.tenants[tenant].plus(l.mixed)
 }
 
+// OwnRows counts the stored rows in the files that hold a tenant's alone, or in all files.
+func (l *Layout) OwnRows(tenant string) int64 {
+	if tenant == "" {
+		return l.all.Rows
+	}
+	return l.tenants[tenant].Rows
+}
+
 // Layout reads the layout of a slice's table from the catalog, once for each version.
 func (db *DB) Layout(ctx context.Context, s Slice) (*Layout, error) {
 	layout := &Layout{column: -1, tenants: map[string]Size{}}

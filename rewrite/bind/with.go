@@ -83,7 +83,7 @@ func (b *Binder) bindCTE(c *cte) {
 	defer func(current *level) { b.level = current }(b.level)
 	b.level = c.owner.level
 	c.state = inBody
-	c.bound = &bound.CTE{ID: b.newID(), Materialized: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways}
+	c.bound = &bound.CTE{ID: b.newID(), Name: c.Ctename, Materialized: c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways}
 	defer func(earlierReads int) {
 		c.state, c.bound.Rank = complete, b.newID()
 		// Inlining CTEs that read others would multiply the plan at each step.

@@ -65,7 +65,8 @@ type Planned struct {
 
 // CTE is a query of a WITH clause. If Recursive, it is a UNION of two inputs.
 type CTE struct {
-	ID int
+	ID   int
+	Name string
 	// Rank is greater than that of any CTE that Query reads.
 	Rank         int
 	Query        Relation
