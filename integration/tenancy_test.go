@@ -160,8 +160,8 @@ func TestSuperuserSeesAllUntilItChooses(t *testing.T) {
 		c.refuses("INSERT INTO orders VALUES ('acme', 10)", denied)
 		c.gives("RESET lakegate.tenant; "+orderIDs, "1, 2, 3, 4, 5")
 	}
-	// Until SET ROLE adopts the role's tenant, it must not seem to.
-	admin.refuses("SET ROLE acme_app", "0A000")
+	admin.gives("SET ROLE acme_app; "+orderIDs, "1, 2")
+	admin.gives("RESET ROLE; "+orderIDs, "1, 2, 3, 4, 5")
 }
 
 func TestTenantIDs(t *testing.T) {

@@ -123,3 +123,31 @@ func TestSmallFilesAreMergedUnasked(t *testing.T) {
 		duckGives(t, db, "SELECT CAST(count(DISTINCT filename) < 16 AS int), count(*) FROM t", "1|41")
 	})
 }
+
+func TestRowsKeepTheirIDsWhileUpdatesAreCompacted(t *testing.T) {
+	t.Parallel()
+	lake := testenv.EmbeddedLake(t)
+	g := testenv.StartGateway(t, lake.Gateway())
+	admin, reader, writer := asAdmin(t, g), asAdmin(t, g), asAdmin(t, g)
+	admin.exec("CREATE TABLE t AS SELECT 'acme' AS tenant_id, id, 0 AS n FROM generate_series(1, 100000) id")
+	const identity = "SELECT count(*), sum(rowid * id) FROM t WHERE id <= 100"
+	before := admin.exec(identity)
+	reader.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+
+	admin.exec("DELETE FROM t WHERE id > 20000")
+	writer.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; UPDATE t SET n = -1 WHERE id = 100")
+	eventually(t, "the file is rewritten", func() bool { return g.Metric(upkeepSteps+`{kind="rewrite"}`) > 0 })
+	for id := 20; id > 0; id-- {
+		admin.exec(fmt.Sprint("UPDATE t SET n = 1 WHERE id = ", id))
+	}
+	eventually(t, "files are merged", func() bool { return g.Metric(upkeepSteps+`{kind="merge"}`) > 0 })
+
+	// Transactions that began before all that still have their snapshots, and still find their rows.
+	reader.gives("SELECT count(*), sum(n) FROM t", "100000|0")
+	writer.exec("COMMIT")
+	admin.gives(identity, before)
+	must(t, g.Stop())
+	db := duck.Attach(t, lake)
+	duckGives(t, db, "SELECT count(*), CAST(sum(rowid * id) AS bigint) FROM t WHERE id <= 100", before)
+	duckGives(t, db, "SELECT count(*), CAST(sum(n) AS bigint) FROM t", "20000|19")
+}
