@@ -214,3 +214,24 @@ func TestTenantColumnFlag(t *testing.T) {
 	admin.addTenant("acme_app", "acme", "t")
 	asRole(t, g, "acme_app").gives("TABLE t", "acme|globex")
 }
+
+func TestErrorsQuoteNoRowThatTheRoleCannotRead(t *testing.T) {
+	g, admin := startTenancy(t)
+	admin.exec(`CREATE TABLE pay (tenant_id text, id int PRIMARY KEY, amount int CHECK (amount > 0));
+		CREATE TABLE slips (tenant_id text, a int, b int, UNIQUE (a, b), pay int REFERENCES pay);
+		INSERT INTO pay VALUES ('acme', 1, 5), ('acme', 2, 5); INSERT INTO slips VALUES ('acme', 7, 1, 1), ('acme', 7, 2, 1);
+		GRANT UPDATE, DELETE ON pay, slips TO acme_app`)
+	acme := asRole(t, g, "acme_app")
+	for _, readable := range []bool{false, true} {
+		if readable {
+			admin.exec("GRANT SELECT ON pay, slips TO acme_app")
+		}
+		for _, sql := range []string{
+			"UPDATE pay SET id = NULL", "UPDATE pay SET amount = 0", "UPDATE slips SET b = 3", "UPDATE slips SET pay = 9", "DELETE FROM pay",
+		} {
+			if detail := acme.refuses(sql, "23").Detail; (detail != "") != readable {
+				t.Errorf("with SELECT granted: %v, %s has the detail %q", readable, sql, detail)
+			}
+		}
+	}
+}

@@ -104,8 +104,8 @@ func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 			return err
 		}
 		if found != nil {
-			failure := e.violation(b.Table, key, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, key.Name).
-				WithDetail("Key %s already exists.", e.spellKey(b.Table, key.Columns, found))
+			failure := e.violation(b.Table, key, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, key.Name)
+			failure = b.Quoting(failure, "Key %s already exists.", e.spellKey(b.Table, key.Columns, found))
 			return b.locate(found[len(columns)], failure)
 		}
 	}

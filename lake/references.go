@@ -70,7 +70,7 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 		reaction, rows = to.OnUpdate, b.alters(l.parent.columns)
 	}
 	gone := b.rows.where(rows.and(anyNull(old...).not()))
-	check = func() error { return e.forbidChildren(ctx, l, gone.project(old...), reaction == catalog.Restrict) }
+	check = func() error { return e.forbidChildren(ctx, b, l, gone.project(old...), reaction == catalog.Restrict) }
 	if gone.empty() || e.plan.React == nil || reaction == catalog.NoAction || reaction == catalog.Restrict {
 		return check, nil
 	}
@@ -102,7 +102,7 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 }
 
 // forbidChildren fails if a row refers to one of the keys. Unless restrict is set, another parent may have taken the key over.
-func (e *execution) forbidChildren(ctx context.Context, l link, keys *rowset, restrict bool) (err error) {
+func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *rowset, restrict bool) (err error) {
 	if !restrict {
 		if keys, err = e.missing(ctx, e.view(), keys, l.parent); err != nil {
 			return err
@@ -125,9 +125,9 @@ func (e *execution) forbidChildren(ctx context.Context, l link, keys *rowset, re
 			return err
 		}
 		if outcome == current {
-			return e.violation(l.child.table, l.key, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
-				l.parent.table.Name, l.key.Name, l.child.table.Name).
-				WithDetail(`Key %s is still referenced from table "%s".`, e.spellKey(l.parent.table, l.key.References.Columns, found), l.child.table.Name)
+			failure := e.violation(l.child.table, l.key, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
+				l.parent.table.Name, l.key.Name, l.child.table.Name)
+			return b.Quoting(failure, `Key %s is still referenced from table "%s".`, e.spellKey(l.parent.table, l.key.References.Columns, found), l.child.table.Name)
 		}
 	}
 	return nil
@@ -169,7 +169,7 @@ func (e *execution) requireParents(ctx context.Context, b *batch, l link) error 
 	}
 	orphan, err := e.lockParents(ctx, keys, l.parent)
 	if orphan != nil {
-		return failure.WithDetail(`Key %s is not present in table "%s".`, e.spellKey(b.Table, columns, orphan), l.parent.table.Name)
+		return b.Quoting(failure, `Key %s is not present in table "%s".`, e.spellKey(b.Table, columns, orphan), l.parent.table.Name)
 	}
 	return err
 }

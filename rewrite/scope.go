@@ -40,7 +40,8 @@ func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
 		return nil, err
 	}
 	if write := step.Write; write != nil {
-		write.Query = query
+		access := r.Env.Access
+		write.Query, write.Unreadable = query, access.Held(access.Role.OID, write.Table)&catalog.Select == 0
 		write.Scope, err = scope(write.Table, true)
 		return write, err
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/lakegate/lakegate/catalog"
+import (
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+)
 
 // Statement changes or locks rows, all or nothing. Its steps run in order, and each of
 // its queries reads the tables as they were when the statement began.
@@ -46,6 +49,8 @@ type Write struct {
 	Action Action
 	// Numbered says that the query's last column is the line of a COPY, for errors to name.
 	Numbered bool
+	// Unreadable says that the role may not select from the table, so that no error may quote its rows.
+	Unreadable bool
 
 	// These are positions in the query, or 0 where it has no such column.
 	RowID     int // of the row to update, delete or keep
@@ -66,6 +71,14 @@ type Write struct {
 	// read. If another transaction turns out to hold such a key, the lake waits for it and runs the query again.
 	// Two inserts of one such key are the RepeatError, or if there is none, the first counts.
 	Arbiters []int
+}
+
+// Quoting adds to an error a detail that holds values of the table's rows, unless they are Unreadable.
+func (w *Write) Quoting(err *pgerr.Error, format string, args ...any) *pgerr.Error {
+	if w.Unreadable {
+		return err
+	}
+	return err.WithDetail(format, args...)
 }
 
 // Lock is SELECT FOR UPDATE or one of its kin. An OutputRead yields its query's rows.

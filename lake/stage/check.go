@@ -111,7 +111,7 @@ func (c *Check) failing(row []types.Value, code pgerr.Code, format string, args 
 			values[i] = types.Clip(value, shownBytes) + "..."
 		}
 	}
-	err := pgerr.New(code, format, args...).WithDetail("Failing row contains (%s).", strings.Join(values, ", "))
+	err := c.Write.Quoting(pgerr.New(code, format, args...), "Failing row contains (%s).", strings.Join(values, ", "))
 	err.Schema, err.Table = c.Schema, table.Name
 	return err
 }
