@@ -56,7 +56,10 @@ type Binder struct {
 	// readsClock notes that a constant came from the time.
 	readsClock bool
 
-	lastID, depth, subqueryDepth, cteReads, weight, tables int
+	// cteReads has the ID of the CTE for each reference so far.
+	cteReads []int
+
+	lastID, depth, subqueryDepth, weight, tables int
 }
 
 type failure struct{ err error }

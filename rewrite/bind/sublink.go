@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -19,15 +20,29 @@ func (b *Binder) subquery(link *pg.SubLink) *bound.Select {
 		tooComplex("Subqueries in expressions can be nested %d deep.", maxSubqueryDepth)
 	}
 	b.level.inSubLink = true
+	lastOuter, earlierReads := b.lastID, len(b.cteReads)
 	query := b.query(link.Subselect.GetSelectStmt())
 	b.level.inSubLink = false
 	b.subqueryDepth--
+	columns := outerColumns(query, lastOuter)
+	ctes := slices.DeleteFunc(slices.Clone(b.cteReads[earlierReads:]), func(id int) bool { return id > lastOuter })
 	query.Syntax = sync.OnceValue(func() string {
 		text, err := parse.Text(link.Subselect)
 		check(err, link.Location)
-		return text
+		return fmt.Sprint(text, columns, ctes)
 	})
 	return query
+}
+
+// outerColumns lists the IDs of the columns that a relation reads from outside, which are those up to lastOuter.
+func outerColumns(relation bound.Relation, lastOuter int) (ids []int) {
+	bound.RewriteAll(relation, func(e *bound.Expr) *bound.Expr {
+		if e.Op == bound.Ref && e.Column.ID <= lastOuter {
+			ids = append(ids, e.Column.ID)
+		}
+		return nil
+	})
+	return ids
 }
 
 func (b *Binder) subLink(link *pg.SubLink) *bound.Expr {

@@ -87,8 +87,8 @@ func (b *Binder) bindCTE(c *cte) {
 	defer func(earlierReads int) {
 		c.state, c.bound.Rank = complete, b.newID()
 		// Inlining CTEs that read others would multiply the plan at each step.
-		c.bound.Inlined = c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever && b.cteReads == earlierReads
-	}(b.cteReads)
+		c.bound.Inlined = c.Ctematerialized == pg.CTEMaterialize_CTEMaterializeNever && len(b.cteReads) == earlierReads
+	}(len(b.cteReads))
 
 	var query *bound.Select
 	switch statement := c.Ctequery.GetSelectStmt(); {
@@ -192,7 +192,7 @@ func (b *Binder) cteRef(name *pg.RangeVar) (*bound.CTERef, []*bound.Column) {
 		if c.columns == nil {
 			fail(name.Location, pgerr.FeatureNotSupported, `WITH query "%s" does not have a RETURNING clause`, c.Ctename)
 		}
-		b.cteReads++
+		b.cteReads = append(b.cteReads, c.bound.ID)
 		if c.reads++; c.reads > 1 && !c.bound.Inlined {
 			c.bound.Materialized = true
 		}

@@ -109,7 +109,7 @@ func (e *Expr) Arg() funcs.Arg {
 	return funcs.Arg{Type: e.Type}
 }
 
-// Equal reports whether two expressions are written alike. Subqueries are compared as they were parsed.
+// Equal reports whether two expressions are written alike. Subqueries are compared by their Syntax.
 func Equal(a, b *Expr) bool {
 	return a == b || a.Op == b.Op && a.Type == b.Type && a.Column == b.Column && a.Distinct == b.Distinct &&
 		(a.Op != Call || a.Match.Func.Name == b.Match.Func.Name) &&

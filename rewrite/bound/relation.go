@@ -149,7 +149,7 @@ type Select struct {
 	DistinctOn    []*Expr
 	Order         []*Expr
 	Limit, Offset *Expr
-	// Syntax, if set, gives the user's subquery in a normal form.
+	// Syntax, if set, gives the user's subquery in a normal form, with what its outer names stand for.
 	Syntax func() string
 }
 

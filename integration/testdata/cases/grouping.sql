@@ -71,3 +71,7 @@ SELECT count(*) FILTER (WHERE id) FROM orders;
 SELECT array_agg(DISTINCT status ORDER BY id) FROM orders;
 SELECT grouping(id) FROM orders GROUP BY status;
 SELECT count(*) FROM documents GROUP BY j;
+
+-- A subquery that is spelled as a key is that key only if its names mean the same.
+SELECT (SELECT (SELECT a) FROM (VALUES (7)) inside (a)) FROM (VALUES (1), (2)) outside (a) GROUP BY (SELECT a);
+WITH w AS (SELECT 1 AS z) SELECT (WITH w AS (SELECT 5 AS z) SELECT (SELECT z FROM w)) GROUP BY (SELECT z FROM w);
