@@ -13,8 +13,8 @@ import (
 type source struct {
 	relation bound.Relation
 	items    []*item
-	// lateral says that it may refer to what comes before it.
-	lateral bool
+	// lateral says that it may refer to what comes before it, and varies that variesByRow holds too.
+	lateral, varies bool
 }
 
 func (s source) whole() *item { return s.items[len(s.items)-1] }
@@ -29,9 +29,12 @@ func (b *Binder) from(first bound.Relation, list []*pg.Node) bound.Relation {
 		if first == nil {
 			first = next.relation
 		} else {
-			first = &bound.Join{Kind: bound.InnerJoin, Left: first, Right: next.relation}
+			join := &bound.Join{Kind: bound.InnerJoin, Left: first, Right: next.relation}
+			b.separate(join, next)
+			first = join
 		}
 	}
+	b.takeVarying() // those within FROM cannot see a number that is given to its rows
 	return first
 }
 
@@ -47,7 +50,9 @@ func checkNames(left, right []*item) {
 
 // fromItem binds an entry so that an outer join around it can tell whether it has a row.
 func (b *Binder) fromItem(entry *pg.Node) source {
+	lastOuter := b.lastID
 	s := b.unmarked(entry)
+	s.varies = s.lateral && variesByRow(s.relation, lastOuter)
 	if whole := s.whole(); whole.name != "" {
 		whole.present = b.newColumn("", boolType)
 		whole.present.Level = b.level.depth
@@ -70,10 +75,10 @@ func (b *Binder) unmarked(entry *pg.Node) source {
 		}
 		query := b.query(n.RangeSubselect.Subquery.GetSelectStmt())
 		it := &item{fields: b.fieldsOf(query.Columns()), opaque: true}
-		return source{query, []*item{b.aliased(it, n.RangeSubselect.Alias, "table")}, n.RangeSubselect.Lateral}
+		return source{relation: query, items: []*item{b.aliased(it, n.RangeSubselect.Alias, "table")}, lateral: n.RangeSubselect.Lateral}
 	case *pg.Node_RangeFunction:
 		relation, it := b.functions(n.RangeFunction)
-		return source{relation, []*item{b.aliased(it, n.RangeFunction.Alias, "table")}, true}
+		return source{relation: relation, items: []*item{b.aliased(it, n.RangeFunction.Alias, "table")}, lateral: true}
 	case *pg.Node_JoinExpr:
 		return b.join(n.JoinExpr)
 	case *pg.Node_RangeTableSample:
@@ -115,6 +120,9 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 	checkNames(left.items, right.items)
 
 	join := &bound.Join{Kind: kind, Left: left.relation, Right: right.relation}
+	if !keepsRight {
+		b.separate(join, right)
+	}
 	whole := &item{fields: slices.Concat(left.whole().fields, right.whole().fields)}
 	items := slices.Concat(
 		edited(left.items, func(it *item) { it.qualifiedOnly, it.nullable = true, it.nullable || keepsRight }),
@@ -137,7 +145,7 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 	if e.Alias != nil {
 		whole.fields, whole.opaque, items = whole.visible(), true, nil
 	}
-	return source{join, append(items, b.aliased(whole, e.Alias, "join expression")), left.lateral || right.lateral}
+	return source{relation: join, items: append(items, b.aliased(whole, e.Alias, "join expression")), lateral: left.lateral || right.lateral}
 }
 
 func (b *Binder) joinInput(entry *pg.Node, nullable bool) source {

@@ -30,6 +30,8 @@ type level struct {
 	inSubLink bool
 	// inNullable is set while the side of an outer join that can be missing is bound.
 	inNullable bool
+	// varying has the subqueries in expressions for which variesByRow holds.
+	varying []*bound.Select
 	// mergeAction is set in the RETURNING of a MERGE.
 	mergeAction *bound.Expr
 }

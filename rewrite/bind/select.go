@@ -81,12 +81,17 @@ func (b *Binder) openQuery(statement *pg.SelectStmt) *bound.Select {
 		s.rows.from = b.from(nil, statement.FromClause)
 		b.defineWindows(statement.WindowClause)
 		s.list = b.targets(statement.TargetList)
+		listed := b.takeVarying()
 		s.where = b.condition(statement.WhereClause, clause{name: "WHERE"})
+		s.rows.from, b.level.varying = b.runForEachRow(s.rows.from, b.takeVarying()...), listed
 		s.having = b.condition(statement.HavingClause, clause{name: "HAVING", aggregates: true})
 	}
 	s.orderBy()
 	s.groupBy()
 	s.distinctOn()
+	if !s.grouped() {
+		s.rows.from = b.runForEachRow(s.rows.from, b.takeVarying()...)
+	}
 	limit := b.limit(statement.LimitCount, "LIMIT", pgerr.InvalidRowCountInLimit)
 	offset := b.limit(statement.LimitOffset, "OFFSET", pgerr.InvalidRowCountInOffset)
 

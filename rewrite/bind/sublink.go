@@ -24,6 +24,9 @@ func (b *Binder) subquery(link *pg.SubLink) *bound.Select {
 	query := b.query(link.Subselect.GetSelectStmt())
 	b.level.inSubLink = false
 	b.subqueryDepth--
+	if variesByRow(query, lastOuter) {
+		b.level.varying = append(b.level.varying, query)
+	}
 	columns := outerColumns(query, lastOuter)
 	ctes := slices.DeleteFunc(slices.Clone(b.cteReads[earlierReads:]), func(id int) bool { return id > lastOuter })
 	query.Syntax = sync.OnceValue(func() string {

@@ -13,6 +13,7 @@ func (b *Binder) update(statement *pg.UpdateStmt) *bound.Select {
 	c := b.target(statement.WithClause, statement.Relation, catalog.Update)
 	items := c.find(statement.FromClause, statement.WhereClause)
 	c.branches = []branch{{action: plan.Update, values: c.assignments(statement.TargetList)}}
+	c.rows.from = b.runForEachRow(c.rows.from, b.takeVarying()...)
 	return c.finish(statement.ReturningList, items...)
 }
 

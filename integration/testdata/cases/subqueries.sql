@@ -59,3 +59,16 @@ SELECT (1, 2) IN (SELECT id FROM customers);
 SELECT 1 IN (SELECT name FROM customers);
 SELECT (SELECT o.total) FROM orders o GROUP BY customer;
 SELECT name FROM (SELECT id FROM customers) s;
+
+-- A volatile subquery runs for each outer row, also for rows that it cannot tell apart.
+CREATE TABLE alike (n int, token uuid);
+INSERT INTO alike VALUES (1), (1), (1);
+SELECT count(DISTINCT token) FROM (SELECT (SELECT gen_random_uuid() WHERE n = 1) AS token FROM alike) s;
+SELECT count(DISTINCT x) FROM alike, LATERAL (SELECT random() + n AS x) s;
+SELECT count(DISTINCT s) FROM alike LEFT JOIN LATERAL (SELECT random() + n AS x) s ON true;
+SELECT count(DISTINCT x) FROM alike, unnest(ARRAY[random() + n]) x;
+SELECT count(DISTINCT x) FROM alike, random() x;
+SELECT count(*) BETWEEN 1 AND 299 FROM alike, generate_series(1, 100) WHERE (SELECT random() * n) < 0.5;
+SELECT n, (SELECT random() < n) FROM alike GROUP BY n;
+UPDATE alike SET token = (SELECT gen_random_uuid() WHERE n = 1);
+SELECT count(DISTINCT token) FROM alike;
