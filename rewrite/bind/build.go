@@ -61,6 +61,8 @@ func ref(column *bound.Column) *bound.Expr {
 	return &bound.Expr{Op: bound.Ref, Type: column.Type, Column: column, Location: nowhere}
 }
 
+func isRef(e *bound.Expr) bool { return e.Op == bound.Ref }
+
 func not(e *bound.Expr) *bound.Expr { return node(bound.Not, boolType, e) }
 
 func notIf(negated bool, e *bound.Expr) *bound.Expr {

@@ -101,6 +101,7 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 	}
 	e.Args = append(e.Args, order...)
 	if filter := b.condition(call.AggFilter, clause{name: "FILTER", aggregates: call.Over != nil}); filter != nil {
+		b.guard(e, filter)
 		e.Args = append(e.Args, node(bound.Filter, boolType, filter))
 	}
 	switch {
@@ -114,6 +115,28 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 		}
 	}
 	return e
+}
+
+// guard keeps an aggregate's arguments and sort keys from failing on the rows
+// that its filter leaves out, for which the engine computes them too.
+func (b *Binder) guard(call, filter *bound.Expr) {
+	if call.Match.Func.Kind != funcs.Aggregate || bound.Find(filter, (*bound.Expr).IsVolatile) != nil {
+		return
+	}
+	guarded := func(e *bound.Expr) *bound.Expr {
+		if e.IsLeaf() || bound.Find(e, isRef) == nil {
+			return e
+		}
+		b.spendOn(filter)
+		return choose(filter, e, null(e.Type))
+	}
+	for i, arg := range call.Args {
+		if arg.Op == bound.Sort {
+			call.Args[i] = sortKey(guarded(arg.Args[0]), arg.Value.(bound.Direction))
+		} else {
+			call.Args[i] = guarded(arg)
+		}
+	}
 }
 
 // checkCallForm holds the clauses of a call against the kind of its function.

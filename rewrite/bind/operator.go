@@ -95,7 +95,7 @@ func (b *Binder) inList(at int32, left *pg.Node, items []*pg.Node) *bound.Expr {
 	value := b.expr(left)
 	var fixed, others []*bound.Expr
 	for _, item := range b.exprs(items) {
-		if bound.Find(item, func(e *bound.Expr) bool { return e.Op == bound.Ref }) == nil {
+		if bound.Find(item, isRef) == nil {
 			fixed = append(fixed, item)
 		} else {
 			others = append(others, item)

@@ -75,3 +75,8 @@ SELECT count(*) FROM documents GROUP BY j;
 -- A subquery that is spelled as a key is that key only if its names mean the same.
 SELECT (SELECT (SELECT a) FROM (VALUES (7)) inside (a)) FROM (VALUES (1), (2)) outside (a) GROUP BY (SELECT a);
 WITH w AS (SELECT 1 AS z) SELECT (WITH w AS (SELECT 5 AS z) SELECT (SELECT z FROM w)) GROUP BY (SELECT z FROM w);
+
+-- FILTER comes before the arguments.
+SELECT sum(x::int) FILTER (WHERE x <> 'a'), array_agg(DISTINCT x::int ORDER BY x::int DESC) FILTER (WHERE x <> 'a'),
+  string_agg(x, chr(44) ORDER BY x::int) FILTER (WHERE x NOT IN (SELECT 'a')) FROM (VALUES ('10'), ('a'), ('2'), ('2')) v (x);
+SELECT n, sum(6 / n) FILTER (WHERE n <> 0) OVER (ORDER BY n) FROM generate_series(0, 3) n ORDER BY n;
