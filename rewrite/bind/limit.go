@@ -39,14 +39,14 @@ func (b *Binder) notNegative(e *bound.Expr, err *pgerr.Error) *bound.Expr {
 	})
 }
 
-// withTies turns a query's limit into one on the rank of its rows.
-func (b *Binder) withTies(query *bound.Select) *bound.Select {
+// withTies turns a query's limit into one on the rank of its rows by its first keys, which are the user's.
+func (b *Binder) withTies(query *bound.Select, keys int) *bound.Select {
 	columns, limit, offset := query.Columns(), query.Limit, query.Offset
 	order := b.exposeOrder(query)
 	query.Limit, query.Offset = nil, nil
 
 	rank := b.function("rank", nowhere)
-	rank.Args = []*bound.Expr{node(bound.Over, rank.Type, order...)}
+	rank.Args = []*bound.Expr{node(bound.Over, rank.Type, order[:keys]...)}
 	ranked := rows{from: query}
 	rank = b.compute(&ranked, rank)[0]
 	if offset != nil {

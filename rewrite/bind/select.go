@@ -98,7 +98,7 @@ func (b *Binder) openQuery(statement *pg.SelectStmt) *bound.Select {
 	query := s.build()
 	query.Limit, query.Offset = limit, offset
 	if statement.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
-		query = b.withTies(query)
+		query = b.withTies(query, len(s.order))
 	}
 	query.With = with
 	if len(statement.LockingClause) > 0 {

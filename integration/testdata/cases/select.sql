@@ -79,3 +79,5 @@ SELECT * FROM unnest(ARRAY['b', NULL, 'a']) WITH ORDINALITY;
 SELECT * FROM unnest(ARRAY[5, 6]) WITH ORDINALITY AS u (value, n) ORDER BY n DESC;
 SELECT id, generate_series(1, id) FROM customers WHERE id < 4;
 SELECT g, g::text AS t, g % 7 = 0 FROM generate_series(1, 5000) g ORDER BY g DESC;
+
+SELECT n, generate_series(1, 3) FROM (VALUES (1), (2)) v (n) ORDER BY n FETCH FIRST 1 ROW WITH TIES;
