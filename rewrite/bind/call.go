@@ -70,8 +70,9 @@ func (b *Binder) arguments(call *pg.FuncCall) (args []*bound.Expr, names []strin
 func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 	name, at := b.builtinName(call.Funcname, call.Location), call.Location
 	args, names := b.arguments(call)
-	if name == "pg_typeof" && len(args) == 1 {
-		return located(constant(int64(args[0].Type.OID), types.RegType), at)
+	if name == "pg_typeof" && len(args) == 1 && len(names) == 0 {
+		checkCallForm(call, name, funcs.Scalar)
+		return located(typeOf(args[0]), at)
 	}
 	order := mapped(call.AggOrder, func(key *pg.Node) *bound.Expr {
 		return b.sortBy(key.GetSortBy(), b.expr(key.GetSortBy().Node))
@@ -115,6 +116,15 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 		}
 	}
 	return e
+}
+
+// typeOf is pg_typeof. Its argument stays, as it may return a set, fail, or need grouping.
+func typeOf(e *bound.Expr) *bound.Expr {
+	name := constant(int64(e.Type.OID), types.RegType)
+	if e.Op == bound.Const || e.Op == bound.Param {
+		return name
+	}
+	return choose(isNull(e), name, name)
 }
 
 // guard keeps an aggregate's arguments and sort keys from failing on the rows

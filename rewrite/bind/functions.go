@@ -62,7 +62,7 @@ func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
 			refuse(nowhere, "a column definition list")
 		}
 		call := pair[0].GetFuncCall()
-		if call == nil || len(call.Args) < 2 || b.builtinName(call.Funcname, call.Location) != "unnest" {
+		if call == nil || len(call.Args) < 2 || hasClauses(call) || b.builtinName(call.Funcname, call.Location) != "unnest" {
 			calls = append(calls, pair[0])
 			continue
 		}
@@ -71,6 +71,10 @@ func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
 		}
 	}
 	return calls
+}
+
+func hasClauses(call *pg.FuncCall) bool {
+	return call.AggDistinct || call.FuncVariadic || len(call.AggOrder) > 0
 }
 
 func (b *Binder) tableCall(call *pg.Node) (*bound.Expr, []*bound.Column) {

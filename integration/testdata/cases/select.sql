@@ -81,3 +81,8 @@ SELECT id, generate_series(1, id) FROM customers WHERE id < 4;
 SELECT g, g::text AS t, g % 7 = 0 FROM generate_series(1, 5000) g ORDER BY g DESC;
 
 SELECT n, generate_series(1, 3) FROM (VALUES (1), (2)) v (n) ORDER BY n FETCH FIRST 1 ROW WITH TIES;
+SELECT pg_typeof(generate_series(1, 3));
+SELECT pg_typeof(n), count(*) FROM (VALUES (1)) v (n);
+SELECT pg_typeof(1) OVER ();
+SELECT pg_typeof(value => 1);
+SELECT * FROM unnest(DISTINCT ARRAY[1], ARRAY[2]);
