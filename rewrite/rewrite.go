@@ -2,6 +2,7 @@
 package rewrite
 
 import (
+	"context"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -23,6 +24,8 @@ func Parse(text string) ([]*pg.Node, error) { return parse.Statements(text) }
 // Rewriter plans statements for one execution.
 type Rewriter struct {
 	Env *funcs.Env
+	// Context, if set, stops the planning when it ends.
+	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
 	// ParamTypes are those that Describe gave, and ParamValues their values.
@@ -40,7 +43,7 @@ type Column struct {
 }
 
 func (r *Rewriter) binder() *bind.Binder {
-	return &bind.Binder{Env: r.Env, FileColumns: r.FileColumns, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
 }
 
 // Type resolves a type name.

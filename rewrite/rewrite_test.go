@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -184,6 +186,32 @@ func TestWhatMultipliesIsRefused(t *testing.T) {
 		if _, err := queriesOf(t, sql); !pgerr.Is(err, pgerr.StatementTooComplex) {
 			t.Errorf("%s: %.200v", name, err)
 		}
+	}
+}
+
+func TestTooWideAQueryIsRefused(t *testing.T) {
+	var keys []string
+	for i := range 2000 {
+		keys = append(keys, fmt.Sprint("id + ", i))
+	}
+	for _, sql := range []string{"VALUES (1" + strings.Repeat(", 1", len(keys)) + ")", "SELECT FROM orders ORDER BY " + strings.Join(keys, ", ")} {
+		if _, err := queriesOf(t, sql); !pgerr.Is(err, pgerr.TooManyColumns) {
+			t.Errorf("%.30s: %v", sql, err)
+		}
+	}
+}
+
+func TestPlanningStopsWithItsContext(t *testing.T) {
+	trees, err := Parse("TABLE orders")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	r := asAcme()
+	r.Context = ctx
+	if _, _, err := r.Statement(trees[0]); !errors.Is(err, context.Canceled) {
+		t.Errorf("planning gave %v", err)
 	}
 }
 

@@ -28,7 +28,7 @@ func (s *Session) rewriter(ctx context.Context) (*rewrite.Rewriter, error) {
 		return nil, err
 	}
 	fileColumns := func(file *plan.FileRead) ([]catalog.Column, error) { return s.txn.lake.FileColumns(ctx, file) }
-	return &rewrite.Rewriter{Env: view, FileColumns: fileColumns}, nil
+	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns}, nil
 }
 
 // currentView takes the next statement's snapshot, and checks the session's role and tenant against today's catalog.

@@ -5,6 +5,7 @@
 package bind
 
 import (
+	"context"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -34,6 +35,8 @@ const nowhere int32 = -1
 // Binder binds one statement.
 type Binder struct {
 	Env *funcs.Env
+	// Context, if set, stops the binding when it ends.
+	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
 	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.
@@ -93,8 +96,23 @@ func tooComplex(format string, args ...any) {
 
 // spend bounds the work of binding, which views and repeated subqueries can multiply.
 func (b *Binder) spend(weight int) {
+	b.checkStopped()
 	if b.weight += weight; b.weight > maxWeight {
 		tooComplex("A statement can have %d expressions, counting those of its views.", maxWeight)
+	}
+}
+
+// checkStopped belongs in each loop that searches a list of the statement's, as such work grows with its square.
+func (b *Binder) checkStopped() {
+	if b.Context != nil && b.Context.Err() != nil {
+		panic(failure{context.Cause(b.Context)})
+	}
+}
+
+// countTables bounds the relations that the engine must plan.
+func (b *Binder) countTables(count int) {
+	if b.tables += count; b.tables > maxTables {
+		tooComplex("A statement can have %d FROM items, WITH queries and operands of UNION, counting those of its views.", maxTables)
 	}
 }
 

@@ -62,9 +62,7 @@ func (b *Binder) fromItem(entry *pg.Node) source {
 }
 
 func (b *Binder) unmarked(entry *pg.Node) source {
-	if b.tables++; b.tables > maxTables {
-		tooComplex("A statement can have %d FROM items, counting those of its views.", maxTables)
-	}
+	b.countTables(1)
 	switch n := entry.Node.(type) {
 	case *pg.Node_RangeVar:
 		relation, it := b.named(n.RangeVar)
@@ -197,7 +195,10 @@ func (b *Binder) using(join *bound.Join, names []string, left, right *item) []fi
 		case bound.FullJoin:
 			value = node(bound.Coalesce, value.Type, both...)
 		}
-		merged = append(merged, field{name: name, value: func() *bound.Expr { return value }})
+		merged = append(merged, field{name: name, value: func() *bound.Expr {
+			b.spendOn(value)
+			return value
+		}})
 	}
 	join.On = and(tests...)
 	return slices.Concat(merged, leftRest, rightRest)

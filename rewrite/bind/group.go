@@ -103,6 +103,7 @@ func (s *selection) groupKeys(entry *pg.Node) []int {
 }
 
 func (s *selection) keyIndex(e *bound.Expr) int {
+	s.checkStopped()
 	return slices.IndexFunc(s.keys, func(key *bound.Expr) bool { return bound.Equal(key, e) })
 }
 

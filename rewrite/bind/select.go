@@ -121,6 +121,7 @@ func (b *Binder) values(lists []*pg.Node) *bound.Values {
 			fail(row[0].Location, pgerr.SyntaxError, "VALUES lists must all be the same length")
 		}
 	}
+	checkTargets(len(values.Rows[0]))
 	for i := range values.Rows[0] {
 		column := b.unify("VALUES", mapped(values.Rows, func(row []*bound.Expr) *bound.Expr { return row[i] })...)
 		for row, e := range column {
@@ -133,6 +134,7 @@ func (b *Binder) values(lists []*pg.Node) *bound.Values {
 
 // find resolves an entry of ORDER BY, GROUP BY or DISTINCT ON: an output's name or position, or else an expression.
 func (s *selection) find(entry *pg.Node, clauseName string) *target {
+	s.checkStopped()
 	found := s.findOutput(entry, clauseName)
 	if found == nil {
 		e := s.known(s.expr(entry))
@@ -141,6 +143,7 @@ func (s *selection) find(entry *pg.Node, clauseName string) *target {
 		}
 		found = &target{expr: e, hidden: true}
 		s.list = append(s.list, found)
+		checkTargets(len(s.list))
 	}
 	found.expr = s.known(found.expr)
 	return found
@@ -286,6 +289,7 @@ func (s *selection) hoistSets() {
 
 // outputFor refers to the output that computes e, adding it if need be.
 func (b *Binder) outputFor(outputs *[]bound.Output, e *bound.Expr) *bound.Expr {
+	b.checkStopped()
 	i := slices.IndexFunc(*outputs, func(output bound.Output) bool { return bound.Equal(output.Expr, e) })
 	if i < 0 || bound.Find(e, (*bound.Expr).IsVolatile) != nil {
 		i, *outputs = len(*outputs), append(*outputs, b.output("", e))

@@ -20,9 +20,7 @@ func (b *Binder) setOperation(statement *pg.SelectStmt) *bound.SetOp {
 	}
 	operands = append(operands, left)
 	slices.Reverse(operands)
-	if b.tables += len(operands); b.tables > maxTables {
-		tooComplex("A statement can have %d FROM items and operands of UNION, counting those of its views.", maxTables)
-	}
+	b.countTables(len(operands))
 	return b.combine(statement, mapped(operands, func(operand *pg.SelectStmt) *bound.Select {
 		if len(operand.LockingClause) > 0 {
 			fail(nowhere, pgerr.FeatureNotSupported, "FOR UPDATE is not allowed with UNION/INTERSECT/EXCEPT")

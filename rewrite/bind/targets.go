@@ -40,11 +40,15 @@ func (b *Binder) targets(list []*pg.Node) []*target {
 			}
 			targets = append(targets, t)
 		}
-		if len(targets) > maxTargets {
-			fail(nowhere, pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
-		}
+		checkTargets(len(targets))
 	}
 	return targets
+}
+
+func checkTargets(count int) {
+	if count > maxTargets {
+		fail(nowhere, pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
+	}
 }
 
 func targetsOf(fields []field, at int32) []*target {

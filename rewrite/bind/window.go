@@ -79,6 +79,7 @@ func (b *Binder) windowCall(call *bound.Expr, over *pg.WindowDef) *bound.Expr {
 		parts = append(parts, w.frame)
 	}
 	call.Args = append(call.Args, node(bound.Over, call.Type, parts...))
+	b.spendOn(call) // a named window is spelled out for each call
 	return call
 }
 

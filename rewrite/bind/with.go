@@ -48,6 +48,7 @@ func (b *Binder) with(clause *pg.WithClause) []*bound.CTE {
 	if clause == nil {
 		return nil
 	}
+	b.countTables(len(clause.Ctes))
 	owner := &withClause{level: b.level, recursive: clause.Recursive}
 	var entries []*cte
 	for _, entry := range clause.Ctes {
