@@ -119,7 +119,7 @@ type Join struct {
 	On          *Expr
 }
 
-// SetOp combines inputs that have the types of Columns, from left to right.
+// SetOp combines inputs that have the types of Columns, from left to right. That of a recursive CTE has no Columns.
 type SetOp struct {
 	Operator string // such as UNION ALL
 	Inputs   []*Select

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -199,7 +200,10 @@ func (p *printer) count(keyword string, e *bound.Expr) string {
 func (p *printer) setOp(operation *bound.SetOp) string {
 	p.onceOnly = true
 	keyed := func(output bound.Output) bool { return needsKey(output.Expr) }
-	if operation.Operator != "UNION ALL" && operation.Columns != nil && slices.ContainsFunc(operation.Inputs[0].Outputs, keyed) {
+	if operation.Operator != "UNION ALL" && slices.ContainsFunc(operation.Inputs[0].Outputs, keyed) {
+		if operation.Columns == nil {
+			return p.check("", pgerr.Unsupported("a recursive UNION of jsonb or intervals").WithHint("Use UNION ALL, or cast the column to text."))
+		}
 		return p.keyedSetOp(operation)
 	}
 	return "(" + joined(operation.Inputs, ") "+operation.Operator+" (", p.query) + ")"
