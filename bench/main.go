@@ -42,6 +42,7 @@ func main() {
 		fmt.Printf("\n%s at scale %g, %s lake, %d CPUs\n\n", name, o.Scale, o.Lake, runtime.NumCPU())
 		ok := inScope(func(s *scope) {
 			dir := filepath.Join(cmp.Or(o.Keep, s.TempDir()), fmt.Sprintf("%s-%g", name, o.Scale))
+			s.check(os.MkdirAll(dir, 0o755)) // PostgreSQL may run as another user
 			workloads[name](&run{scope: s, options: o, dir: dir})
 		})
 		if !ok {
