@@ -1,0 +1,1 @@
+select name from {{ ref('spending') }} where total > 1875000

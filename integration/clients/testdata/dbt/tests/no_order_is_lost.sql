@@ -1,0 +1,3 @@
+select tenant_id, id from {{ source('shop', 'orders') }}
+except
+select tenant_id, id from {{ ref('order_log') }}

@@ -1,0 +1,8 @@
+CREATE TABLE kept (n int);
+BEGIN;
+PREPARE "_PLAN1" AS INSERT INTO kept VALUES ($1);
+EXECUTE "_PLAN1"(1);
+SAVEPOINT _per_query_svp_\; DEALLOCATE "_PLAN1"\; RELEASE _per_query_svp_;
+COMMIT;
+SELECT * FROM kept;
+DROP TABLE kept;

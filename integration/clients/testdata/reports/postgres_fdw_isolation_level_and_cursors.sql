@@ -1,0 +1,7 @@
+SET search_path = pg_catalog;
+START TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'public';
+DECLARE c1 CURSOR FOR SELECT id FROM public.orders WHERE ((id > 2997)) ORDER BY id ASC NULLS LAST;
+FETCH 100 FROM c1;
+CLOSE c1;
+COMMIT TRANSACTION;

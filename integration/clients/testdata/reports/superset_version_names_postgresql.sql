@@ -1,0 +1,1 @@
+SELECT substring(pg_catalog.version() FROM '^PostgreSQL (\d+)\.\d+') AS major;
