@@ -3,6 +3,7 @@ package lake
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -88,4 +89,32 @@ func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
 			t.Errorf("%s was not synced", file)
 		}
 	}
+}
+
+func TestBulkChangesAreOrdinarySnapshots(t *testing.T) {
+	onEveryBackend(t, func(t *testing.T, config Config) {
+		f := open(t, config)
+		f.create("t", "tenant_id text", "id int8", "n int8", "it's text", "f float8", "d date", "j jsonb", "m numeric")
+		f.insert("t", everyone, fmt.Sprintf("SELECT unnest(['acme', 'a/b %%é']), range, 0, 'm', 1, NULL, '{}', 1 FROM range(%d)", bulk))
+		f.insert("t", acme, "VALUES (NULL, -1, 0, 'm', 1, NULL, '{}', 1)")
+		loaded := f.begin().Snapshot()
+		f.change("t", acme, nil, "c1 = 1")
+		f.change("t", acme, nil, "c1 = 3")
+		f.change("t", everyone, set{2: "nullif(c1, 0) - 100", 3: `'z''$1\'`, 4: "'nan'", 5: "'2027-01-04'", 7: "-0.5"}, "c1 % 2 = 0 OR c1 < 0")
+		updated := f.begin().Snapshot()
+		f.change("t", acme, nil, "c1 = 5")
+		f.change("t", acme, nil, "c1 > 7")
+		f.equal(len(f.files("/lakegate-")) > 5, !strings.HasPrefix(config.Catalog, "sqlite"))
+
+		// Plain DuckDB trusts the statistics, and reads the history.
+		f, rows := f.outside(fmt.Sprintf(`SELECT
+			(SELECT list(id ORDER BY id) FROM t WHERE tenant_id = 'acme'), (SELECT count(*) FROM t WHERE n IS NULL), (SELECT count(*) FROM t WHERE n < -98),
+			(SELECT count(*) FROM t WHERE "it's" > 'n' AND f > 2 AND d > '2027-01-01' AND m < 0),
+			(SELECT count(*) FROM t AT (VERSION => %d) WHERE n = 0), (SELECT count(*) FROM t AT (VERSION => %d)),
+			(SELECT count(*) FROM t a JOIN t b AT (VERSION => %[1]d) ON a.rowid = b.rowid AND a.id = b.id AND a.tenant_id = b.tenant_id),
+			(SELECT count(*) FROM l.table_changes('t', %[2]d, %[2]d) WHERE change_type = 'update_postimage')`, loaded, updated))
+		f.equal(rows, "[[[-1 0 2 4 6 7] 2 1 15005 60001 59999 30006 30001]]")
+		f.must(f.Vacuum(ctx, f.table("t").OID))
+		f.reads("t", acme, "SELECT count(*), count(DISTINCT rowid) FROM @", sums(6, 6))
+	})
 }

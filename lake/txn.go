@@ -175,6 +175,7 @@ func (t *Txn) Commit(ctx context.Context) error {
 func (t *Txn) commit(ctx context.Context) error {
 	staged := t.stage.State
 	txn := &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: t.view().changes(), Staged: staged, Reads: slices.Concat(t.held, t.reads), After: t.after, Recheck: t.recheck}
+	txn.NewSpool = t.stage.NewSpool
 	if len(txn.Changes) == 0 && len(staged) == 0 {
 		committed, err := awaitAll(ctx, t.after)
 		if err == nil && len(committed) < len(t.after) {

@@ -24,6 +24,7 @@ type attempt struct {
 	records  []*journal.Record
 	writes   []*write
 	move     *Move // instead of changes and writes
+	draft    *draft
 	info     meta.Info
 	files
 }
@@ -58,6 +59,7 @@ func (a *attempt) admit(ctx context.Context, txn *Txn) error {
 		}
 	}
 	a.catalog, a.changes, a.records = next, append(a.changes, txn.Changes...), append(a.records, txn.Record)
+	a.draft = txn.draft // which commits alone
 	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 {
 		a.info.Transactions = append(a.info.Transactions, txn.Author)
 	}
@@ -129,7 +131,10 @@ func (a *attempt) run(ctx context.Context) error {
 		return nil
 	}
 	a.journal.Publish(a.info.Token, deltas)
-	sent, err := a.transact(ctx)
+	sent, err := a.enterDraft(ctx)
+	if !sent && err == nil {
+		sent, err = a.transact(ctx)
+	}
 	if sent && err != nil {
 		return a.resolve(ctx, err)
 	}
@@ -152,9 +157,7 @@ func (a *attempt) transact(ctx context.Context) (sent bool, err error) {
 	}
 	if err = a.fill(ctx, conn); err == nil {
 		sent = true
-		for _, record := range a.records {
-			record.Attempt(a.head.ID + 1)
-		}
+		a.announce()
 		_, err = conn.Exec(context.WithoutCancel(ctx), "COMMIT")
 	}
 	if err != nil {
@@ -163,6 +166,12 @@ func (a *attempt) transact(ctx context.Context) (sent bool, err error) {
 		conn.Release()
 	}
 	return sent, err
+}
+
+func (a *attempt) announce() {
+	for _, record := range a.records {
+		record.Attempt(a.head.ID + 1)
+	}
 }
 
 func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {

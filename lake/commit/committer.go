@@ -43,6 +43,8 @@ type Txn struct {
 	Changes  []catalog.Change
 	Counters []meta.CounterChange
 	Staged   stage.State
+	// NewSpool names a table that lasts as long as the nets.
+	NewSpool func() string
 	Nets     []*stage.Net
 
 	// Reads must be unchanged, and the transactions of After committed, for this one to commit.
@@ -55,7 +57,8 @@ type Txn struct {
 	// Queued, if set, is called once others may build on the transaction, which then cannot be cancelled.
 	Queued func()
 
-	done chan error
+	draft *draft
+	done  chan error
 }
 
 // Read is a tenant's rows of a table, or with no tenant all of them, as they were at a snapshot.
@@ -122,7 +125,18 @@ func (c *Committer) Close() {
 // Commit returns nil once the transaction is durable. Cancelling works only while it is still queued.
 func (c *Committer) Commit(ctx context.Context, txn *Txn) error {
 	start := time.Now()
-	err := c.await(ctx, txn)
+	var err error
+	if txn.draft = c.newDraft(txn); txn.draft != nil {
+		defer func() {
+			if err := txn.draft.discard(ctx); err != nil {
+				c.log.Warn("could not remove staged files", zap.Error(err))
+			}
+		}()
+		err = txn.draft.write(ctx, c.tracker, txn)
+	}
+	if err == nil {
+		err = c.await(ctx, txn)
+	}
 	outcome := "committed"
 	if err != nil {
 		outcome = "failed"

@@ -26,6 +26,8 @@ type files struct {
 	expected []*write
 	// own were written for this attempt alone, and registered are all that it adds.
 	own, registered []*stage.FileSet
+	// drafted is the draft that was sent to the catalog.
+	drafted *draft
 	// syncing makes the own files durable while DuckLake works.
 	syncing errgroup.Group
 	// spared were written by DuckLake, which deletes them when it believes that the commit failed.
@@ -108,6 +110,9 @@ func (f *files) find(ctx context.Context, w *write) (found []string, err error) 
 // settleFiles keeps the files if the attempt may have committed, and else removes those that were its own.
 func (f *files) settleFiles(ctx context.Context, committed bool) (err error) {
 	if committed {
+		if f.drafted != nil {
+			f.drafted.taken = true
+		}
 		for _, set := range f.registered {
 			set.Taken = true
 		}

@@ -170,20 +170,9 @@ func (l *localCopy) forget(snapshot int64) {
 
 // replace deletes the rows whose ids one query gives, if there is one, and adds those of another, at once.
 func (c *Cache) replace(local *localCopy, removed, added string) error {
-	conn, err := c.db.Engine.Conn()
-	if err != nil {
-		return err
-	}
-	statements := []string{"BEGIN", "INSERT INTO " + local.table() + " " + added, "COMMIT"}
+	statements := []string{"INSERT INTO " + local.table() + " " + added}
 	if removed != "" {
-		statements = slices.Insert(statements, 1, "DELETE FROM "+local.table()+" WHERE rowid IN ("+removed+")")
+		statements = slices.Insert(statements, 0, "DELETE FROM "+local.table()+" WHERE rowid IN ("+removed+")")
 	}
-	for _, statement := range statements {
-		if _, err := conn.Exec(c.ctx, statement); err != nil {
-			conn.Abort()
-			return err
-		}
-	}
-	conn.Release()
-	return nil
+	return c.db.ExecAtomically(c.ctx, statements...)
 }

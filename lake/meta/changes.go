@@ -41,11 +41,18 @@ type Author struct {
 // tokenStart cannot match one of JSON's own braces.
 var tokenStart = regexp.MustCompile(`\{([A-Z])`)
 
+const commitAuthor, commitMessage = "lakegate", "Committed through lakegate"
+
 // SQL is the statement that attaches the info to a transaction.
 func (info *Info) SQL() (string, error) {
+	extra, err := info.encode()
+	return fmt.Sprintf("CALL %s.set_commit_message('%s', '%s', extra_info => %s)", Lake, commitAuthor, commitMessage, extra), err
+}
+
+// encode returns a constant of SQL.
+func (info *Info) encode() (string, error) {
 	encoded, err := json.Marshal(info)
-	escaped := tokenStart.ReplaceAllString(string(encoded), `\u007b$1`)
-	return fmt.Sprintf("CALL %s.set_commit_message('lakegate', 'Committed through lakegate', extra_info => %s)", Lake, ducksql.String(escaped)), err
+	return ducksql.String(tokenStart.ReplaceAllString(string(encoded), `\u007b$1`)), err
 }
 
 // commit is one snapshot's entry in the change list.

@@ -7,6 +7,7 @@ import (
 	"embed"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -75,6 +76,22 @@ func (db *DB) Exec(ctx context.Context, statements ...string) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// ExecAtomically runs statements as one transaction of the engine's.
+func (db *DB) ExecAtomically(ctx context.Context, statements ...string) error {
+	conn, err := db.Engine.Conn()
+	if err != nil {
+		return err
+	}
+	for _, statement := range slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"}) {
+		if _, err := conn.Exec(ctx, statement); err != nil {
+			conn.Abort()
+			return err
+		}
+	}
+	conn.Release()
 	return nil
 }
 

@@ -13,6 +13,8 @@ import (
 type File struct {
 	ID   int64
 	Path string
+	// Deletes is the file that lists the deleted rows, if any.
+	Deletes string
 	// Rows counts the Deleted ones too.
 	Bytes, Rows, Deleted int64
 	Group                Group
@@ -41,11 +43,11 @@ func (db *DB) Files(ctx context.Context, table *Table) ([]File, error) {
 	files := make([]File, len(rows))
 	for i, row := range rows {
 		files[i] = File{
-			ID: number(row[0]), Path: text(row[1]), Bytes: number(row[3]), Rows: number(row[4]), Deleted: number(row[5]), numbered: row[6] != nil,
+			ID: number(row[0]), Bytes: number(row[3]), Rows: number(row[4]), Deleted: number(row[5]), numbered: row[6] != nil,
 			Group: Group{Partition: number(row[7]), Keys: text(row[8]), SchemaVersion: number(row[9])}, Mixed: table.Tenant >= 0 && row[10] == nil,
 		}
-		if relative := number(row[2]) != 0; relative {
-			files[i].Path = table.Dir + files[i].Path
+		if files[i].Path = subfolder(table.Dir, row[1], row[2]); row[11] != nil {
+			files[i].Deletes = subfolder(table.Dir, row[11], row[12])
 		}
 	}
 	return files, err

@@ -105,13 +105,13 @@ func Numberable(table *meta.Table) bool {
 	})
 }
 
-// Stored selects the columns c0, c1, … of a FROM item in the form in which the table stores them.
-func Stored(table *meta.Table, from string) string {
+// Stored selects the columns c0, c1, … of a FROM item in the form in which the table stores them, and then more.
+func Stored(table *meta.Table, from string, more ...string) string {
 	columns := make([]string, len(table.Columns))
 	for i, c := range table.Columns {
 		columns[i] = c.Stored.Write("r."+plan.ColumnName(i), c.Type) + " AS " + ducksql.Ident(c.Name)
 	}
-	return "SELECT " + strings.Join(columns, ", ") + " FROM " + from + " AS r"
+	return "SELECT " + strings.Join(append(columns, more...), ", ") + " FROM " + from + " AS r"
 }
 
 // TenantOf is the tenant that a value of a table's tenant column stands for, or "" for NULL.

@@ -1,0 +1,199 @@
+package commit
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// DuckLake takes about a second to update or delete a million rows, and would keep every other commit waiting
+// meanwhile. So a transaction that does nothing but that writes its files before it joins the queue, and its turn
+// only enters them in the catalog. If that cannot be done, as when a file has been compacted since, DuckLake does the work.
+
+// The Parquet field ids that DuckLake reserves.
+const (
+	rowIDField    = 2147483540
+	filePathField = 2147483646
+	positionField = 2147483645
+)
+
+// draft is the files of a bulk transaction.
+type draft struct {
+	db    *meta.DB
+	edits []*meta.Edit
+	// paths lists every file that was begun. taken says that the catalog has, or may have, them.
+	paths []string
+	taken bool
+}
+
+// newDraft returns nil for a transaction that is left to DuckLake.
+func (c *Committer) newDraft(txn *Txn) *draft {
+	head := c.tracker.Head()
+	if len(txn.Changes) > 0 || !txn.alone() || slices.ContainsFunc(txn.Nets, func(net *stage.Net) bool {
+		version := head.Version(net.Relation.OID)
+		return version == nil || !c.db.CanEdit(version.Table) || len(net.Files)+len(net.Log) > 0 ||
+			net.Tenants == nil || version.Table.Tenant >= 0 && slices.Contains(net.Tenants, "")
+	}) {
+		return nil
+	}
+	return &draft{db: c.db}
+}
+
+// write leaves edits empty if some row is in no file.
+func (d *draft) write(ctx context.Context, tracker *meta.Tracker, txn *Txn) error {
+	var edits []*meta.Edit
+	for _, net := range txn.Nets {
+		head := tracker.Head()
+		if net.Updated == "" && net.Deleted == "" {
+			continue
+		}
+		if err := txn.Staged.Validate(txn.Catalog, head.Catalog); err != nil {
+			return err
+		}
+		edit := &meta.Edit{Table: head.Version(net.Relation.OID).Table, Deletes: map[meta.File]*meta.Written{}}
+		if found, err := d.writeDeletes(ctx, tracker, edit, net, txn.NewSpool()); !found {
+			return err
+		}
+		if err := d.writeUpdated(ctx, edit, net); err != nil {
+			return err
+		}
+		edits = append(edits, edit)
+	}
+	if err := d.db.Store.Sync(d.db.DataPath, d.paths); err != nil {
+		return stage.FileError(err)
+	}
+	d.edits = edits
+	return nil
+}
+
+func (d *draft) writeDeletes(ctx context.Context, tracker *meta.Tracker, edit *meta.Edit, net *stage.Net, spool string) (found bool, err error) {
+	files, err := d.db.Files(ctx, edit.Table)
+	if err != nil {
+		return false, err
+	}
+	// The rows are looked for in a snapshot no older than the list, so any change between shows in the committer's.
+	head, err := tracker.Latest(ctx)
+	if err != nil {
+		return false, err
+	}
+	hits, err := d.locate(ctx, head, edit.Table, net, files, spool)
+	for _, hit := range hits {
+		file := files[hit[0].(int64)]
+		if edit.Deletes[file] = nil; file.Deleted+hit[1].(int64) == file.Rows {
+			continue
+		}
+		positions := fmt.Sprintf("SELECT pos FROM %s WHERE file = %d", spool, hit[0])
+		if file.Deletes != "" {
+			if !strings.HasSuffix(file.Deletes, ".parquet") {
+				return false, nil
+			}
+			positions += " UNION ALL SELECT pos FROM read_parquet(" + ducksql.String(file.Deletes) + ", hive_partitioning = false)"
+		}
+		query := fmt.Sprintf("SELECT %s AS file_path, pos FROM (%s) ORDER BY pos", ducksql.String(file.Path), positions)
+		fields := fmt.Sprintf("file_path: %d, pos: %d", filePathField, positionField)
+		if edit.Deletes[file], err = d.copy(ctx, query, edit.Table.Dir, "-delete", fields, ""); edit.Deletes[file] == nil {
+			return false, err
+		}
+	}
+	return len(hits) > 0, err
+}
+
+// locate fills the spool with each replaced row's file, as an index, and position. It
+// returns the files with their counts, or none unless every row was found in one.
+func (d *draft) locate(ctx context.Context, head *meta.Snapshot, table *meta.Table, net *stage.Net, files []meta.File, spool string) ([][]types.Value, error) {
+	var ids []string
+	for _, from := range []string{net.Updated, net.Deleted} {
+		if from != "" {
+			ids = append(ids, "SELECT rowid FROM "+from)
+		}
+	}
+	paths := make([][]types.Value, len(files))
+	for i, file := range files {
+		paths[i] = []types.Value{file.Path, int64(i)}
+	}
+	named, release := stage.Feed(d.db.Engine, []types.Type{types.Of(types.Text), types.Of(types.Int4)}, paths)
+	defer release()
+	done, err := d.db.BulkTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	wanted, w := strings.Join(ids, " UNION ALL "), write{table: table, tenants: net.Tenants}
+	err = d.db.Exec(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT f.c1 AS file, t.file_row_number AS pos FROM %s AS t AT (VERSION => %d) "+
+		"JOIN %s AS f ON f.c0 = t.filename WHERE t.rowid IN (%s)%s", spool, table.SQL(), head.ID, named, wanted, w.tenantFilter()))
+	if err != nil {
+		return nil, err
+	}
+	return d.db.Rows(ctx, fmt.Sprintf("SELECT file, count(*) FROM %s GROUP BY file HAVING (SELECT count(*) FROM %[1]s) = (SELECT count(*) FROM (%s))", spool, wanted))
+}
+
+func (d *draft) writeUpdated(ctx context.Context, edit *meta.Edit, net *stage.Net) error {
+	if net.Updated == "" {
+		return nil
+	}
+	table, fields := edit.Table, fmt.Sprint("_ducklake_internal_row_id: ", rowIDField)
+	for _, c := range table.Columns {
+		fields += fmt.Sprintf(", %s: %d", ducksql.Ident(c.Name), c.ID)
+	}
+	for _, tenant := range net.Tenants {
+		query := stage.Stored(table, net.Updated, "r.rowid AS _ducklake_internal_row_id")
+		if table.Tenant >= 0 {
+			query += fmt.Sprintf(" WHERE r.c%d = %s", table.Tenant, meta.Slice{Table: table, Tenant: tenant}.TenantLiteral())
+		}
+		file, err := d.copy(ctx, query, table.Dir+stage.TenantDir(table, tenant), "", fields, tenant)
+		if err != nil {
+			return err
+		}
+		if file != nil {
+			edit.Added = append(edit.Added, *file)
+		}
+	}
+	return nil
+}
+
+// copy writes a query's rows to a new file, or returns nil if there are none.
+func (d *draft) copy(ctx context.Context, query, dir, suffix, fields, tenant string) (*meta.Written, error) {
+	if err := d.db.Store.MakeDir(dir); err != nil {
+		return nil, stage.FileError(err)
+	}
+	path := dir + "lakegate-" + rand.Text() + suffix + ".parquet"
+	d.paths = append(d.paths, path)
+	rows, err := d.db.Rows(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, FIELD_IDS {%s}, RETURN_STATS, WRITE_EMPTY_FILE false)", query, ducksql.String(path), fields))
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return new(meta.NewWritten(rows[0], tenant)), nil
+}
+
+func (d *draft) discard(ctx context.Context) (err error) {
+	for _, path := range d.paths {
+		if !d.taken {
+			err = errors.Join(err, d.db.Store.Remove(context.WithoutCancel(ctx), path))
+		}
+	}
+	return err
+}
+
+// enterDraft is transact for a draft. If that has gone stale, it sends nothing and has no error.
+func (a *attempt) enterDraft(ctx context.Context) (sent bool, err error) {
+	if a.draft == nil || len(a.draft.edits) == 0 || slices.ContainsFunc(a.draft.edits, func(edit *meta.Edit) bool {
+		return !slices.ContainsFunc(a.writes, func(w *write) bool { return w.table == edit.Table })
+	}) {
+		return false, nil
+	}
+	statements, err := a.db.EditSQL(ctx, a.head, &a.info, a.draft.edits)
+	if len(statements) == 0 || err != nil {
+		return false, err
+	}
+	a.announce()
+	a.drafted = a.draft
+	return true, a.db.Transact(ctx, statements)
+}
