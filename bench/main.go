@@ -14,8 +14,8 @@ import (
 )
 
 type options struct {
-	Workloads  []string      `arg:"" optional:"" default:"tpch,stream,commits,bulk" enum:"tpch,stream,commits,bulk" help:"Any of ${enum}."`
-	Scale      float64       `default:"1" help:"1 is TPC-H SF1 for each of two tenants, and ten million rows to stream or load."`
+	Workloads  []string      `arg:"" optional:"" default:"tpch,stream,commits,bulk,listing" enum:"tpch,stream,commits,bulk,listing" help:"Any of ${enum}."`
+	Scale      float64       `default:"1" help:"1 is TPC-H SF1 for each of two tenants, ten million rows to stream or load, and 2,000 tables to list."`
 	Lake       string        `default:"embedded" enum:"embedded,postgres-s3" help:"One of ${enum}."`
 	Runs       int           `default:"5" help:"Timed runs of a query, of which the median counts."`
 	Duration   time.Duration `default:"10s" help:"How long the clients of the workload commits go on."`
@@ -33,7 +33,7 @@ func (o *options) Validate() error {
 	return nil
 }
 
-var workloads = map[string]func(*run){"tpch": measureTPCH, "stream": measureStream, "commits": measureCommits, "bulk": measureBulk}
+var workloads = map[string]func(*run){"tpch": measureTPCH, "stream": measureStream, "commits": measureCommits, "bulk": measureBulk, "listing": measureListing}
 
 func main() {
 	var o options

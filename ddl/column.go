@@ -28,7 +28,7 @@ var (
 	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
 	// unstorable types have values that only make sense in today's system catalogs.
 	unstorable = []types.OID{
-		types.RegClass, types.RegNamespace, types.RegProc, types.RegRole, types.RegType,
+		types.RegClass, types.RegNamespace, types.RegProc, types.RegProcedure, types.RegRole, types.RegType,
 		types.Int2Vector, types.OIDVector, types.NodeTree, types.ACLItem,
 	}
 )

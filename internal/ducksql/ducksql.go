@@ -52,7 +52,7 @@ var typeNames = map[types.OID]string{
 	types.Date: "DATE", types.Time: "TIME", types.Interval: "INTERVAL",
 	types.Timestamp: "TIMESTAMP", types.TimestampTZ: "TIMESTAMPTZ",
 	types.ObjectID: "BIGINT", types.RegProc: "BIGINT", types.RegClass: "BIGINT",
-	types.RegType: "BIGINT", types.RegNamespace: "BIGINT", types.RegRole: "BIGINT",
+	types.RegType: "BIGINT", types.RegNamespace: "BIGINT", types.RegRole: "BIGINT", types.RegProcedure: "BIGINT",
 }
 
 // Type names the engine type that holds t in a query. Strings and JSON are all VARCHAR.

@@ -66,7 +66,7 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		return int64(r.int32()), nil
 	case Int8:
 		return int64(r.uint(8)), nil
-	case ObjectID, RegProc, RegClass, RegType, RegNamespace, RegRole:
+	case ObjectID, RegProc, RegProcedure, RegClass, RegType, RegNamespace, RegRole:
 		return int64(r.uint(4)), nil
 	case Float4:
 		return math.Float32frombits(uint32(r.uint(4))), nil

@@ -67,7 +67,7 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		return boxed(NormalJSONB(text))
 	case ObjectID:
 		return boxed(parseOID(text))
-	case RegProc, RegClass, RegType, RegNamespace, RegRole:
+	case RegProc, RegProcedure, RegClass, RegType, RegNamespace, RegRole:
 		return boxed(parseObjectName(t.OID, text, style))
 	case Int2Vector, OIDVector:
 		return boxed(parseVector(t.Elem(), text))

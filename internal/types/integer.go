@@ -76,7 +76,7 @@ func parseOID(text string) (int64, error) {
 
 // IsReg reports whether o is one of the supported types, such as regclass, that print an OID as a name.
 func (o OID) IsReg() bool {
-	return o == RegProc || o == RegClass || o == RegType || o == RegNamespace || o == RegRole
+	return o == RegProc || o == RegProcedure || o == RegClass || o == RegType || o == RegNamespace || o == RegRole
 }
 
 func parseObjectName(regType OID, text string, style *Style) (int64, error) {

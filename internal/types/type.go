@@ -32,6 +32,7 @@ const (
 	TimestampTZ  OID = 1184
 	Interval     OID = 1186
 	Numeric      OID = 1700
+	RegProcedure OID = 2202
 	RegClass     OID = 2205
 	RegType      OID = 2206
 	Void         OID = 2278

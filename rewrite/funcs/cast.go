@@ -165,7 +165,7 @@ func fitsNatively(from, to types.Type) bool {
 
 func isObjectID(oid types.OID) bool {
 	switch oid {
-	case types.ObjectID, types.RegProc, types.RegClass, types.RegType, types.RegNamespace, types.RegRole:
+	case types.ObjectID, types.RegProc, types.RegProcedure, types.RegClass, types.RegType, types.RegNamespace, types.RegRole:
 		return true
 	}
 	return false

@@ -37,6 +37,10 @@ func (v *viewer) ObjectName(regType, object types.OID) string {
 		return object.String()
 	case regType == types.RegType && v.access.Enum(object) != nil:
 		return TypeName(v.access, types.Of(object))
+	case regType == types.RegProcedure && funcs.Proc(object) != nil:
+		f := funcs.Proc(object)
+		in, name := routineName(f)
+		return when(in != schema, in.Name+".") + ident.Quote(name) + "(" + strings.Join(mapped(f.Params, types.OID.String), ",") + ")"
 	case regType == types.RegProc:
 		if f := funcs.Proc(object); f != nil {
 			in, name := routineName(f)
@@ -63,6 +67,8 @@ func (v *viewer) ObjectID(regType types.OID, text string) (types.OID, error) {
 		return v.typeNamed(text)
 	case types.RegProc:
 		return procNamed(text)
+	case types.RegProcedure:
+		return v.signatureNamed(text)
 	case types.RegClass:
 		relation, err := v.relationNamed(text)
 		if err != nil {

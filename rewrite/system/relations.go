@@ -47,6 +47,9 @@ type definition struct {
 	positions        map[string]int
 }
 
+// formerColumns has the names by which clients of PostgreSQL 15 and 16 know datlocale and colllocale.
+var formerColumns = map[string]string{"pg_database": "daticulocale", "pg_collation": "colliculocale"}
+
 type registry struct {
 	all    []*definition
 	byName map[string]*definition
@@ -76,9 +79,8 @@ var definitions = sync.OnceValue(func() *registry {
 			Grants: []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Select}},
 		}}
 		d.key = when(g.Schema != schema.OID, standardSchema.Name+".") + g.Name
-		if g.Name == "pg_database" {
-			// Clients of PostgreSQL 15 and 16 know datlocale by this name.
-			g.Columns = append(g.Columns, column{Name: "daticulocale", Type: types.Text})
+		if name := formerColumns[g.Name]; name != "" {
+			g.Columns = append(g.Columns, column{Name: name, Type: types.Text})
 		}
 		for i, c := range g.Columns {
 			d.Columns = append(d.Columns, catalog.Column{Number: int16(i + 1), Name: c.Name, Type: types.WithMod(nearest(c.Type), cmp.Or(c.Mod, -1)), NotNull: c.NotNull})

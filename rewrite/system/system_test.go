@@ -206,10 +206,18 @@ func TestNames(t *testing.T) {
 
 func FuzzNames(f *testing.F) {
 	f.Add(`public."orders"`)
+	f.Add("abs(int)")
+	f.Add(`"acme"=r*w/admin`)
 	f.Add("numeric(1,2)[] --")
 	names := Names(envOf(alone(), acme, "acme").Access)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, regType := range []types.OID{types.RegClass, types.RegNamespace, types.RegRole, types.RegType, types.RegProc} {
+		if parts, err := parseIdentifiers(nil, text, false); err == nil && len(parts) == 0 {
+			t.Errorf("parse_ident(%q) is empty", text)
+		}
+		if values, err := explodeACL(names.(*viewer), nil, []types.Value{[]types.Value{text}}); err == nil && len(values.([]types.Value))%4 != 0 {
+			t.Errorf("aclexplode(%q) gives %q", text, values)
+		}
+		for _, regType := range []types.OID{types.RegClass, types.RegNamespace, types.RegRole, types.RegType, types.RegProc, types.RegProcedure} {
 			if _, err := names.ObjectID(regType, text); err != nil && pgerr.From(err).Code == pgerr.InternalError {
 				t.Errorf("%q::%s: %v", text, regType, err)
 			}

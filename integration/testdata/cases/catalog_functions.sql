@@ -39,3 +39,4 @@ SELECT relname, indexrelname FROM pg_stat_user_indexes;
 SELECT * FROM pg_timezone_names WHERE name IN ('Asia/Kolkata', 'UTC');
 SELECT c.tableoid, a.tableoid FROM pg_class c LEFT JOIN pg_attrdef a ON adrelid = c.oid WHERE relname IN ('shelf', 'authors') AND c.tableoid = 1259;
 SELECT i, n[i] FROM unnest('{_a,""}'::name[]) n, unnest('{-1,0,1,2,63,64,NULL}'::int[]) i;
+SELECT 'pg_catalog.substr(text, int, int4)'::regprocedure, 'now()'::regprocedure::oid, 13319::regprocedure, to_regprocedure('abs(text)'), 0::regprocedure;

@@ -11,7 +11,7 @@ SELECT * FROM pg_constraint WHERE conrelid = 't'::regclass;
 SELECT * FROM pg_tables WHERE schemaname IN ('public', 'Other');
 SELECT * FROM pg_am WHERE amtype = 't';
 SELECT * FROM pg_tablespace;
-SELECT * FROM pg_collation WHERE oid IN (100, 950, 951);
+SELECT oid, collname, collnamespace, collowner, collprovider, collisdeterministic, collencoding, collcollate, collctype, colllocale FROM pg_collation WHERE oid IN (100, 950, 951);
 SELECT * FROM pg_type WHERE typname IN ('int4', '_int4', 'name', 'numeric', 'jsonb', 'anyarray');
 SELECT attname, atttypid, attlen, attnum, atttypmod, attndims, attbyval, attalign, attstorage, attnotnull, atthasdef, attidentity, attisdropped, attcollation
 FROM pg_attribute WHERE attrelid IN ('t'::regclass, 'v'::regclass) AND attnum > 0;
