@@ -152,6 +152,7 @@ func (s *selection) aggregate() {
 			outputs[i].Expr = key.expr
 		}
 	}
+	s.keepOrder(aggregates)
 	layer := s.selecting(append(outputs, aggregates...)...)
 	layer.Sets, layer.Keys = s.sets, len(s.keys)
 	s.rows = rows{layer, having}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -46,7 +48,7 @@ func (b *Binder) withTies(query *bound.Select, keys int) *bound.Select {
 	query.Limit, query.Offset = nil, nil
 
 	rank := b.function("rank", nowhere)
-	rank.Args = []*bound.Expr{node(bound.Over, rank.Type, order[:keys]...)}
+	rank.Args = []*bound.Expr{node(bound.Over, rank.Type, slices.Clone(order[:keys])...)}
 	ranked := rows{from: query}
 	rank = b.compute(&ranked, rank)[0]
 	if offset != nil {

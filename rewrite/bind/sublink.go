@@ -70,22 +70,10 @@ func (b *Binder) subLink(link *pg.SubLink) *bound.Expr {
 	column := query.Outputs[0].Column
 	if link.SubLinkType == pg.SubLinkType_ARRAY_SUBLINK {
 		b.subqueryNames[link] = "array"
-		return located(subquery(bound.Collect, arrayOf(column.Type, at), query, b.exposeOrder(query)...), at)
+		return located(subquery(bound.Collect, arrayOf(column.Type, at), query, b.orderOfQuery(query)...), at)
 	}
 	b.subqueryNames[link] = column.Name
 	return located(subquery(bound.Scalar, column.Type, query), at)
-}
-
-// exposeOrder adds outputs so that a query's order can be repeated outside it, and returns the keys for that.
-func (b *Binder) exposeOrder(query *bound.Select) []*bound.Expr {
-	for i, key := range query.Order {
-		if e := key.Args[0]; e.Op != bound.Ref || !slices.Contains(query.Columns(), e.Column) {
-			output := b.output("", e)
-			query.Outputs = append(query.Outputs, output)
-			query.Order[i] = sortKey(ref(output.Column), key.Value.(bound.Direction))
-		}
-	}
-	return slices.Clone(query.Order)
 }
 
 func checkWidth(at int32, row []*bound.Expr, query *bound.Select) {

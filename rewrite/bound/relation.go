@@ -75,7 +75,7 @@ type CTE struct {
 	Inlined      bool
 }
 
-// CTERef reads a CTE.
+// CTERef reads a CTE, or its first columns.
 type CTERef struct {
 	CTE     *CTE
 	Columns []*Column

@@ -80,3 +80,12 @@ WITH w AS (SELECT 1 AS z) SELECT (WITH w AS (SELECT 5 AS z) SELECT (SELECT z FRO
 SELECT sum(x::int) FILTER (WHERE x <> 'a'), array_agg(DISTINCT x::int ORDER BY x::int DESC) FILTER (WHERE x <> 'a'),
   string_agg(x, chr(44) ORDER BY x::int) FILTER (WHERE x NOT IN (SELECT 'a')) FROM (VALUES ('10'), ('a'), ('2'), ('2')) v (x);
 SELECT n, sum(6 / n) FILTER (WHERE n <> 0) OVER (ORDER BY n) FROM generate_series(0, 3) n ORDER BY n;
+
+-- An aggregate gets a subquery's rows in their order, though there are enough for several threads.
+CREATE VIEW shuffled AS SELECT n FROM generate_series(1, 300000) n ORDER BY n % 1000 DESC, n;
+SELECT md5(string_agg(n::text, ',')), md5(ARRAY(SELECT n FROM shuffled)::text) FROM shuffled;
+WITH w AS (TABLE shuffled) SELECT md5(array_agg(m)::text) FROM (SELECT n + 1 AS m FROM w WHERE n > 5) s;
+SELECT k, json_agg(s) FILTER (WHERE n > 1) FROM (SELECT n % 2 AS k, n FROM generate_series(1, 6) n ORDER BY -n) s GROUP BY k;
+SELECT (SELECT array_agg(n) FROM (SELECT DISTINCT n FROM generate_series(1, top) n ORDER BY n DESC) s) FROM generate_series(2, 4) top;
+WITH w AS MATERIALIZED (TABLE shuffled) SELECT md5(jsonb_agg(n)::text), (SELECT count(*) FROM w a JOIN w b USING (n)) FROM w;
+SELECT array_agg(n) FROM (SELECT n FROM generate_series(1, 5) n ORDER BY n DESC FETCH FIRST 2 ROWS WITH TIES) s;
