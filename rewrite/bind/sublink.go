@@ -27,7 +27,7 @@ func (b *Binder) subquery(link *pg.SubLink) *bound.Select {
 	if variesByRow(query, lastOuter) {
 		b.level.varying = append(b.level.varying, query)
 	}
-	columns := outerColumns(query, lastOuter)
+	columns := mapped(outerColumns(query, lastOuter), func(c *bound.Column) int { return c.ID })
 	ctes := slices.DeleteFunc(slices.Clone(b.cteReads[earlierReads:]), func(id int) bool { return id > lastOuter })
 	query.Syntax = sync.OnceValue(func() string {
 		text, err := parse.Text(link.Subselect)
@@ -37,15 +37,15 @@ func (b *Binder) subquery(link *pg.SubLink) *bound.Select {
 	return query
 }
 
-// outerColumns lists the IDs of the columns that a relation reads from outside, which are those up to lastOuter.
-func outerColumns(relation bound.Relation, lastOuter int) (ids []int) {
+// outerColumns lists the columns that a relation reads from outside, which have IDs up to lastOuter.
+func outerColumns(relation bound.Relation, lastOuter int) (columns []*bound.Column) {
 	bound.RewriteAll(relation, func(e *bound.Expr) *bound.Expr {
 		if e.Op == bound.Ref && e.Column.ID <= lastOuter {
-			ids = append(ids, e.Column.ID)
+			columns = append(columns, e.Column)
 		}
 		return nil
 	})
-	return ids
+	return columns
 }
 
 func (b *Binder) subLink(link *pg.SubLink) *bound.Expr {

@@ -72,3 +72,6 @@ SELECT count(*) BETWEEN 1 AND 299 FROM alike, generate_series(1, 100) WHERE (SEL
 SELECT n, (SELECT random() < n) FROM alike GROUP BY n;
 UPDATE alike SET token = (SELECT gen_random_uuid() WHERE n = 1);
 SELECT count(DISTINCT token) FROM alike;
+
+-- Intervals that are equal need not be the same.
+SELECT (SELECT date '2020-02-01' + i), l.* FROM (VALUES (interval '1 month'), ('30 days')) v (i), LATERAL (SELECT i::text) l;

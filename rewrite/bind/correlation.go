@@ -1,13 +1,26 @@
 package bind
 
-import "github.com/lakegate/lakegate/rewrite/bound"
+import (
+	"slices"
+
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+)
 
 // Postgres runs a correlated subquery for each outer row, and the engine once for each distinct value of the
-// outer columns that it reads. Where a volatile function would show that, the subquery reads the row's number too.
+// outer columns that it reads. Where that would show, the subquery is made to read the row's number too.
 
-// variesByRow reports whether a relation is volatile, and reads columns up to lastOuter.
+// variesByRow reports whether a relation can differ between rows that are equal in the columns up to lastOuter.
+// That takes a volatile function, or an interval: 1 month equals 30 days, but adds otherwise.
 func variesByRow(relation bound.Relation, lastOuter int) bool {
-	return bound.FindIn(&bound.Select{From: relation}, (*bound.Expr).IsVolatile) != nil && len(outerColumns(relation, lastOuter)) > 0
+	columns := outerColumns(relation, lastOuter)
+	return slices.ContainsFunc(columns, func(c *bound.Column) bool { return hasInterval(c.Type) }) ||
+		len(columns) > 0 && bound.FindIn(&bound.Select{From: relation}, (*bound.Expr).IsVolatile) != nil
+}
+
+func hasInterval(t types.Type) bool {
+	return t.OID == types.Interval || t.OID.Elem() == types.Interval ||
+		slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return hasInterval(f.Type) })
 }
 
 // runForEachRow returns the rows to use in place of from, for each of which the queries then run.
