@@ -121,7 +121,10 @@ func (c *Cache) fillFilter(local *localCopy, f *keyFilter) error {
 		names[i] = plan.ColumnName(position)
 	}
 	stream, err := conn.Query(c.ctx, "SELECT "+strings.Join(names, ", ")+" FROM "+local.table())
-	for err == nil {
+	if err != nil {
+		return err
+	}
+	for {
 		chunk, err := stream.Next()
 		if chunk == nil {
 			return err
@@ -132,5 +135,4 @@ func (c *Cache) fillFilter(local *localCopy, f *keyFilter) error {
 		}
 		c.mu.Unlock()
 	}
-	return err
 }
