@@ -55,7 +55,9 @@ func (b *Binder) orderOfQuery(query *bound.Select) []*bound.Expr {
 
 // rekeyed returns keys with the same directions, on other columns.
 func rekeyed(keys []*bound.Expr, column func(*bound.Expr) *bound.Column) []*bound.Expr {
-	return mapped(keys, func(key *bound.Expr) *bound.Expr { return sortKey(ref(column(key.Args[0])), key.Value.(bound.Direction)) })
+	return mapped(keys, func(key *bound.Expr) *bound.Expr {
+		return sortKey(ref(column(key.Args[0])), key.Value.(bound.Direction))
+	})
 }
 
 // keepOrder gives the order of the query's rows to those aggregates that collect values and have none of their own.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
-	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
