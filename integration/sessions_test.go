@@ -3,6 +3,9 @@ package integration
 import (
 	"strconv"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 func (c client) pid() string { return strconv.Itoa(int(c.conn.PID())) }
@@ -120,4 +123,27 @@ func TestAdvisoryLocksWaitWithinATenant(t *testing.T) {
 	})
 	must(t, first.conn.Close(t.Context()))
 	wait()
+}
+
+// This is no transcript, because it crashes PostgreSQL 17.10.
+func TestFetchOfAClosedCursorCannotBeDescribed(t *testing.T) {
+	_, admin := startTenancy(t)
+	admin.exec("DECLARE c CURSOR WITH HOLD FOR SELECT 1")
+	_, err := admin.conn.Prepare(t.Context(), "next", "FETCH c", nil)
+	must(t, err)
+	admin.exec("CLOSE c")
+	admin.conn.Frontend().SendDescribe(&pgproto3.Describe{ObjectType: 'S', Name: "next"})
+	admin.conn.Frontend().SendSync(&pgproto3.Sync{})
+	must(t, admin.conn.Frontend().Flush())
+	for {
+		message, err := admin.conn.ReceiveMessage(t.Context())
+		must(t, err)
+		switch message := message.(type) {
+		case *pgproto3.ErrorResponse:
+			admin.failed("Describe", pgconn.ErrorResponseToPgError(message), "0A000")
+			return
+		case *pgproto3.ReadyForQuery:
+			t.Fatal("the statement was described")
+		}
+	}
 }

@@ -91,10 +91,13 @@ func (s *Session) DescribeStatement(name string) (shape Shape, err error) {
 		if prepared.shape.HasRows && s.txn.state == failedBlock {
 			return errTransactionFailed
 		}
+		hadRows := prepared.shape.HasRows
 		if s.client.Parameters(prepared.params); prepared.mayHaveRows() {
 			err = s.describe(ctx, prepared)
 		}
-		shape = prepared.shape
+		if shape = prepared.shape; hadRows && !shape.HasRows { // its cursor or statement has gone
+			return errResultChanged
+		}
 		return err
 	})
 	return shape, err
