@@ -39,7 +39,7 @@ func TestLogin(t *testing.T) {
 		s.url("unprotected"):                                                                             "28P01",
 		s.url("grouped"):                                                                                 "28000",
 		s.url("grouped", "password=wrong"):                                                               "28P01",
-		s.url(admin, "client_encoding=LATIN1"):                                                           "0A000",
+		s.url(admin, "client_encoding=JOHAB"):                                                           "0A000",
 		s.url(admin, "replication=database"):                                                             "0A000",
 		s.url(admin, "nothing=1"):                                                                        "42704",
 	} {
@@ -61,7 +61,7 @@ func TestSettingsAtLogin(t *testing.T) {
 	}
 	expect(t, conn, "set lock_timeout = 0; reset all; show lock_timeout", "2s")
 	expect(t, conn, "show search_path", `a, "B"`)
-	expect(t, conn, "alter role tuned set datestyle = german", "0A000")
+	expect(t, conn, "alter role tuned set array_nulls = off", "0A000")
 }
 
 func (w wire) startup(version uint32, parameters map[string]string) {
