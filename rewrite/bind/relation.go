@@ -57,12 +57,12 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 	}
 	relation := b.relation(name)
 	it := &item{name: name.Relname, relation: relation, need: b.need(relation, catalog.Select)}
-	switch {
-	case relation.Kind == catalog.KindView:
+	switch relation.Kind {
+	case catalog.KindView:
 		query := b.expand(relation)
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it
-	case relation.Kind == catalog.KindIndex:
+	case catalog.KindIndex:
 		fail(name.Location, pgerr.WrongObjectType, `cannot open relation "%s"`, relation.Name)
 	}
 	it.table = b.newTable(relation)
