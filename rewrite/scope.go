@@ -5,6 +5,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
 	"github.com/lakegate/lakegate/rewrite/print"
 	"github.com/lakegate/lakegate/rewrite/system"
 )
@@ -29,13 +30,13 @@ func (r *Rewriter) plan(statement *bound.Statement, scope scoper) (*plan.Stateme
 	}
 	var err error
 	if statement.Result != nil {
-		planned.Result, _, err = print.Query(statement.Result, r.Env, r.sources(scope))
+		planned.Result, _, err = r.print(statement.Result, scope)
 	}
 	return planned, err
 }
 
 func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
-	query, reads, err := print.Query(step.Query, r.Env, r.sources(scope))
+	query, reads, err := r.print(step.Query, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +54,17 @@ func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
 	return lock, nil
 }
 
+func (r *Rewriter) print(query *bound.Select, scope scoper) (*plan.Query, map[*bound.Table]plan.Read, error) {
+	scans := systemScans{}
+	defer scans.narrow()
+	return print.Query(query, r.Env, r.sources(scope, scans))
+}
+
 // sources is the only way from a table in a query to rows.
-func (r *Rewriter) sources(scopeOf scoper) print.Sources {
+func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 	return func(table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
 		if table.Relation.Kind == catalog.KindSequence {
-			return system.Read(r.Env, table.Relation, positions, filters)
+			return scans.add(r.Env, table, positions, filters)
 		}
 		scope, err := scopeOf(table.Relation, table.Written)
 		switch {
@@ -67,8 +74,34 @@ func (r *Rewriter) sources(scopeOf scoper) print.Sources {
 			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, table.Relation.Name).
 				WithHint("Use the REFRESH MATERIALIZED VIEW command.")
 		case table.Relation.Kind == catalog.KindSystem:
-			return system.Read(r.Env, table.Relation, positions, filters)
+			return scans.add(r.Env, table, positions, filters)
 		}
 		return &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}, nil
+	}
+}
+
+// systemScans has one query's reads of system relations.
+type systemScans map[*bound.Table]*system.Scan
+
+func (scans systemScans) add(env *funcs.Env, table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
+	scan, err := system.NewScan(env, table.Relation, positions, filters)
+	if err != nil {
+		return nil, err
+	}
+	scans[table] = scan
+	return scan.Read, nil
+}
+
+// narrow carries each scan's filters along the query's joins, for as long as that leaves out more rows.
+func (scans systemScans) narrow() {
+	for narrowed := true; narrowed; {
+		narrowed = false
+		for table, scan := range scans {
+			for _, pair := range table.Joins {
+				if other := scans[pair[1].Table]; other != nil && scan.Join(pair[0].Position, other, pair[1].Position) {
+					narrowed = true
+				}
+			}
+		}
 	}
 }

@@ -49,6 +49,8 @@ type Table struct {
 	// Written says that the statement changes or locks the rows.
 	Written    bool
 	SkipLocked bool
+	// Joins pairs columns of a system relation with those of others. A row matters only if each equals its partner in some row.
+	Joins [][2]*Column
 }
 
 // Source reads files, or rows that Go holds.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
@@ -140,6 +141,9 @@ func (p *printer) noteFilters(from bound.Relation, condition *bound.Expr) {
 		for _, part := range condition.Args {
 			p.noteFilters(from, part)
 		}
+	case condition.Op == bound.Call && len(condition.Args) == 2 && noteJoin(from, condition):
+	case condition.Op == bound.Call && condition.Match.Func.Name == "~~" && systemColumn(condition.Args[0]) != nil:
+		p.noteFilter(from, condition.Args[0], "~~", condition.Args[1])
 	case condition.Op == bound.Call && len(condition.Args) == 2 && mirrored[condition.Match.Func.Name] != "":
 		operator, column, value := condition.Match.Func.Name, condition.Args[0], condition.Args[1]
 		if column.Op == bound.Const {
@@ -148,14 +152,39 @@ func (p *printer) noteFilters(from bound.Relation, condition *bound.Expr) {
 		if column.Op == bound.Cast && column.Type.OID == types.Text && column.Args[0].Type.OID == types.Varchar {
 			column = column.Args[0]
 		}
-		if column.Op == bound.Ref && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
-			if p.filters == nil {
-				p.filters = map[*bound.Table][]plan.Filter{}
-			}
-			table := column.Column.Table
-			p.filters[table] = append(slices.Clip(p.filters[table]), plan.Filter{Column: column.Column.Position, Operator: operator, Value: value.Value, Type: value.Type})
+		p.noteFilter(from, column, operator, value)
+	}
+}
+
+func (p *printer) noteFilter(from bound.Relation, column *bound.Expr, operator string, value *bound.Expr) {
+	if column.Op == bound.Ref && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
+		if p.filters == nil {
+			p.filters = map[*bound.Table][]plan.Filter{}
+		}
+		table := column.Column.Table
+		p.filters[table] = append(slices.Clip(p.filters[table]), plan.Filter{Column: column.Column.Position, Operator: operator, Value: value.Value, Type: value.Type})
+	}
+}
+
+func systemColumn(e *bound.Expr) *bound.Column {
+	if e.Op == bound.Ref && e.Column.Table != nil && e.Column.Table.Relation.Kind == catalog.KindSystem {
+		return e.Column
+	}
+	return nil
+}
+
+// noteJoin reports whether a call is an equality between columns of system relations, and notes it in those that it restricts.
+func noteJoin(from bound.Relation, call *bound.Expr) bool {
+	left, right := systemColumn(call.Args[0]), systemColumn(call.Args[1])
+	if call.Match.Func.Name != "=" || left == nil || right == nil {
+		return false
+	}
+	for _, pair := range [][2]*bound.Column{{left, right}, {right, left}} {
+		if table := pair[0].Table; joins(from, table) {
+			table.Joins = append(table.Joins, pair)
 		}
 	}
+	return true
 }
 
 func unmarked(relation bound.Relation) bound.Relation {

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
@@ -35,12 +34,12 @@ type rowsKey struct {
 var (
 	viewers = newCache[viewpoint](64, func(*viewer) int { return 1 })
 	// A value takes some 20 bytes.
-	derivedRows = newCache[rowsKey](2_000_000, func(rows [][]types.Value) int {
-		const perEntry, perRow = 1000, 2
-		if len(rows) == 0 {
+	derivedRows = newCache[rowsKey](2_000_000, func(set *rowSet) int {
+		const perEntry, perRow = 1000, 4
+		if len(set.rows) == 0 {
 			return perEntry
 		}
-		return perEntry + len(rows)*(perRow+len(rows[0]))
+		return perEntry + len(set.rows)*(perRow+len(set.rows[0]))
 	})
 )
 

@@ -142,11 +142,11 @@ func tableIsVisible(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, 
 // lookUp finds the first column of the row that has a value in another, or is nil.
 func lookUp(env *funcs.Env, relation, by string, value types.Value) (types.Value, error) {
 	d := definitions().byName[relation]
-	rows, err := rowsOf(env, d.Relation, []int{0, d.positions[by]})
-	if i := slices.IndexFunc(rows, func(row []types.Value) bool { return row[1] == value }); i >= 0 {
-		return rows[i][0], nil
+	set, err := rowsOf(env, d.Relation, []int{0, d.positions[by]})
+	if err != nil || len(set.index(1)[value]) == 0 {
+		return nil, err
 	}
-	return nil, err
+	return set.rows[set.index(1)[value][0]][0], nil
 }
 
 // builtInIsVisible is pg_opclass_is_visible and its kin, whose objects are all in pg_catalog.

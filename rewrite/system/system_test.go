@@ -72,11 +72,13 @@ func envOf(c *catalog.Catalog, role catalog.OID, tenantID string) *funcs.Env {
 func allRows(t *testing.T, env *funcs.Env) map[string][][]types.Value {
 	all := map[string][][]types.Value{}
 	for _, d := range definitions().all {
-		rows, err := rowsOf(env, d.Relation, slices.Sorted(maps.Values(d.positions)))
+		set, err := rowsOf(env, d.Relation, slices.Sorted(maps.Values(d.positions)))
 		if (err == nil) != d.served() {
 			t.Fatalf("%s: %v", d.Name, err)
 		}
-		all[d.key] = rows
+		if err == nil {
+			all[d.key] = set.rows
+		}
 	}
 	return all
 }

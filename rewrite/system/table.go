@@ -6,7 +6,6 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
-	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -21,67 +20,32 @@ func columnAt(relation *catalog.Relation, position int) catalog.Column {
 	return relation.Columns[position]
 }
 
-// Read gives some columns of a system relation, or of the one row of a sequence. It may leave out rows that fail a filter.
-func Read(env *funcs.Env, relation *catalog.Relation, positions []int, filters []plan.Filter) (*plan.RowsRead, error) {
-	if len(positions) == 0 {
-		positions = []int{0}
-	}
-	rows, err := rowsOf(env, relation, positions)
-	for _, filter := range filters {
-		rows = matching(rows, slices.Index(positions, filter.Column), columnAt(relation, filter.Column).Type.OID, filter)
-	}
-	read := &plan.RowsRead{Count: max(len(rows), 1), Open: func() types.RowReader { return types.SliceReader(rows) }}
-	for _, position := range positions {
-		read.Columns = append(read.Columns, columnAt(relation, position).Type)
-	}
-	return read, err
-}
-
-// rowsOf returns rows that may be shared, and must not be changed.
-func rowsOf(env *funcs.Env, relation *catalog.Relation, positions []int) ([][]types.Value, error) {
+func rowsOf(env *funcs.Env, relation *catalog.Relation, positions []int) (*rowSet, error) {
 	if relation.Kind == catalog.KindSequence {
 		progress := env.Sequences.Progress(relation)
 		whole := []types.Value{progress.Last, int64(0), progress.Called}
-		return [][]types.Value{mapped(positions, func(position int) types.Value { return whole[position] })}, nil
+		return &rowSet{rows: [][]types.Value{mapped(positions, func(position int) types.Value { return whole[position] })}}, nil
 	}
 	d := definitions().byOID[relation.OID]
 	switch {
 	case !d.served():
 		return nil, pgerr.Unsupported("the system catalog %s", relation.Name)
 	case fillers[d.key] == nil:
-		return nil, nil
+		return &rowSet{}, nil
 	case slices.Contains(live, d.key):
 		return d.fill(env, positions), nil
 	}
-	return derivedRows.get(rowsKey{viewpointOf(env), env.Database, env.TenantColumn, d.OID, fmt.Sprint(positions)}, func() [][]types.Value {
+	return derivedRows.get(rowsKey{viewpointOf(env), env.Database, env.TenantColumn, d.OID, fmt.Sprint(positions)}, func() *rowSet {
 		return d.fill(&funcs.Env{Access: env.Access, Database: env.Database, TenantColumn: env.TenantColumn, Portable: env.Portable}, positions)
 	}), nil
 }
 
-// matching applies a filter of equality, if Go compares its types as Postgres does.
-func matching(rows [][]types.Value, column int, of types.OID, filter plan.Filter) [][]types.Value {
-	comparable := func(class ...types.OID) bool {
-		return slices.Contains(class, of) && slices.Contains(class, filter.Type.OID)
-	}
-	if column < 0 || filter.Operator != "=" ||
-		!comparable(types.ObjectID) && !comparable(types.Int2, types.Int4, types.Int8) && !comparable(types.Name, types.Text) && !comparable(types.Char) {
-		return rows
-	}
-	var kept [][]types.Value
-	for _, row := range rows {
-		if row[column] == filter.Value {
-			kept = append(kept, row)
-		}
-	}
-	return kept
-}
-
-func (d *definition) fill(env *funcs.Env, positions []int) [][]types.Value {
+func (d *definition) fill(env *funcs.Env, positions []int) *rowSet {
 	t := &table{viewer: viewerOf(env), definition: d, env: env}
 	t.wanted = mapped(positions, func(position int) catalog.Column { return columnAt(d.Relation, position) })
 	t.blanks = mapped(t.wanted, d.blank)
 	fillers[d.key](t)
-	return t.rows
+	return &rowSet{rows: t.rows}
 }
 
 // table collects the rows of one relation for one session.

@@ -55,3 +55,12 @@ SELECT pg_size_pretty(n) FROM (VALUES (0::bigint), (10239), (10240), (-10752), (
 SELECT * FROM pg_authid;
 -- refused
 SELECT * FROM pg_shadow;
+
+-- Rows that a join leaves out of a scan are only those that cannot matter.
+SELECT relname, attname FROM pg_class c LEFT JOIN pg_attribute a ON attrelid = c.oid AND attname LIKE 'cod_' AND relname = 't' WHERE relname IN ('t', 'v');
+SELECT relname, attname FROM pg_class c FULL JOIN pg_attribute a ON attrelid = c.oid AND relname = 'v' WHERE attname = 'amount' OR attname = 'code';
+SELECT attname FROM pg_attribute a LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum WHERE attrelid = 't'::regclass AND attnum > 0 AND adnum IS NULL;
+SELECT relname FROM pg_class c WHERE relname LIKE '_' AND NOT EXISTS (SELECT FROM pg_attrdef WHERE adrelid = c.oid);
+SELECT relname, (SELECT count(*) FROM pg_attribute WHERE attrelid = c.oid AND attname LIKE 'ta%gs') FROM pg_class c WHERE relname LIKE '_';
+SELECT nspname, relname FROM pg_class c RIGHT JOIN pg_namespace n ON relnamespace = n.oid AND relname = 'user' WHERE nspname IN ('public', 'Other');
+SELECT relname FROM pg_class WHERE relname LIKE 'pg_c\';
