@@ -21,7 +21,12 @@ import (
 	"github.com/lakegate/lakegate/internal/testenv"
 )
 
-var referenceOnly = flag.Bool("reference", false, "log PostgreSQL's answers to the differential cases, and start no gateway")
+var (
+	referenceOnly = flag.Bool("reference", false, "log PostgreSQL's answers to the differential cases, and start no gateway")
+	everyMode     = flag.Bool("every-mode", false, "run each scenario in every mode, and not in one")
+)
+
+var scriptModes = []mode{simpleMode, textMode, binaryMode}
 
 var (
 	// PostgreSQL's roles belong to the whole server, so a script that makes any runs alone.
@@ -38,7 +43,7 @@ func TestDifferential(t *testing.T) {
 				t.Parallel()
 			}
 			reported := map[string]bool{}
-			for _, m := range []mode{simpleMode, textMode, binaryMode} {
+			for _, m := range scriptModes {
 				t.Run(string(m), func(t *testing.T) { runScript(t, script, m, reported) })
 			}
 		})
@@ -103,11 +108,11 @@ func runScript(t *testing.T, script []statement, m mode, reported map[string]boo
 	if !*referenceOnly {
 		c.gateway = gatewaySide(t, ref, m)
 	}
-	for _, part := range scenarios(script) {
-		if name := part[0].scenario; name != "" {
-			t.Run(name, func(t *testing.T) { c.play(t, part) })
-		} else {
+	for i, part := range scenarios(script) {
+		if name := part[0].scenario; name == "" {
 			c.play(t, part)
+		} else if *everyMode || scriptModes[i%len(scriptModes)] == m {
+			t.Run(name, func(t *testing.T) { c.play(t, part) })
 		}
 	}
 }

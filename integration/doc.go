@@ -43,6 +43,9 @@
 // Each server is asked who waits, so nothing depends on timing. The victim of a
 // deadlock is the statement that closes the cycle.
 //
+// A scenario must not depend on another. As commits take time, scenarios are dealt out
+// among the modes, unless the flag -every-mode is given.
+//
 // # Running
 //
 // To run one file in one mode, and to see what PostgreSQL alone makes of it:
