@@ -215,6 +215,12 @@ func TestPlanningStopsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestTooLongATextIsRefused(t *testing.T) {
+	if _, err := Parse("SELECT 1" + strings.Repeat(",1", 8<<20)); !pgerr.Is(err, pgerr.ProgramLimitExceeded) {
+		t.Error(err)
+	}
+}
+
 func FuzzStatement(f *testing.F) {
 	for sql := range readCounts {
 		f.Add(sql)

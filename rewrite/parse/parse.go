@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -16,8 +17,24 @@ import (
 // treeVersion is that of the trees that the parser makes, which its deparser asks for.
 const treeVersion = 170007
 
+// Parsing takes up to a hundred bytes of memory for each byte of text, so texts are bounded, and long ones take turns.
+const (
+	maxText  = 16 << 20
+	longText = 1 << 20
+)
+
+var parsingLongText sync.Mutex
+
 // Statements splits text into statements. Locations in the trees, and in errors, are offsets into text.
 func Statements(text string) ([]*pg.Node, error) {
+	if len(text) > maxText {
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "query text is longer than %d MiB", maxText>>20).
+			WithHint("Send large values as parameters, and many rows by COPY.")
+	}
+	if len(text) > longText {
+		parsingLongText.Lock()
+		defer parsingLongText.Unlock()
+	}
 	if err := checkDepth(text); err != nil {
 		return nil, err
 	}
