@@ -128,3 +128,18 @@ func TestCatalogsShowNothingOfAnotherTenant(t *testing.T) {
 		}
 	}
 }
+
+func TestSizesAreThoseOfTheScope(t *testing.T) {
+	t.Parallel()
+	g := testenv.StartGateway(t, testenv.GatewayConfig{})
+	admin := asAdmin(t, g)
+	admin.exec(`CREATE TABLE notes (tenant_id text, note text); CREATE TABLE private (a int);
+		INSERT INTO notes VALUES ('acme', 'short'); INSERT INTO notes SELECT 'globex', md5(n::text) FROM generate_series(1, 1000) n`)
+	admin.addTenant("acme", "acme", "notes")
+	admin.addTenant("globex", "globex", "notes")
+	const size = "SELECT pg_total_relation_size('notes')"
+	acme := asRole(t, g, "acme")
+	small, large := acme.exec(size), asRole(t, g, "globex").exec(size)
+	admin.gives(fmt.Sprintf("SELECT 0 < %s, %[1]s < %[2]s, pg_table_size('notes') = %[1]s + %[2]s, pg_indexes_size('notes')", small, large), "t|t|t|0")
+	acme.gives("SELECT pg_table_size('private') IS NULL, pg_database_size(current_database())", "t|"+small)
+}

@@ -90,7 +90,7 @@ func runPsql(t *testing.T, address, role, command string) string {
 	return string(output)
 }
 
-// describeWithPsql leaves out what differs by design: sizes, which the gateway withholds, and its own table options.
+// describeWithPsql leaves out what differs by design: sizes, and its own table options.
 func describeWithPsql(t *testing.T, address, role, command string) [][]string {
 	var lines [][]string
 	size := -1

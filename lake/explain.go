@@ -26,6 +26,6 @@ func (t *Txn) Outlook(ctx context.Context, read *plan.TableRead) (plan.Outlook, 
 	if err != nil {
 		return outlook, t.lake.watch(err)
 	}
-	outlook.Rows = layout.OwnRows(slice.Tenant)
+	outlook.Rows = layout.Own(slice.Tenant).Rows
 	return outlook, nil
 }

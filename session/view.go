@@ -73,6 +73,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
 		Backend:        backend{s},
 		Database:       s.config.Database,
+		Size:           s.txn.lake.Sizes(),
 		TenantColumn:   s.config.Lake.TenantColumn(),
 		Portable:       s.settings.now().text("row_security") == "off",
 		BackendPID:     s.config.BackendPID,

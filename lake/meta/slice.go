@@ -91,12 +91,12 @@ func (l *Layout) Size(tenant string) Size {
 	return l.tenants[tenant].plus(l.mixed)
 }
 
-// OwnRows counts the stored rows in the files that hold a tenant's alone, or in all files.
-func (l *Layout) OwnRows(tenant string) int64 {
+// Own is the size of the files that hold a tenant's rows alone, or of all files.
+func (l *Layout) Own(tenant string) Size {
 	if tenant == "" {
-		return l.all.Rows
+		return l.all
 	}
-	return l.tenants[tenant].Rows
+	return l.tenants[tenant]
 }
 
 // Layout reads the layout of a slice's table from the catalog, once for each version.

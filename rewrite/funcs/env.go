@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/tenant"
 )
@@ -19,6 +20,8 @@ type Env struct {
 	BackendPID     int32
 	StatementStart types.Instant
 	Snapshot       int64
+	// Size gives the bytes that hold the committed rows of a read, and no others.
+	Size func(context.Context, *plan.TableRead) (int64, error)
 	// TenantColumn is the column name that scopes a table by default.
 	TenantColumn string
 	// Portable asks the catalogs to describe tables in terms that hold in Postgres too.

@@ -54,6 +54,8 @@ func init() {
 		"pg_my_temp_schema":          myTempSchema,
 		"pg_relation_is_publishable": relationIsPublishable,
 		"pg_table_is_visible":        tableIsVisible,
+		"relation_size":              relationSize,
+		"total_size":                 totalSize,
 		"setval":                     setValue,
 		"to_reg":                     toReg,
 	} {
