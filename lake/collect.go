@@ -114,12 +114,20 @@ func (e *execution) rows(ctx context.Context, v view, sql string, reads ...plan.
 	return rows, err
 }
 
-// recall brings rows from the engine back to memory if they have turned out to be few, and otherwise returns nil.
+// recall brings rows from the engine back to memory if they have turned out to fit, and otherwise returns nil.
 func (e *execution) recall(ctx context.Context, rows *rowset, count int64) (*rowset, error) {
 	if count > stage.MaxRows {
 		return nil, nil
 	}
-	all, err := e.lake.db.Rows(ctx, "SELECT "+columnList(upTo(len(rows.columns)))+" FROM "+rows.from)
+	result, err := e.open(ctx, view{}, &plan.Query{SQL: plan.Text("SELECT " + columnList(upTo(len(rows.columns))) + " FROM " + rows.from)})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	all, rest, err := stage.ReadAhead(&resultReader{result: result})
+	if rest != nil {
+		return nil, nil
+	}
 	return &rowset{columns: rows.columns, rows: all}, err
 }
 

@@ -39,7 +39,7 @@ func (t *Txn) Execute(ctx context.Context, statement *plan.Statement) (count int
 	}
 	if err != nil {
 		t.undoRows(start)
-		return 0, nil, t.lake.watch(err)
+		return 0, nil, t.lake.watch(t.blame(ctx, err))
 	}
 	return count, result, nil
 }

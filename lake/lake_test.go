@@ -26,6 +26,7 @@ func onEveryBackend(t *testing.T, test func(*testing.T, Config)) {
 }
 
 func TestWritesLastAndPlainDuckDBReadsThem(t *testing.T) {
+	t.Parallel()
 	onEveryBackend(t, func(t *testing.T, config Config) {
 		config.CacheSize = plenty
 		f := open(t, config)
@@ -72,6 +73,7 @@ func (r *syncRecorder) Sync(root string, files []string) error {
 }
 
 func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	recorder := &syncRecorder{Store: f.db.Store}
 	f.db.Store = recorder
@@ -92,6 +94,7 @@ func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
 }
 
 func TestBulkChangesAreOrdinarySnapshots(t *testing.T) {
+	t.Parallel()
 	onEveryBackend(t, func(t *testing.T, config Config) {
 		f := open(t, config)
 		f.create("t", "tenant_id text", "id int8", "n int8", "it's text", "f float8", "d date", "j jsonb", "m numeric")

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -184,10 +185,11 @@ func (e *execution) lockStep(ctx context.Context, step *plan.Lock, staged stage.
 		rows, err := e.collect(ctx, v, step.Query, func(query *plan.Query) (*rowset, error) {
 			table, count, err := e.spool(ctx, v, query)
 			rows := &rowset{columns: query.Columns, from: table}
-			if err != nil || count > stage.MaxRows {
-				return rows, err
+			if err != nil {
+				return nil, err
 			}
-			return e.recall(ctx, rows, count)
+			few, err := e.recall(ctx, rows, count)
+			return cmp.Or(few, rows), err
 		})
 		if err != nil {
 			return nil, err

@@ -26,6 +26,7 @@ func withRows(t *testing.T, config Config) *fixture {
 }
 
 func TestAWriterWaitsAndReadsAgain(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "0"))
 		f.insert("t", globex, series(0, 1, "0"))
@@ -44,6 +45,7 @@ func TestAWriterWaitsAndReadsAgain(t *testing.T) {
 }
 
 func TestLocksPassOnBeforeTheCommit(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{})
 	// A move that is being planned keeps the committer from its turn.
 	entered, release := make(chan struct{}), make(chan struct{})
@@ -71,6 +73,7 @@ func TestLocksPassOnBeforeTheCommit(t *testing.T) {
 }
 
 func TestStricterLevelsFailOnConflict(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{})
 	txn := f.beginAt(RepeatableRead)
 	f.change("t", acme, increment, "c1 = 0")
@@ -91,6 +94,7 @@ func TestStricterLevelsFailOnConflict(t *testing.T) {
 }
 
 func TestExplicitLocks(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{})
 	forUpdate, holder, txn := plan.LockTarget{Strength: plan.ForUpdate}, f.begin(), f.begin()
 	_, err := lock(holder, "t", acme, "WHERE c1 = 0", plan.LockTarget{Strength: plan.ForShare}, false)
@@ -112,6 +116,7 @@ func TestExplicitLocks(t *testing.T) {
 }
 
 func TestKeysWaitForTheirHolder(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{})
 	f.keyed("child", f.reference("t", catalog.NoAction, catalog.NoAction))
 	adding := func(name, rows string) func(*Txn) error {
@@ -148,6 +153,7 @@ func TestKeysWaitForTheirHolder(t *testing.T) {
 }
 
 func TestReplicasCollideWith40001(t *testing.T) {
+	t.Parallel()
 	config := Config{Catalog: testenv.Postgres(t), DataPath: t.TempDir(), CacheSize: plenty}
 	f := withRows(t, config)
 	f.keyed("child", f.reference("t", catalog.NoAction, catalog.NoAction))
@@ -174,10 +180,16 @@ func TestReplicasCollideWith40001(t *testing.T) {
 		}
 	}
 	f.reads("t", acme, pairs, "[[0 2] [1 1] [6 0]]")
+
+	txn := f.begin()
+	f.must(insert(txn, "t", acme, series(7, 8, "0")))
+	replica.insert("t", acme, series(7, 8, "0"))
+	f.fails(change(txn, "t", acme, set{1: "8"}, "c1 = 7"), pgerr.SerializationFailure)
 }
 
 // Each transaction adds 1 to a tenant's total, whichever rows it moves, adds or removes.
 func TestConcurrentWritersLoseNothing(t *testing.T) {
+	t.Parallel()
 	run := func(t *testing.T, gateways ...*fixture) {
 		const workers, rounds, keys = 8, 10, 6
 		gateways[0].keyed("t", nil)
@@ -221,6 +233,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 }
 
 func TestConflictsOutlastTheJournal(t *testing.T) {
+	t.Parallel()
 	const rows, step = 130_000, 10_000
 	f := withRows(t, Config{})
 	f.insert("t", globex, series(0, rows, "0"))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/journal"
@@ -44,17 +45,30 @@ func (t *Txn) disturbed(head *meta.Snapshot, table catalog.OID, since int64, ten
 
 // recheck runs in the committer, while the transaction's own goroutine waits for it.
 func (t *Txn) recheck(ctx context.Context, head *meta.Snapshot, next *catalog.Catalog) error {
-	if !t.lake.db.Shared() && !t.unsure {
-		return nil
-	}
-	e := &execution{Txn: t}
-	defer e.close()
 	v := view{snapshot: head, catalog: next, staged: t.stage.State}
 	for _, record := range t.after {
 		if _, state := record.Outcome(); state == journal.Queued {
 			v.after = append(v.after, record)
 		}
 	}
+	return t.recheckIn(ctx, v)
+}
+
+// blame turns a statement's violation into 40001 if the earlier statements have collided with
+// another gateway's commit, as they then show rows that can never be, such as two with one key.
+func (t *Txn) blame(ctx context.Context, err error) error {
+	if pgerr.Is(err, pgerr.UniqueViolation) && pgerr.Is(t.recheckIn(ctx, t.view()), pgerr.SerializationFailure) {
+		return errConcurrentUpdate
+	}
+	return err
+}
+
+func (t *Txn) recheckIn(ctx context.Context, v view) error {
+	if !t.lake.db.Shared() && !t.unsure {
+		return nil
+	}
+	e, head, next := &execution{Txn: t}, v.snapshot, v.catalog
+	defer e.close()
 	for _, c := range t.claims {
 		if next.Relation(c.table.OID) != nil && t.disturbed(head, c.table.OID, c.view.snapshot.ID, tenantOf(c.scope)) {
 			if err := e.recheckClaim(ctx, head, c); err != nil {

@@ -29,6 +29,7 @@ func (f *fixture) springsNoTrap(txn *Txn) {
 }
 
 func TestAnotherTenantsFilesAreNeverOpened(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.create("t", "tenant_id text", "c int4", "o text")
 	f.insert("t", everyone, twoTenants)
@@ -47,6 +48,7 @@ func TestAnotherTenantsFilesAreNeverOpened(t *testing.T) {
 }
 
 func TestMixedFilesAreFilteredFirst(t *testing.T) {
+	t.Parallel()
 	create := "CREATE TABLE t AS FROM (" + twoTenants + ") v(tenant_id, c, o)"
 	f := existing(t, Config{}, "", create)
 	f.from("filtered", func() { f.springsNoTrap(f.begin()) })
@@ -57,12 +59,14 @@ func TestMixedFilesAreFilteredFirst(t *testing.T) {
 }
 
 func TestInlinedRowsAreFilteredFirst(t *testing.T) {
+	t.Parallel()
 	f := existing(t, Config{}, "", "CREATE TABLE t (tenant_id text, c int)", "ALTER TABLE t SET PARTITIONED BY (tenant_id)",
 		"INSERT INTO t VALUES ('acme', 65), ('globex', -777)")
 	f.from("filtered", func() { f.reads("t", acme, traps[0], "[[1]]") })
 }
 
 func TestStagedRowsStayInTheirScope(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.create("t", "tenant_id text", "c int4", "o text")
 	txn := f.begin()
@@ -77,6 +81,7 @@ func TestStagedRowsStayInTheirScope(t *testing.T) {
 }
 
 func TestRowsThatAreGoneMeetNoExpression(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{CacheSize: plenty})
 	f.create("t", "tenant_id text", "c int4")
 	f.insert("t", acme, "VALUES (NULL, 65), (NULL, -777)")
@@ -87,6 +92,7 @@ func TestRowsThatAreGoneMeetNoExpression(t *testing.T) {
 }
 
 func TestBadRowsAreRefused(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.create("t", "tenant_id text", "id int8!", "s text", "a _text")
 	for _, bad := range []struct {
@@ -113,6 +119,7 @@ func TestBadRowsAreRefused(t *testing.T) {
 }
 
 func TestBraceTokensCanBeSearchedFor(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.create("t", "tenant_id text", "s text", "b bytea")
 	f.insert("t", acme, "VALUES (NULL, 'x', encode('{DATA_PATH}'))")
@@ -124,6 +131,7 @@ func TestBraceTokensCanBeSearchedFor(t *testing.T) {
 }
 
 func TestCopiesFollowCommits(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{CacheSize: plenty})
 	f.keyed("t", nil)
 	f.insert("t", acme, series(0, 3, "0"))

@@ -27,6 +27,7 @@ const total = "SELECT count(*), CAST(sum(c2) AS BIGINT) FROM @"
 func sums(count, sum int) string { return fmt.Sprintf("[[%d %d]]", count, sum) }
 
 func TestStatementsBuildOnEachOther(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "0"))
 		f.insert("t", globex, series(0, 2, "0"))
@@ -48,6 +49,7 @@ func TestStatementsBuildOnEachOther(t *testing.T) {
 }
 
 func TestSavepointsUndoRowsDefinitionsAndLocks(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "0"))
 		txn := f.begin()
@@ -65,6 +67,7 @@ func TestSavepointsUndoRowsDefinitionsAndLocks(t *testing.T) {
 }
 
 func TestManySmallStatementsSpill(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.keyed("t", nil)
 	f.commit(func(txn *Txn) error {
@@ -78,6 +81,7 @@ func TestManySmallStatementsSpill(t *testing.T) {
 }
 
 func TestKeysHoldWithinEachTenant(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "0"))
 		f.insert("t", globex, series(0, n, "0"))
@@ -97,6 +101,7 @@ func TestKeysHoldWithinEachTenant(t *testing.T) {
 }
 
 func TestForeignKeysHoldWithinEachTenant(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.keyed("child", f.reference("t", catalog.NoAction, catalog.NoAction))
 		f.insert("t", acme, series(0, n, "0"))
@@ -116,6 +121,7 @@ func TestForeignKeysHoldWithinEachTenant(t *testing.T) {
 }
 
 func TestForeignKeysReact(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.keyed("child", f.reference("t", catalog.Cascade, catalog.Cascade))
 		f.keyed("grandchild", f.reference("child", catalog.SetNull, catalog.Restrict))
@@ -144,6 +150,7 @@ func upserting(relation *catalog.Relation, rows string) *plan.Write {
 }
 
 func TestMixedWritesSettleRepeatsAndGiveOutput(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "10"))
 		txn := f.begin()
@@ -165,6 +172,7 @@ func TestMixedWritesSettleRepeatsAndGiveOutput(t *testing.T) {
 }
 
 func TestOneStatementChangesARowOnce(t *testing.T) {
+	t.Parallel()
 	atBothSizes(t, func(f *fixture, n int) {
 		f.insert("t", acme, series(0, n, "0"))
 		f.commit(func(txn *Txn) error {
@@ -176,6 +184,7 @@ func TestOneStatementChangesARowOnce(t *testing.T) {
 }
 
 func TestKnownRowsAreNotComputed(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.keyed("t", nil)
 	write := writing(f.table("t"), acme, "SELECT error('computed')")
@@ -185,6 +194,7 @@ func TestKnownRowsAreNotComputed(t *testing.T) {
 }
 
 func TestAFewCommittedRowsAmongManyNewOnes(t *testing.T) {
+	t.Parallel()
 	f := open(t, Config{})
 	f.keyed("t", nil)
 	f.insert("t", acme, series(0, 5, "1"))
@@ -197,6 +207,7 @@ func TestAFewCommittedRowsAmongManyNewOnes(t *testing.T) {
 }
 
 func TestChangesThatCancelOutMakeNoSnapshot(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{})
 	before := f.begin().Snapshot()
 	f.commit(func(txn *Txn) error {
@@ -209,6 +220,7 @@ func TestChangesThatCancelOutMakeNoSnapshot(t *testing.T) {
 }
 
 func TestKeysHoldWithoutAQuery(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{CacheSize: plenty})
 	f.warm("t", acme)
 	next := 3
@@ -228,6 +240,7 @@ func TestKeysHoldWithoutAQuery(t *testing.T) {
 
 // A filter on the key lets a source leave out much, so each state of a row is tried with and without one.
 func TestFiltersChangeNoAnswer(t *testing.T) {
+	t.Parallel()
 	f := withRows(t, Config{CacheSize: plenty})
 	f.warm("t", acme)
 	random := rand.New(rand.NewPCG(2, 0))
@@ -258,4 +271,16 @@ func TestFiltersChangeNoAnswer(t *testing.T) {
 			f.sees(txn, "t", acme, sql, fmt.Sprint(f.run(txn, reading(table(txn, "t"), acme, sql, filter))))
 		}
 	}
+}
+
+func TestAFewHugeRowsStayOutOfMemory(t *testing.T) {
+	t.Parallel()
+	f := open(t, Config{})
+	f.create("t", "tenant_id text", "s text")
+	txn := f.begin()
+	f.must(insert(txn, "t", acme, "SELECT NULL, repeat('x', 1000000) FROM range(12)"))
+	f.equal(txn.stage.State.Bytes(), 0)
+	f.must(txn.Commit(ctx))
+	f.change("t", acme, set{1: "c1 || 'y'"}, "true")
+	f.reads("t", acme, "SELECT count(*), min(length(c1)) FROM @", sums(12, 1000001))
 }
