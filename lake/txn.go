@@ -47,7 +47,7 @@ type Txn struct {
 
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
 func (l *Lake) Begin(role, tenant string) *Txn {
-	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir), locks: l.locks.NewOwner(), temporaries: &Temporaries{}}
+	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir+"staged/"), locks: l.locks.NewOwner(), temporaries: &Temporaries{}}
 }
 
 // Isolation is a transaction's isolation level.

@@ -72,3 +72,7 @@ CREATE TABLE u (id missing);
 CREATE TABLE u (id int DEFAULT 'x');
 CREATE TABLE nowhere.u (id int);
 DROP TABLE u;
+-- A large load for several tenants, of types whose files the lake cannot take as they are.
+CREATE TABLE parcels (tenant_id text, label bytea, transit interval);
+INSERT INTO parcels SELECT 't' || n % 3, '\x00', n * interval '1 microsecond' FROM generate_series(1, 120000) n;
+SELECT tenant_id, count(label), max(transit) FROM parcels GROUP BY 1;
