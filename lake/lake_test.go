@@ -83,8 +83,9 @@ func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
 		f.insert(name, acme, series(10, 10+bulk, "NULL"))
 		f.change(name, everyone, set{1: "-1"}, "c1 = 1")
 		f.change(name, everyone, nil, "c1 = 2")
+		f.change(name, acme, nil, "c1 = 10")
 		f.must(f.Vacuum(ctx, f.table(name).OID))
-		f.reads(name, everyone, "SELECT count(*), min(c1) FROM @", sums(bulk+4, -1))
+		f.reads(name, everyone, "SELECT count(*), min(c1) FROM @", sums(bulk+3, -1))
 	}
 	for _, file := range f.files(".parquet") {
 		if _, synced := recorder.synced.Load(file); !synced {

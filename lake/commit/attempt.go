@@ -31,7 +31,7 @@ type attempt struct {
 
 func newAttempt(db *meta.DB, recent *journal.Journal, head *meta.Snapshot) *attempt {
 	return &attempt{
-		db: db, journal: recent, head: head, catalog: head.Catalog, files: files{db: db, start: time.Now()},
+		db: db, journal: recent, head: head, catalog: head.Catalog, files: files{db: db, start: time.Now(), expected: map[string]bool{}},
 		info: meta.Info{Token: db.NewToken(), Tenants: map[int64][]string{}, Replaced: map[int64][]int64{}},
 	}
 }
@@ -195,7 +195,7 @@ func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {
 		return err
 	}
 	if a.move != nil {
-		a.expectFiles(&write{table: a.move.Table})
+		a.expectIn(a.move.Table, a.move.Dirs)
 		if err := execAll(ctx, conn, a.move.SQL); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,14 +17,28 @@ import (
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
-const spareSuffix = ".spare"
+const (
+	spareSuffix = ".spare"
+	// parallelRequests hides the time that a bucket takes to answer.
+	parallelRequests = 8
+)
+
+// inParallel calls work for each index of a slice, and returns the first error once all have ended.
+func inParallel[T any](items []T, work func(i int, item T) error) error {
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, item := range items {
+		group.Go(func() error { return work(i, item) })
+	}
+	return group.Wait()
+}
 
 // files sees to it that an attempt's files are durable before it commits, and exist if it did.
 type files struct {
 	db    *meta.DB
 	start time.Time
-	// expected are the writes for which DuckLake makes files.
-	expected []*write
+	// expected are the folders in which DuckLake makes files, each true if that may be at any depth.
+	expected map[string]bool
 	// own were written for this attempt alone, and registered are all that it adds.
 	own, registered []*stage.FileSet
 	// drafted is the draft that was sent to the catalog.
@@ -36,75 +51,82 @@ type files struct {
 	doubted bool
 }
 
-// writeFile writes one tenant's rows for this attempt alone.
-func (f *files) writeFile(ctx context.Context, table *meta.Table, from, tenant string) (*stage.FileSet, error) {
+// writeFile writes one tenant's new rows to one of the own sets.
+func (f *files) writeFile(ctx context.Context, set *stage.FileSet, w *write, rows []stage.Change) error {
 	conn, err := f.db.Engine.Conn()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer conn.Release()
-	set := stage.NewFileSet(f.db, table)
-	f.own = append(f.own, set)
-	if err = set.Write(ctx, conn, from, tenant); err == nil {
+	from, release := w.feed(f.db.Engine, rows)
+	defer release()
+	if err = set.Write(ctx, conn, from, rows[0].To); err == nil {
 		f.syncing.Go(func() error { return f.db.Store.Sync(f.db.DataPath, set.Paths("")) })
 	}
-	return set, err
+	return err
+}
+
+// expectIn notes that DuckLake will write in a table's folder and in others, or with none given anywhere under the table's.
+func (f *files) expectIn(table *meta.Table, dirs []string) {
+	f.expected[table.Dir] = f.expected[table.Dir] || dirs == nil
+	for _, dir := range dirs {
+		if !f.expected[dir] {
+			f.expected[dir] = false
+		}
+	}
 }
 
 func (f *files) expectFiles(w *write) {
-	if !slices.Contains(f.expected, w) {
-		f.expected = append(f.expected, w)
+	var dirs []string
+	if w.table.ID != meta.Planned && f.db.CanRegister(w.table) && (w.table.Tenant < 0 || !slices.Contains(w.tenants, "")) {
+		for _, tenant := range w.tenants {
+			dirs = append(dirs, w.table.Dir+stage.TenantDir(w.table, tenant))
+		}
 	}
+	f.expectIn(w.table, dirs)
 }
 
 // protect makes the attempt's files durable, and keeps spares of DuckLake's where an answer can be lost.
 func (f *files) protect(ctx context.Context) error {
-	var written []string
-	for _, w := range f.expected {
-		found, err := f.find(ctx, w)
-		if err != nil {
-			return stage.FileError(err)
-		}
-		written = append(written, found...)
+	written, err := f.find(ctx)
+	if err == nil && f.db.Remote() {
+		f.spared = slices.Clone(written)
+		err = inParallel(written, func(i int, file string) error {
+			err := f.db.Store.Copy(ctx, file, file+spareSuffix)
+			if errors.Is(err, fs.ErrNotExist) { // another writer's, rolled back
+				f.spared[i], err = "", nil
+			}
+			return err
+		})
+		f.spared = slices.DeleteFunc(f.spared, func(file string) bool { return file == "" })
 	}
-	for _, file := range written {
-		if !f.db.Remote() {
-			break
-		}
-		if err := f.db.Store.Copy(ctx, file, file+spareSuffix); err == nil {
-			f.spared = append(f.spared, file)
-		} else if !errors.Is(err, fs.ErrNotExist) { // another writer's, rolled back
-			return stage.FileError(err)
-		}
-	}
-	if err := errors.Join(f.db.Store.Sync(f.db.DataPath, written), f.syncing.Wait()); err != nil {
+	if err := errors.Join(err, f.db.Store.Sync(f.db.DataPath, written), f.syncing.Wait()); err != nil {
 		return stage.FileError(err)
 	}
 	return nil
 }
 
-// find lists the files that DuckLake has written for a table. It does not say which, but their names start with the time.
-func (f *files) find(ctx context.Context, w *write) (found []string, err error) {
+// find lists the files that DuckLake has written. It does not say which, but their names start with the time.
+func (f *files) find(ctx context.Context) ([]string, error) {
 	// The second term allows for a clock that was set back.
 	millis := min(f.start.UnixMilli(), time.Now().UnixMilli()-time.Since(f.start).Milliseconds()) - 1
 	const prefix = "ducklake-"
 	since := fmt.Sprintf("%s%08x-%04x", prefix, millis>>16, millis&0xffff)
-	if w.table.ID == meta.Planned || !f.db.CanRegister(w.table) || w.tenants == nil || w.table.Tenant >= 0 && slices.Contains(w.tenants, "") {
-		found, err = f.db.Store.List(ctx, w.table.Dir)
-	} else {
-		dirs := []string{""}
-		for _, tenant := range w.tenants {
-			dirs = append(dirs, stage.TenantDir(w.table, tenant))
+	listed := make([][]string, len(f.expected))
+	err := inParallel(slices.Collect(maps.Keys(f.expected)), func(i int, dir string) (err error) {
+		if f.expected[dir] {
+			listed[i], err = f.db.Store.List(ctx, dir)
+		} else {
+			listed[i], err = f.db.Store.ListFrom(ctx, dir, prefix, since)
 		}
-		for _, dir := range slices.Compact(dirs) {
-			more, listErr := f.db.Store.ListFrom(ctx, w.table.Dir+dir, prefix, since)
-			found, err = append(found, more...), errors.Join(err, listErr)
-		}
-	}
-	return slices.DeleteFunc(found, func(file string) bool {
+		return err
+	})
+	found := slices.DeleteFunc(slices.Concat(listed...), func(file string) bool {
 		name := path.Base(file)
 		return !strings.HasPrefix(name, prefix) || name < since || path.Ext(name) != ".parquet"
-	}), err
+	})
+	slices.Sort(found)
+	return slices.Compact(found), err
 }
 
 // settleFiles keeps the files if the attempt may have committed, and else removes those that were its own.
@@ -129,8 +151,5 @@ func (f *files) settleFiles(ctx context.Context, committed bool) (err error) {
 			return err // the spares are all there is
 		}
 	}
-	for _, file := range f.spared {
-		err = errors.Join(err, f.db.Store.Remove(ctx, file+spareSuffix))
-	}
-	return err
+	return errors.Join(err, inParallel(f.spared, func(_ int, file string) error { return f.db.Store.Remove(ctx, file+spareSuffix) }))
 }

@@ -16,6 +16,8 @@ const State catalog.OID = 0
 type Move struct {
 	Table *meta.Table
 	SQL   string
+	// Dirs, if known, are the folders besides the table's own in which the statement may write.
+	Dirs []string
 }
 
 // Written returns the tables that transactions have changed since the last call.

@@ -86,14 +86,16 @@ func (a *attempt) prepare(ctx context.Context, w *write) (*journal.Delta, error)
 	}
 	delta := &journal.Delta{Replaced: slices.Concat(w.deleted, w.updated), Added: map[string][]stage.Change{}}
 	whole := len(w.sets) == 0 && len(w.added) == 0 && w.bulk == nil
-	for _, tenant := range slices.Sorted(maps.Keys(byTenant)) {
-		from, release := w.feed(a.db.Engine, byTenant[tenant])
-		set, err := a.writeFile(ctx, w.table, from, tenant)
-		if release(); err != nil {
-			return nil, err
-		}
-		w.sets, delta.Added[path.Base(set.Paths("")[0])] = append(w.sets, set), byTenant[tenant]
-		whole = whole && set.Registrable
+	groups, sets := slices.Collect(maps.Values(byTenant)), make([]*stage.FileSet, len(byTenant))
+	for i := range sets {
+		sets[i] = stage.NewFileSet(a.db, w.table)
+	}
+	a.own, w.sets = append(a.own, sets...), append(w.sets, sets...)
+	if err := inParallel(sets, func(i int, set *stage.FileSet) error { return a.writeFile(ctx, set, w, groups[i]) }); err != nil {
+		return nil, err
+	}
+	for i, set := range sets {
+		delta.Added[path.Base(set.Paths("")[0])], whole = groups[i], whole && set.Registrable
 	}
 	if !whole {
 		return nil, nil

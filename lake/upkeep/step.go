@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -55,6 +56,22 @@ func (p policy) next(table *meta.Table, files []meta.File) *step {
 		return &step{kind: merging, files: m.files, sql: call("merge_adjacent_files", table, limits)}
 	}
 	return nil
+}
+
+// dirs lists the folders in which a compaction writes, which are those of the files that it
+// takes. A rewrite may take any with deletes. Listing all of a table's would take ever longer.
+func (s *step) dirs(all []meta.File) (dirs []string) {
+	taken := s.files
+	switch s.kind {
+	case rewriting:
+		taken = slices.DeleteFunc(slices.Clone(all), func(f meta.File) bool { return f.Deleted == 0 })
+	case partitioning, splitting:
+		return nil
+	}
+	for _, f := range taken {
+		dirs = append(dirs, f.Path[:strings.LastIndexByte(f.Path, '/')+1])
+	}
+	return dirs
 }
 
 func call(function string, table *meta.Table, options string) string {

@@ -136,7 +136,7 @@ func (k *Keeper) step(ctx context.Context, oid catalog.OID, p policy) (*step, er
 				return nil, err
 			}
 		}
-		return &commit.Move{Table: table, SQL: next.sql}, nil
+		return &commit.Move{Table: table, SQL: next.sql, Dirs: next.dirs(files)}, nil
 	})
 	if !moved {
 		return nil, err
