@@ -92,11 +92,11 @@ func (r *run) commitRates(system string, clients []client) rates {
 
 	result := rates{system: system}
 	var count int64
-	count, result.inserts = r.repeat(clients, oneInsert)
+	count, result.inserts = r.rate(clients, oneInsert)
 	r.expect(system, c, "SELECT count(*) FROM events", count)
 	r.expect(system, c, "SELECT count(DISTINCT id) FROM events", count)
 
-	count, result.transfers = r.repeat(clients, transfer)
+	count, result.transfers = r.rate(clients, transfer)
 	r.expect(system, c, "SELECT count(*) FROM history", count)
 	for _, table := range []string{"branches", "tellers", "accounts"} {
 		r.expect(system, c, "SELECT CAST(sum(balance) - (SELECT sum(delta) FROM history) AS bigint) FROM "+table, 0)
@@ -104,14 +104,22 @@ func (r *run) commitRates(system string, clients []client) rates {
 	return result
 }
 
-// repeat has every client run transactions for the run's duration. Any failure ends the run.
-func (r *run) repeat(clients []client, next script) (count int64, perSecond float64) {
+// rate warms a system up, and then measures it. count is of all transactions.
+func (r *run) rate(clients []client, next script) (count int64, perSecond float64) {
 	var begun atomic.Int64
+	r.repeat(clients, next, &begun, r.Duration/5)
+	warm, start := begun.Load(), time.Now()
+	r.repeat(clients, next, &begun, r.Duration)
+	return begun.Load(), float64(begun.Load()-warm) / time.Since(start).Seconds()
+}
+
+// repeat has every client run transactions, numbered by begun. Any failure ends the run.
+func (r *run) repeat(clients []client, next script, begun *atomic.Int64, duration time.Duration) {
 	var running errgroup.Group
 	start := time.Now()
 	for _, c := range clients {
 		running.Go(func() error {
-			for time.Since(start) < r.Duration {
+			for time.Since(start) < duration {
 				for _, sql := range next(begun.Add(1)) {
 					if err := c.Try(sql); err != nil {
 						_ = c.Try("ROLLBACK") // Others may be waiting for its locks.
@@ -123,5 +131,4 @@ func (r *run) repeat(clients []client, next script) (count int64, perSecond floa
 		})
 	}
 	r.check(running.Wait())
-	return begun.Load(), float64(begun.Load()) / time.Since(start).Seconds()
 }

@@ -59,6 +59,7 @@ func (r *run) withDuckDB(tables []keyedTable, settings []string, measure func(*r
 		lake := r.openLake()
 		lake.Dir = r.dir
 		db := duck.Attach(r, lake)
+		db.Exec("CREATE TABLE warm AS FROM range(100)") // A new bucket takes seconds over its first file.
 		db.Exec(settings...)
 		for _, table := range tables {
 			db.Exec(fmt.Sprintf("CREATE TABLE %s (%s, tenant_id text DEFAULT '%s')", table.name, table.columns, tpch.Tenant))
