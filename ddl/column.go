@@ -29,7 +29,7 @@ var (
 	// unstorable types have values that only make sense in today's system catalogs.
 	unstorable = []types.OID{
 		types.RegClass, types.RegNamespace, types.RegProc, types.RegProcedure, types.RegRole, types.RegType,
-		types.Int2Vector, types.OIDVector, types.NodeTree, types.ACLItem,
+		types.Int2Vector, types.OIDVector, types.NodeTree, types.ACLItem, types.TID,
 	}
 )
 

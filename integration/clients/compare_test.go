@@ -93,7 +93,9 @@ var postgresRoles sync.Once
 
 func startPostgres(t *testing.T, role string) login {
 	superuser := testenv.Postgres(t)
-	postgresRoles.Do(func() { execute(t, superuser, createRoles, `CREATE ROLE admin SUPERUSER LOGIN PASSWORD '`+password+`'`) })
+	postgresRoles.Do(func() {
+		execute(t, superuser, createRoles, `CREATE ROLE admin SUPERUSER LOGIN PASSWORD '`+password+`'`)
+	})
 	parsed, err := url.Parse(superuser)
 	must(t, err)
 	admin := login{parsed.Host, strings.TrimPrefix(parsed.Path, "/"), "admin"}

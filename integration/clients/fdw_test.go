@@ -33,9 +33,13 @@ func TestPostgresFDW(t *testing.T) {
 			`DELETE FROM orders WHERE id > 10`,
 			`ROLLBACK TO before`,
 			`UPDATE orders SET total = total * 2 WHERE id = 9001 RETURNING total::text`,
+			`UPDATE orders SET note = left(random()::text, 0) WHERE id IN (3000, 9001)`, // Row by row, through ctid.
+			`DELETE FROM orders USING generate_series(2001, 2003) n WHERE id = n`,
 			`COMMIT`,
-			`SELECT count(*), sum(total)::text FROM orders`,
-			`ANALYZE customers`,
+			`SELECT count(*), count(*) FILTER (WHERE note = ''), sum(total)::text FROM orders`,
+			`ANALYZE orders`,
+			`ALTER SERVER shop OPTIONS (use_remote_estimate 'true')`,
+			`SELECT count(*) FROM orders JOIN generate_series(2000, 2005) n ON id = n`,
 		} {
 			s.query(sql)
 		}

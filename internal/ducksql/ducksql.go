@@ -51,7 +51,7 @@ var typeNames = map[types.OID]string{
 	types.Float4: "FLOAT", types.Float8: "DOUBLE",
 	types.Date: "DATE", types.Time: "TIME", types.Interval: "INTERVAL",
 	types.Timestamp: "TIMESTAMP", types.TimestampTZ: "TIMESTAMPTZ",
-	types.ObjectID: "BIGINT", types.RegProc: "BIGINT", types.RegClass: "BIGINT",
+	types.ObjectID: "BIGINT", types.TID: "BIGINT", types.RegProc: "BIGINT", types.RegClass: "BIGINT",
 	types.RegType: "BIGINT", types.RegNamespace: "BIGINT", types.RegRole: "BIGINT", types.RegProcedure: "BIGINT",
 }
 

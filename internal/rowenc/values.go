@@ -23,7 +23,7 @@ func textEncoder(v *vector.Vector, t types.Type, style *types.Style) encodeFunc 
 	case vector.Bool:
 		return each(v, types.AppendBool)
 	case vector.Int8, vector.Int16, vector.Int32, vector.Int64, vector.Uint8, vector.Uint16, vector.Uint32:
-		if !t.OID.IsReg() {
+		if !t.OID.IsReg() && t.OID != types.TID {
 			return func(dst []byte, row int) []byte { return types.AppendInt(dst, v.Int(row)) }
 		}
 	case vector.Decimal16, vector.Decimal32, vector.Decimal64, vector.Decimal128, vector.Uint64:

@@ -68,6 +68,8 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		return int64(r.uint(8)), nil
 	case ObjectID, RegProc, RegProcedure, RegClass, RegType, RegNamespace, RegRole:
 		return int64(r.uint(4)), nil
+	case TID:
+		return int64(r.uint(6)), nil
 	case Float4:
 		return math.Float32frombits(uint32(r.uint(4))), nil
 	case Float8:
@@ -208,6 +210,8 @@ func AppendIntBinary(dst []byte, n int64, size int) []byte {
 		return binary.BigEndian.AppendUint16(dst, uint16(n))
 	case 4:
 		return binary.BigEndian.AppendUint32(dst, uint32(n))
+	case 6:
+		return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(dst, uint32(n>>offsetBits)), uint16(n))
 	}
 	return binary.BigEndian.AppendUint64(dst, uint64(n))
 }

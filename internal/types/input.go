@@ -65,6 +65,8 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		return boxed(text, checkJSON(text))
 	case JSONB:
 		return boxed(NormalJSONB(text))
+	case TID:
+		return boxed(parseTID(text))
 	case ObjectID:
 		return boxed(parseOID(text))
 	case RegProc, RegProcedure, RegClass, RegType, RegNamespace, RegRole:

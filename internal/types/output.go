@@ -11,6 +11,9 @@ func AppendText(dst []byte, t Type, v Value, style *Style) []byte {
 		if t.OID.IsReg() {
 			return appendObjectName(dst, t.OID, OID(v), style)
 		}
+		if t.OID == TID {
+			return appendTID(dst, v)
+		}
 		return AppendInt(dst, v)
 	case float32:
 		return AppendFloat(dst, float64(v), 32, style.FloatDigits())

@@ -17,6 +17,7 @@ const (
 	RegProc      OID = 24
 	Text         OID = 25
 	ObjectID     OID = 26 // oid
+	TID          OID = 27
 	OIDVector    OID = 30
 	JSON         OID = 114
 	NodeTree     OID = 194 // held as the text that pg_get_expr returns

@@ -4,7 +4,7 @@ package types
 //
 //	NULL                                   nil
 //	boolean                                bool
-//	integers, oid and the reg* types       int64
+//	integers, oid, tid and the reg* types  int64
 //	real, double precision                 float32, float64
 //	numeric                                Decimal
 //	text, varchar, name, "char", unknown   string

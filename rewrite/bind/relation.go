@@ -92,6 +92,9 @@ func (b *Binder) tableFields(table *bound.Table) []field {
 		f.hidden = true
 		fields = append(fields, f)
 	}
+	if table.Relation.Kind == catalog.KindTable && table.Relation.ColumnIndex("ctid") < 0 {
+		fields = append(fields, field{name: "ctid", hidden: true, value: func() *bound.Expr { return b.function("rowid_to_tid", nowhere, ref(table.RowID)) }})
+	}
 	return fields
 }
 

@@ -149,7 +149,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 			return deletes(c.old(position), row[position])
 		})
 		if shown.relation = c.item.relation; c.plan.Action == plan.Update || c.plan.Action == plan.Delete {
-			shown.fields = append(shown.fields, c.item.fields[len(shown.fields):]...) // rowid
+			shown.fields = append(shown.fields, c.item.fields[len(shown.fields):]...) // rowid and ctid
 		}
 		for _, t := range c.returning(returning, c.readable(shown), others, action) {
 			c.plan.Output = append(c.plan.Output, add(t.expr))
