@@ -32,6 +32,7 @@ def build():
     dbt("build")
     sql("SELECT * FROM spending ORDER BY 1, 2",
         "SELECT * FROM big_spenders ORDER BY 1",
+        "SELECT * FROM monthly ORDER BY 1",
         "SELECT count(*), sum(total) FROM order_log",
         "SELECT count(*), sum(total) FROM order_merge",
         "SELECT tenant_id, id, name, dbt_valid_to IS NULL FROM customer_history ORDER BY 1, 2, 3")
