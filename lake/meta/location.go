@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -41,6 +42,10 @@ type Location struct {
 	options url.Values
 }
 
+// notAPath matches other programs' ways to name a database: URLs, DuckDB's prefixes and libpq's keywords.
+// Taken as a path, one would start an empty lake in a file that is named after its password.
+var notAPath = regexp.MustCompile(`://|^(postgres|postgresql|mysql|ducklake):|(^|\s)(host|service|dbname|user|password)\s*=`)
+
 // ParseLocation reads the --catalog flag.
 func ParseLocation(catalog string) (*Location, error) {
 	if strings.HasPrefix(catalog, "postgres://") || strings.HasPrefix(catalog, "postgresql://") {
@@ -51,7 +56,7 @@ func ParseLocation(catalog string) (*Location, error) {
 	if isSQLite {
 		location.kind = sqliteFile
 	}
-	if path == "" || strings.Contains(path, "://") || strings.HasPrefix(path, "postgres:") || strings.HasPrefix(path, "ducklake:") {
+	if path == "" || notAPath.MatchString(path) {
 		return nil, errors.New("--catalog is not understood; give a postgres:// URL, sqlite:PATH, or the path of a DuckDB file")
 	}
 	var err error
