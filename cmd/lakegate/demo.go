@@ -67,8 +67,10 @@ func isEmpty(objects *catalog.Catalog) bool {
 	})
 }
 
+// isDemo cannot go by the roles alone, since the manual's examples use their names.
 func isDemo(objects *catalog.Catalog) bool {
-	return objects.RoleNamed("acme_app") != nil && objects.RoleNamed("globex_app") != nil
+	return objects.RoleNamed("acme_app") != nil && objects.RoleNamed("globex_app") != nil &&
+		objects.RelationNamed(catalog.PublicSchema, "sales_by_category") != nil
 }
 
 // greet gives the commands to try. adminPassword is empty unless it was made just now.

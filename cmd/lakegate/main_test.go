@@ -122,7 +122,9 @@ func TestServeShowsThePasswordOnceAndDemoLeavesItsLakeAlone(t *testing.T) {
 	printed, stop := mustStart(t, "serve", dir)
 	password := find(t, printed, `with the password (\S+)`)
 	admin := func() string { return "postgres://admin:" + password + "@" + find(t, printed, `listening on (\S+)`) }
-	ask(t, admin(), "CREATE TABLE mine (n int)")
+	for _, sql := range []string{"CREATE TABLE mine (n int)", "CREATE ROLE acme_app", "CREATE ROLE globex_app"} {
+		ask(t, admin(), sql)
+	}
 	response, err := http.Get(find(t, printed, `metrics are at (\S+)`) + "/readyz")
 	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 		t.Errorf("/readyz gave %v, %v", response, err)
