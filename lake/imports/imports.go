@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/column"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/store"
@@ -83,10 +84,9 @@ func (p *Paths) Describe(ctx context.Context, read *plan.FileRead) (*Files, erro
 	if err != nil {
 		return nil, err
 	}
-	call := fmt.Sprintf("read_%s(%s%s)", read.Format, ducksql.Strings(paths), options)
-	rows, err := p.db.Rows(ctx, "DESCRIBE SELECT * FROM "+call)
+	call, rows, err := p.infer(ctx, read, paths, options)
 	if err != nil {
-		return nil, Explain(err)
+		return nil, err
 	}
 	files := &Files{}
 	var names, values []string
@@ -98,6 +98,32 @@ func (p *Paths) Describe(ctx context.Context, read *plan.FileRead) (*Files, erro
 	}
 	files.Source = fmt.Sprintf("(SELECT %s FROM %s AS f(%s))", strings.Join(values, ", "), call, strings.Join(names, ", "))
 	return files, nil
+}
+
+// infer returns the call that reads the files and its description, with DuckDB's guesses checked.
+func (p *Paths) infer(ctx context.Context, read *plan.FileRead, paths []string, options string) (string, [][]types.Value, error) {
+	described, err := p.describe(ctx, readSQL(read, paths, options))
+	if err == nil && read.Format == "csv" {
+		err = p.checkDateOrder(ctx, read, paths, options, described)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	more, err := p.keepFractions(ctx, read, paths, options, described)
+	call := readSQL(read, paths, options+more)
+	if more != "" {
+		described, err = p.describe(ctx, call)
+	}
+	return call, described, err
+}
+
+// describe returns a row for each column of a call, which starts with its name and DuckDB's type.
+func (p *Paths) describe(ctx context.Context, call string) ([][]types.Value, error) {
+	rows, err := p.db.Rows(ctx, "DESCRIBE SELECT * FROM "+call)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	return rows, nil
 }
 
 // literally keeps DuckDB from taking a file's name as a pattern.

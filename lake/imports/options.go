@@ -20,7 +20,7 @@ var options = map[string]map[string]types.OID{
 		"header": types.Bool, "delim": types.Text, "sep": types.Text, "quote": types.Text, "escape": types.Text,
 		"nullstr": types.Text, "comment": types.Text, "skip": types.Int8, "all_varchar": types.Bool, "sample_size": types.Int8,
 		"dateformat": types.Text, "timestampformat": types.Text, "decimal_separator": types.Text, "null_padding": types.Bool,
-		"normalize_names": types.Bool, "compression": types.Text,
+		"normalize_names": types.Bool, "compression": types.Text, "encoding": types.Text,
 		"union_by_name": types.Bool, "hive_partitioning": types.Bool, "filename": types.Bool,
 	},
 	"json": {
@@ -28,6 +28,11 @@ var options = map[string]map[string]types.OID{
 		"dateformat": types.Text, "timestampformat": types.Text, "compression": types.Text,
 		"union_by_name": types.Bool, "hive_partitioning": types.Bool, "filename": types.Bool,
 	},
+}
+
+// readSQL is the call that reads the files, with options from optionsSQL.
+func readSQL(read *plan.FileRead, paths []string, options string) string {
+	return "read_" + read.Format + "(" + ducksql.Strings(paths) + options + ")"
 }
 
 func optionsSQL(read *plan.FileRead) (string, error) {
