@@ -77,17 +77,16 @@ func (o *Owner) Acquire(ctx context.Context, wanted []Lock, wait Wait) error {
 	return nil
 }
 
-// tryGrant gives an owner what it wants, unless that is held. One with no locks also yields to whole
-// locks that are wanted ahead of it, which would starve otherwise. Such a wait is never part of a cycle.
+// tryGrant gives an owner what it wants, unless that is held. It also yields to whole locks that
+// are wanted ahead of it, which would starve otherwise, unless those are waiting for it.
 func (m *Manager) tryGrant(o *Owner, ahead []*Owner) bool {
 	for holder := range m.held.conflicts(o.wanted) {
 		if holder != o {
 			return false
 		}
 	}
-	if len(o.locks) == 0 && slices.ContainsFunc(ahead, func(other *Owner) bool {
-		first := other.wanted
-		return first.Whole && first.Space == o.wanted.Space && overlap(first.Tenant, o.wanted.Tenant) && conflict(first.Strength, o.wanted.Strength)
+	if slices.ContainsFunc(ahead, func(other *Owner) bool {
+		return o.yieldsTo(other) && (len(o.locks) == 0 || !m.waitsFor(other, o, true, map[*Owner]bool{}))
 	}) {
 		return false
 	}
@@ -96,10 +95,15 @@ func (m *Manager) tryGrant(o *Owner, ahead []*Owner) bool {
 	return true
 }
 
+func (o *Owner) yieldsTo(other *Owner) bool {
+	first := other.wanted
+	return first.Whole && first.Space == o.wanted.Space && overlap(first.Tenant, o.wanted.Tenant) && conflict(first.Strength, o.wanted.Strength)
+}
+
 // await needs the mutex, which it lets go of meanwhile. A wait that would close a cycle fails at once.
 func (o *Owner) await(ctx context.Context, timeout time.Duration) error {
 	m, granted := o.manager, make(chan struct{})
-	if o.granted = granted; m.waitsFor(o, o, map[*Owner]bool{}) {
+	if o.granted = granted; m.waitsFor(o, o, false, map[*Owner]bool{}) {
 		o.granted = nil
 		return errDeadlock
 	}
@@ -109,6 +113,9 @@ func (o *Owner) await(ctx context.Context, timeout time.Duration) error {
 		defer cancel()
 	}
 	m.waiting = append(m.waiting, o)
+	if slices.ContainsFunc(m.waiting, func(other *Owner) bool { return other.wanted.Whole }) {
+		m.wake() // one that has yielded may be waited for now
+	}
 	m.mu.Unlock()
 	select {
 	case <-granted:
@@ -122,22 +129,24 @@ func (o *Owner) await(ctx context.Context, timeout time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// waitsFor reports whether a chain of waits leads from one owner to another.
-func (m *Manager) waitsFor(from, to *Owner, visited map[*Owner]bool) bool {
+// waitsFor reports whether a chain of waits leads from one owner to another. Those of owners that only yield count if yielding is set.
+func (m *Manager) waitsFor(from, to *Owner, yielding bool, visited map[*Owner]bool) bool {
 	if from.granted == nil || visited[from] {
 		return false
 	}
 	visited[from] = true
 	for holder := range m.held.conflicts(from.wanted) {
-		if holder != from && (holder == to || m.waitsFor(holder, to, visited)) {
+		if holder != from && (holder == to || m.waitsFor(holder, to, yielding, visited)) {
 			return true
 		}
 	}
-	return false
+	return yielding && slices.ContainsFunc(m.waiting[:slices.Index(m.waiting, from)], func(other *Owner) bool {
+		return from.yieldsTo(other) && (other == to || m.waitsFor(other, to, yielding, visited))
+	})
 }
 
 func (m *Manager) wake() {
-	still := m.waiting[:0]
+	var still []*Owner
 	for _, o := range m.waiting {
 		if m.tryGrant(o, still) {
 			close(o.granted)
