@@ -133,3 +133,14 @@ func (c *Catalog) Referrers(table OID) []Referrer {
 	}
 	return (*index)[table]
 }
+
+// KeyColumns lists the positions of the tenant column and of those in keys and foreign keys.
+func (r *Relation) KeyColumns() (positions []int) {
+	for position := range r.Columns {
+		inKey := func(c Constraint) bool { return c.Kind != Check && slices.Contains(c.Columns, position) }
+		if position == r.TenantIndex() || slices.ContainsFunc(r.Constraints, inKey) {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}

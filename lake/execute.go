@@ -3,7 +3,6 @@ package lake
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
@@ -94,11 +93,9 @@ func deletion(table *catalog.Relation, scope catalog.Scope) *plan.Write {
 		items += fmt.Sprintf("%s AS c%d, ", nullOf(column.Type), i)
 	}
 	items += fmt.Sprintf("t.rowid AS c%d", write.RowID)
-	for i, column := range table.Columns {
-		if i == table.TenantIndex() || slices.ContainsFunc(table.Constraints, func(c catalog.Constraint) bool { return c.Kind != catalog.Check && slices.Contains(c.Columns, i) }) {
-			items += fmt.Sprintf(", t.c%d AS c%d", i, len(columns))
-			write.Old[i], columns, read.Columns = len(columns), append(columns, column.Type), append(read.Columns, i)
-		}
+	for _, i := range table.KeyColumns() {
+		items += fmt.Sprintf(", t.c%d AS c%d", i, len(columns))
+		write.Old[i], columns, read.Columns = len(columns), append(columns, table.Columns[i].Type), append(read.Columns, i)
 	}
 	write.Query = &plan.Query{SQL: plan.Text("SELECT " + items + " FROM " + plan.Hole(0) + " AS t"), Columns: columns, Reads: []plan.Read{read}}
 	return write

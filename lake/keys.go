@@ -115,19 +115,18 @@ func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 // surelyFree tells without a query that no row has a row's key, where it can.
 func (e *execution) surelyFree(ctx context.Context, v view, in side, key *catalog.Constraint, row []types.Value) bool {
 	slice, _, err := v.slice(&plan.TableRead{Table: in.table, Scope: in.scope})
-	if err != nil || slice.Version == nil {
+	if err != nil || in.table.Temporary() {
 		return false
 	}
 	columns := slices.DeleteFunc(slices.Clone(in.columns), func(column int) bool { return slice.Tenant != "" && column == slice.Table.Tenant })
 	if len(columns) == 0 || slices.ContainsFunc(columns, func(column int) bool { return !copies.Filterable(in.table.Columns[column].Type) }) {
 		return false
 	}
-	for _, segment := range v.segments(in.table.OID) {
-		if segment.Log == nil || slices.ContainsFunc(segment.Log, func(c stage.Change) bool {
-			return c.Row != nil && !slices.ContainsFunc(columns, func(column int) bool { return c.Row[column] != row[column] })
-		}) {
-			return false
-		}
+	if slices.ContainsFunc(v.segments(in.table.OID), func(segment *stage.Segment) bool { return !segment.Lacks(columns, row) }) {
+		return false
+	}
+	if slice.Version == nil {
+		return true
 	}
 	pin := e.lake.copies.Pin(ctx, slice)
 	if pin == nil {

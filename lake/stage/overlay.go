@@ -115,10 +115,7 @@ func (o *Overlay) read(run State, beneath bool) (removed, added string, err erro
 	case segment.Files != nil:
 		from = segment.Files.Rows(tenant)
 	default:
-		if from = "(FROM " + segment.Spool + " WHERE NOT gone)"; segment.Replaces {
-			removed = "(SELECT rowid FROM " + segment.Spool + " WHERE NOT fresh)"
-		}
-		if len(segment.Tenants) > 1 {
+		if removed, from = o.readSpool(segment); len(segment.Tenants) > 1 {
 			tenant = ""
 		}
 	}
@@ -133,25 +130,37 @@ func (o *Overlay) read(run State, beneath bool) (removed, added string, err erro
 	return removed, added, err
 }
 
+func (o *Overlay) readSpool(segment *Segment) (removed, from string) {
+	if from = "(FROM " + segment.Spool + " WHERE NOT gone)"; segment.Replaces {
+		removed = "(SELECT rowid FROM " + segment.Spool + " WHERE NOT fresh)"
+	}
+	for _, filter := range o.Filters {
+		if filter.Operator == "=" && segment.digest.lacks(filter.Column, filter.Value) {
+			if from = ""; segment.digest.before[filter.Column] {
+				removed = ""
+			}
+		}
+	}
+	return removed, from
+}
+
 func (o *Overlay) readLogs(logs State, tenant string, beneath bool) (removed, from string) {
 	var rows []Change
 	var ids [][]types.Value
-	// hidden has each row that is replaced, and is true once ids has it. A row that never had a wanted key need not be hidden.
+	// A row that never had a wanted key need not be hidden.
 	hidden := map[int64]bool{}
 	for _, segment := range slices.Backward(logs) {
 		for i := len(segment.Log) - 1; i >= 0; i-- {
 			c := &segment.Log[i]
 			wanted := c.Row != nil && (tenant == "" || c.To == tenant) && o.mayPass(func(column int) types.Value { return c.Row[column] })
-			if !wanted && c.Fresh {
+			if !wanted && (c.Fresh || !o.mayPass(c.Key.at)) || hidden[c.ID] {
 				continue
 			}
-			listed, replaced := hidden[c.ID]
-			if wanted && !replaced {
+			if wanted {
 				rows = append(rows, *c)
 			}
-			if !c.Fresh && !listed {
-				hidden[c.ID] = wanted || o.mayPass(c.Key.at)
-				if hidden[c.ID] && beneath {
+			if !c.Fresh {
+				if hidden[c.ID] = true; beneath {
 					ids = append(ids, []types.Value{c.ID})
 				}
 			}

@@ -33,6 +33,7 @@ type Segment struct {
 	// Replaces says that rows are updated or deleted, and Restages that some of those are staged ones.
 	Replaces, Restages bool
 	bytes              int
+	digest             digest
 }
 
 // State is what is staged at one point, oldest first. It is immutable but for the spare
@@ -143,9 +144,10 @@ func (s *Stage) AddLog(ctx context.Context, table *catalog.Relation, changes []C
 }
 
 func (s *Stage) spoolLog(ctx context.Context, log *Segment) error {
-	changes, release := FeedChanges(s.db.Engine, ColumnTypes(log.Relation), Reduce(log.Log))
+	net := Reduce(log.Log)
+	changes, release := FeedChanges(s.db.Engine, ColumnTypes(log.Relation), net)
 	defer release()
-	log.Spool, log.Log, log.bytes = s.NewSpool(), nil, 0
+	log.Spool, log.Log, log.bytes, log.digest = s.NewSpool(), nil, 0, newDigest(log.Relation, net)
 	return s.db.Exec(ctx, "CREATE TABLE "+log.Spool+" AS FROM "+changes)
 }
 

@@ -133,7 +133,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	}
 	if c.plan.Action != plan.Insert {
 		c.plan.RowID, c.plan.Old = add(ref(c.table.RowID)), map[int]int{}
-		for _, position := range keyColumns(c.relation) {
+		for _, position := range c.relation.KeyColumns() {
 			c.plan.Old[position] = add(c.old(position))
 		}
 	}
@@ -264,19 +264,6 @@ func (c *change) violation(row []*bound.Expr) *bound.Expr {
 		cases = append(cases, not(holds), bigint(int64(i)))
 	}
 	return node(bound.Case, bigintType, append(cases, null(bigintType))...)
-}
-
-// keyColumns lists the tenant column and those of keys and foreign keys.
-func keyColumns(table *catalog.Relation) (positions []int) {
-	for position := range table.Columns {
-		inKey := func(c catalog.Constraint) bool {
-			return c.Kind != catalog.Check && slices.Contains(c.Columns, position)
-		}
-		if position == table.TenantIndex() || slices.ContainsFunc(table.Constraints, inKey) {
-			positions = append(positions, position)
-		}
-	}
-	return positions
 }
 
 func (c *change) returning(list []*pg.Node, table *item, items []*item, action *bound.Expr) []*target {
