@@ -18,6 +18,7 @@ import (
 //
 // The query names its rows before they are locked. If another transaction turns out to have changed one, the
 // query runs again on a view that has that change. The locks stay, so the rows that it named first are safe by then.
+// An update or a delete keeps to those rows. Any other write must not, as a row that it was to insert may have come to match.
 func (e *execution) write(ctx context.Context, write *plan.Write, staged stage.State, earlier []*batch) (*batch, error) {
 	check, err := e.admit(ctx, write)
 	if err != nil {
@@ -43,8 +44,8 @@ func (e *execution) write(ctx context.Context, write *plan.Write, staged stage.S
 			return b, err
 		case outcome == renumbered:
 			named = nil
-		case named == nil && len(write.Arbiters) == 0 && !skipsLocked(write.Query):
-			named = b.rows.where(b.is(plan.Insert).not()).project(b.RowID)
+		case named == nil && (write.Action == plan.Update || write.Action == plan.Delete) && !skipsLocked(write.Query):
+			named = b.rows.project(b.RowID)
 		}
 	}
 }
@@ -89,7 +90,7 @@ func skipsLocked(query *plan.Query) bool {
 func (e *execution) narrow(ctx context.Context, b *batch, named *rowset, changed []*rowset) error {
 	existing := b.is(plan.Insert).not()
 	if named != nil {
-		if err := e.drop(ctx, b, existing.and(among(b.RowID, named, e.fromItem(named)).not())); err != nil {
+		if err := e.drop(ctx, b, among(b.RowID, named, e.fromItem(named)).not()); err != nil {
 			return err
 		}
 	}
