@@ -17,8 +17,8 @@ import (
 // Definition is the outcome of a statement, and what must be done with rows before it holds.
 type Definition struct {
 	Catalog *catalog.Catalog
-	// Holds lists the existing tables that no other transaction may write from before the first step on.
-	Holds []*catalog.Relation
+	// Holds lists the existing tables whose rows in a scope no other transaction may write from before the first step on.
+	Holds []*plan.TableRead
 	Steps []Step
 }
 
@@ -89,9 +89,19 @@ func (e *editor) finish() (*Definition, error) {
 	return d, nil
 }
 
-func (e *editor) hold(d *Definition, oid catalog.OID) {
-	if table := e.original.Relation(oid); table != nil && !slices.Contains(d.Holds, table) {
-		d.Holds = append(d.Holds, table)
+func (e *editor) hold(d *Definition, oid catalog.OID) { e.holdRows(d, oid, "") }
+
+// holdRows holds a tenant's rows of a scoped table, and otherwise all.
+func (e *editor) holdRows(d *Definition, oid catalog.OID, tenant string) {
+	table, scope := e.original.Relation(oid), catalog.Scope{All: true}
+	if table == nil {
+		return
+	}
+	if tenant != "" && table.TenantColumn != "" {
+		scope = catalog.Scope{Tenant: tenant}
+	}
+	if !slices.ContainsFunc(d.Holds, func(held *plan.TableRead) bool { return held.Table == table && held.Scope.All }) {
+		d.Holds = append(d.Holds, &plan.TableRead{Table: table, Scope: scope})
 	}
 }
 

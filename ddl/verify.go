@@ -32,7 +32,7 @@ func (e *editor) planVerification(d *Definition, p part) error {
 	case constraint.Kind == catalog.Check:
 		v = e.failures(table, constraint)
 	default:
-		e.hold(d, constraint.References.Table)
+		e.holdRows(d, constraint.References.Table, e.Acting()) // readWhole sees to it that no other rows are referred to
 		v = e.orphans(table, constraint)
 	}
 	if err := e.readWhole(d, table.OID); err != nil {

@@ -124,6 +124,44 @@ func TestTenantsNeverWaitForEachOther(t *testing.T) {
 	})
 }
 
+func TestATenantsOwnForeignKeyDisturbsNoOther(t *testing.T) {
+	withAccounts(t, func(g *testenv.Gateway, acme, globex client) {
+		asAdmin(t, g).exec("CREATE SCHEMA own AUTHORIZATION globex_app")
+		acme.exec("SET lock_timeout = '1ms'")
+		const churn = "INSERT INTO accounts (id) VALUES (5); DELETE FROM accounts WHERE id = 5"
+		for _, definition := range []string{
+			"CREATE TABLE own.notes (tenant_id text, account int REFERENCES accounts ON DELETE CASCADE, other int)",
+			"ALTER TABLE own.notes ADD FOREIGN KEY (other) REFERENCES accounts",
+			"ALTER TABLE own.notes ADD body int",
+			"ALTER TABLE own.notes ALTER body TYPE text",
+			"DROP TABLE own.notes",
+		} {
+			globex.exec("BEGIN; " + definition)
+			acme.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; " + churn)
+			globex.exec("COMMIT")
+			acme.exec(churn + "; COMMIT")
+		}
+	})
+}
+
+// PostgreSQL would keep to its first choice, and fail to insert the row.
+func TestMergeLosesNoRowThatHasComeToMatch(t *testing.T) {
+	withAccounts(t, func(g *testenv.Gateway, acme, _ client) {
+		other := asRole(t, g, "acme_app")
+		other.exec("BEGIN; UPDATE accounts SET balance = 0 WHERE id = 1; INSERT INTO accounts (id, balance) VALUES (3, 0)")
+		wait := inBackground(t, func() {
+			if _, err := acme.try(`MERGE INTO accounts USING (VALUES (1), (3)) v (n) ON id = n
+				WHEN MATCHED THEN UPDATE SET balance = balance + 5 WHEN NOT MATCHED THEN INSERT (id, balance) VALUES (n, 5)`); err != nil {
+				t.Error(err)
+			}
+		})
+		eventually(t, "MERGE waits", func() bool { return g.Metric("lakegate_lock_waiters") == 1 })
+		other.exec("COMMIT")
+		wait()
+		acme.gives("SELECT id, balance FROM accounts ORDER BY 1", "1|5, 2|20, 3|5")
+	})
+}
+
 func TestServiceAccountWritesEachTenantApart(t *testing.T) {
 	withAccounts(t, func(g *testenv.Gateway, acme, _ client) {
 		admin := asAdmin(acme.t, g)

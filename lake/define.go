@@ -5,6 +5,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/meta"
 )
@@ -46,15 +47,15 @@ func (t *Txn) CanReshape(table *catalog.Relation) bool {
 	return version == nil || version.Table.CanBecome(t.snapshot.Table(t.catalog, table))
 }
 
-// Hold makes the transaction the only one that may write the tables, from its snapshot until it commits.
+// Hold makes the transaction the only one that may write the tables' rows in each scope, from its snapshot until it commits.
 // If it reports a wait, it has moved to a later snapshot, for which the caller should plan and call again.
-func (t *Txn) Hold(ctx context.Context, tables []*catalog.Relation) (waited bool, err error) {
+func (t *Txn) Hold(ctx context.Context, tables []*plan.TableRead) (waited bool, err error) {
 	before := t.snapshot
-	for _, table := range tables {
-		if err := t.exclude(ctx, table, ""); err != nil {
+	for _, read := range tables {
+		if err := t.exclude(ctx, read.Table, tenantOf(read.Scope)); err != nil {
 			return false, err
 		}
-		t.held = append(t.held, commit.Read{Table: table.OID, Snapshot: t.snapshot.ID})
+		t.held = append(t.held, commit.Read{Table: read.Table.OID, Tenant: tenantOf(read.Scope), Snapshot: t.snapshot.ID})
 	}
 	return t.snapshot != before, nil
 }

@@ -78,9 +78,24 @@ func (t *Txn) Truncate(ctx context.Context, tables []*plan.TableRead) error {
 		if err := t.exclude(ctx, read.Table, tenantOf(read.Scope)); err != nil {
 			return err
 		}
+		if err := t.requireCurrent(ctx, read); err != nil {
+			return err
+		}
 		statement.Steps = append(statement.Steps, deletion(read.Table, read.Scope))
 	}
 	_, _, err := t.Execute(ctx, statement)
+	return err
+}
+
+// requireCurrent fails if the transaction is held to a snapshot after which a table's rows in a scope have changed.
+func (t *Txn) requireCurrent(ctx context.Context, read *plan.TableRead) error {
+	if t.settings.Isolation == ReadCommitted {
+		return nil
+	}
+	latest, err := t.lake.latest(ctx)
+	if err == nil && latest.Version(read.Table.OID).ChangedAfter(t.snapshot.ID, tenantOf(read.Scope)) {
+		return errConcurrentUpdate
+	}
 	return err
 }
 

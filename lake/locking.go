@@ -102,7 +102,7 @@ func (t *Txn) lockRows(ctx context.Context, v view, table *catalog.Relation, wan
 	}
 	forgotten := !complete && t.locks.Count() > held
 	if t.settings.Isolation != ReadCommitted {
-		t.unsure, forgotten = t.unsure || forgotten, false
+		t.unsure, forgotten = t.unsure || !complete, false // a lock that it had may be a whole one, taken for other rows
 	}
 	switch {
 	case len(unseen) == 0 && !forgotten:

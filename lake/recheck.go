@@ -10,6 +10,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/meta"
@@ -18,7 +19,8 @@ import (
 
 // Locks order the transactions of one process. This file guards against everyone else: other gateways and plain
 // DuckDB. Where one of those has written since the transaction looked, the committer has it check its work again on
-// the snapshot that it is about to follow. Rows are compared by value, as an outside writer's stamps can be wrong.
+// the snapshot that it is about to follow. So it does for a foreign key that is newer than the work.
+// Rows are compared by value, as an outside writer's stamps can be wrong.
 
 // claim is committed rows that the transaction has locked, and relies on to be as it saw them.
 type claim struct {
@@ -34,13 +36,14 @@ func (t *Txn) claim(v view, table *catalog.Relation, scope catalog.Scope, ids *r
 	}
 }
 
-// disturbed reports whether a table's rows of the tenants may have been changed after a snapshot, unknown to the locks.
-func (t *Txn) disturbed(head *meta.Snapshot, table catalog.OID, since int64, tenants ...string) bool {
+// disturbed reports whether a table's rows of a tenant may have been changed after a snapshot, unknown to the locks.
+func (t *Txn) disturbed(head *meta.Snapshot, table catalog.OID, since int64, tenant string) bool {
 	version := head.Version(table)
-	return version != nil && slices.ContainsFunc(tenants, func(tenant string) bool {
-		commits, complete := version.CommitsAfter(since, tenant)
-		return !complete || slices.ContainsFunc(commits, func(c meta.Commit) bool { return !c.Local || t.unsure })
-	})
+	if version == nil || !t.lake.db.Shared() && !t.unsure {
+		return false
+	}
+	commits, complete := version.CommitsAfter(since, tenant)
+	return !complete || slices.ContainsFunc(commits, func(c meta.Commit) bool { return !c.Local || t.unsure || t.lake.journal.Doubted(c.Token) })
 }
 
 // recheck runs in the committer, while the transaction's own goroutine waits for it.
@@ -64,17 +67,13 @@ func (t *Txn) blame(ctx context.Context, err error) error {
 }
 
 func (t *Txn) recheckIn(ctx context.Context, v view) error {
-	if !t.lake.db.Shared() && !t.unsure {
+	if !t.lake.db.Shared() && !t.unsure && t.firstWrite.Catalog == v.snapshot.Catalog {
 		return nil
 	}
 	e, head, next := &execution{Txn: t}, v.snapshot, v.catalog
 	defer e.close()
-	for _, c := range t.claims {
-		if next.Relation(c.table.OID) != nil && t.disturbed(head, c.table.OID, c.view.snapshot.ID, tenantOf(c.scope)) {
-			if err := e.recheckClaim(ctx, head, c); err != nil {
-				return err
-			}
-		}
+	if err := e.recheckClaims(ctx, head, next); err != nil {
+		return err
 	}
 	for _, oid := range v.staged.Tables() {
 		if err := e.recheckConstraints(ctx, v, next.Relation(oid)); err != nil {
@@ -82,6 +81,44 @@ func (t *Txn) recheckIn(ctx context.Context, v view) error {
 		}
 	}
 	return nil
+}
+
+// recheckClaims spares the rows that no commit has listed as replaced. Comparing takes two scans for each claim, while all other commits wait.
+func (e *execution) recheckClaims(ctx context.Context, head *meta.Snapshot, next *catalog.Catalog) error {
+	// The first claim on a tenant's rows of a table is the oldest, so its list serves the others.
+	lists := map[commit.Read]condition{}
+	for _, c := range e.claims {
+		part := commit.Read{Table: c.table.OID, Tenant: tenantOf(c.scope)}
+		if next.Relation(part.Table) == nil || !e.disturbed(head, part.Table, c.view.snapshot.ID, part.Tenant) {
+			continue
+		}
+		if !c.ids.bulk() {
+			if _, known := lists[part]; !known {
+				lists[part] = e.replacedSince(ctx, head.Version(part.Table), c.view.snapshot.ID, part.Tenant)
+			}
+			c.ids = c.ids.where(lists[part])
+		}
+		if c.ids.empty() {
+			continue
+		}
+		if err := e.recheckClaim(ctx, head, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// replacedSince holds for the rowids in memory that commits after a snapshot may have updated or deleted.
+func (t *Txn) replacedSince(ctx context.Context, version *meta.Version, since int64, tenant string) condition {
+	commits, complete := version.CommitsAfter(since, tenant)
+	if !complete || slices.ContainsFunc(commits, func(c meta.Commit) bool { return c.Rewrites }) {
+		return always
+	}
+	ids, err := t.lake.db.Replaced(ctx, version.Table, commits)
+	if err != nil {
+		return always
+	}
+	return among(0, &rowset{rows: ids}, "")
 }
 
 func (e *execution) recheckClaim(ctx context.Context, head *meta.Snapshot, c claim) error {
@@ -140,7 +177,7 @@ func (e *execution) recheckConstraints(ctx context.Context, v view, table *catal
 	segments := v.staged.Table(table.OID)
 	for _, tenant := range segments.Tenants() {
 		scope := catalog.Scope{All: tenant == "", Tenant: tenant}
-		disturbed := func(s side) bool { return e.disturbed(v.snapshot, s.table.OID, e.firstWrite, tenantOf(s.scope)) }
+		disturbed := func(s side) bool { return e.disturbed(v.snapshot, s.table.OID, e.firstWrite.ID, tenantOf(s.scope)) }
 		for i := range table.Constraints {
 			var broken []types.Value
 			var err error
@@ -162,7 +199,7 @@ func (e *execution) recheckConstraints(ctx context.Context, v view, table *catal
 			continue
 		}
 		for _, referrer := range v.catalog.Referrers(table.OID) {
-			if l := newLink(v.catalog, referrer.Table, referrer.Key, scope); disturbed(l.child) {
+			if l := newLink(v.catalog, referrer.Table, referrer.Key, scope); disturbed(l.child) || e.overlooked(v.snapshot, referrer) {
 				if broken, err := e.newOrphan(ctx, v, l); broken != nil || err != nil {
 					return conflictUnless(err)
 				}
@@ -170,6 +207,15 @@ func (e *execution) recheckConstraints(ctx context.Context, v view, table *catal
 		}
 	}
 	return nil
+}
+
+// overlooked reports whether another transaction has added a foreign key since the first write.
+func (t *Txn) overlooked(head *meta.Snapshot, referrer catalog.Referrer) bool {
+	knows := func(snapshot *meta.Snapshot) bool {
+		table := snapshot.Catalog.Relation(referrer.Table.OID)
+		return table != nil && table.Constraint(referrer.Key.OID) != nil
+	}
+	return knows(head) && !knows(t.firstWrite)
 }
 
 func conflictUnless(err error) error {

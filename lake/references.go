@@ -81,9 +81,13 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 	if at := b.Table.TenantIndex(); at >= 0 {
 		layout = append(layout, b.Old[at])
 	}
-	write, err := e.plan.React(l.child.table, l.key, l.child.scope, changed, e.readOf(gone.project(layout...)))
-	if err == nil {
-		_, err = e.write(ctx, write, e.stage.State, nil)
+	// A write waits for whoever is altering the table, which may be another tenant's own.
+	child, err := e.anyChild(ctx, e.view(), e.match(gone.project(old...), l.child, false))
+	if child != nil {
+		var write *plan.Write
+		if write, err = e.plan.React(l.child.table, l.key, l.child.scope, changed, e.readOf(gone.project(layout...))); err == nil {
+			_, err = e.write(ctx, write, e.stage.State, nil)
+		}
 	}
 	switch {
 	case reaction == catalog.SetDefault, changed && slices.Contains(b.Assigned, b.Table.TenantIndex()):
@@ -109,13 +113,20 @@ func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *
 		}
 	}
 	for outcome := stale; !keys.empty() && outcome != current; {
-		v, m := e.view(), e.match(keys, l.child, false)
+		v := e.view()
 		if e.settings.Isolation != ReadCommitted {
 			if v, err = e.latestView(ctx); err != nil {
 				return err
 			}
 		}
-		found, err := firstOf(e.rows(ctx, v, m.found(", t.rowid")+" LIMIT 1", m.reads...))
+		// The table may have been altered since. If another has taken its place, the commit checks that one.
+		table := v.catalog.Relation(l.child.table.OID)
+		if table == nil || table.Constraint(l.key.OID) == nil {
+			return nil
+		}
+		l = newLink(v.catalog, table, table.Constraint(l.key.OID), b.Scope)
+		m := e.match(keys, l.child, false)
+		found, err := e.anyChild(ctx, v, m)
 		if found == nil {
 			return err
 		}
@@ -131,6 +142,11 @@ func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *
 		}
 	}
 	return nil
+}
+
+// anyChild returns one of a match's keys, followed by the id of a row that has it, or nil.
+func (e *execution) anyChild(ctx context.Context, v view, m match) ([]types.Value, error) {
+	return firstOf(e.rows(ctx, v, m.found(", t.rowid")+" LIMIT 1", m.reads...))
 }
 
 // missing returns the keys that no row has.

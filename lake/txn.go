@@ -40,7 +40,7 @@ type Txn struct {
 	claims      []claim
 	held, reads []commit.Read
 	// firstWrite is the snapshot at which the first write began.
-	firstWrite int64
+	firstWrite *meta.Snapshot
 	// unsure says that the journal has forgotten transactions that this one should have known of.
 	unsure bool
 }
@@ -114,7 +114,7 @@ func (t *Txn) advance(ctx context.Context) error {
 		return err
 	}
 	if t.snapshot, t.catalog, t.after = v.snapshot, v.catalog, v.after; len(t.writes) == 0 {
-		t.firstWrite = v.snapshot.ID
+		t.firstWrite = v.snapshot
 	}
 	return nil
 }

@@ -87,12 +87,7 @@ func (a *attempt) changed(read Read) bool {
 	if w := a.writeOf(read.Table); w != nil && w.touches(read.Tenant) {
 		return true
 	}
-	version := a.head.Version(read.Table)
-	if version == nil {
-		return false
-	}
-	commits, complete := version.CommitsAfter(read.Snapshot, read.Tenant)
-	return len(commits) > 0 || !complete
+	return a.head.Version(read.Table).ChangedAfter(read.Snapshot, read.Tenant)
 }
 
 // run returns nil if the snapshot was made, and errRace if another writer made it.

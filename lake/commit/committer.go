@@ -336,6 +336,9 @@ func (c *Committer) conclude(ctx context.Context, a *attempt, outcome error) err
 		}
 		c.tracker.Made(a.head, a.info, tables)
 	}
+	if mayExist && outcome != nil {
+		c.journal.Doubt(a.info.Token)
+	}
 	if mayExist {
 		c.tracker.Committed(a.head.ID + 1)
 	}

@@ -92,6 +92,8 @@ type Journal struct {
 	count   int64
 	// forgotten is the last snapshot of which a record has been dropped.
 	forgotten int64
+	// doubted has the tokens of the commits whose outcome could not be learned.
+	doubted sync.Map
 }
 
 // entry is a record, or the deltas of the commit with the token.
@@ -117,6 +119,15 @@ func (j *Journal) Finish(r *Record, committed bool) {
 	defer j.mu.Unlock()
 	r.failed, r.after = !committed, nil
 	close(r.done)
+}
+
+// Doubt notes a commit that may be in the lake, or come to be, although its records have failed.
+func (j *Journal) Doubt(token string) { j.doubted.Store(token, true) }
+
+// Doubted reports whether a commit of this process is as unknown to the locks as an outside one.
+func (j *Journal) Doubted(token string) bool {
+	_, found := j.doubted.Load(token)
+	return found
 }
 
 func (j *Journal) add(added entry) {

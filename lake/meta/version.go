@@ -51,6 +51,15 @@ func (v *Version) with(commit Commit) *Version {
 	return next
 }
 
+// ChangedAfter reports whether CommitsAfter has any, or does not know. A nil version has none.
+func (v *Version) ChangedAfter(snapshot int64, tenant string) bool {
+	if v == nil {
+		return false
+	}
+	commits, complete := v.CommitsAfter(snapshot, tenant)
+	return len(commits) > 0 || !complete
+}
+
 // CommitsAfter lists, oldest first, the commits after a snapshot that may have changed rows of the
 // tenant, or of anyone if it is empty. complete is false if the version does not remember that far back.
 func (v *Version) CommitsAfter(snapshot int64, tenant string) (commits []Commit, complete bool) {

@@ -194,9 +194,6 @@ func (s State) Validate(checked, now *catalog.Catalog) error {
 		if err := SameTable(table, now.Relation(table.OID)); err != nil {
 			return err
 		}
-		if segment.Replaces && len(now.Referrers(table.OID)) > len(checked.Referrers(table.OID)) {
-			return errRedefined(table)
-		}
 	}
 	return nil
 }
@@ -206,11 +203,7 @@ func SameTable(before, now *catalog.Relation) error {
 	if now == before || now != nil && catalog.SameRules(before, now) {
 		return nil
 	}
-	return errRedefined(before)
-}
-
-func errRedefined(table *catalog.Relation) error {
-	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of table %q", table.Name).
+	return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to a concurrent change of table %q", before.Name).
 		WithHint("The transaction might succeed if retried.")
 }
 
