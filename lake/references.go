@@ -63,14 +63,14 @@ func (e *execution) enforceReferences(ctx context.Context) error {
 }
 
 // react takes the action of a foreign key whose parents a batch has deleted or changed, and returns what is left to check.
-func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (check func() error, err error) {
+func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (func() error, error) {
 	to, old := l.key.References, b.old(l.parent.columns)
 	reaction, rows := to.OnDelete, b.is(plan.Delete)
 	if changed {
 		reaction, rows = to.OnUpdate, b.alters(l.parent.columns)
 	}
 	gone := b.rows.where(rows.and(anyNull(old...).not()))
-	check = func() error { return e.forbidChildren(ctx, b, l, gone.project(old...), reaction == catalog.Restrict) }
+	check := func() error { return e.forbidChildren(ctx, b, l, gone.project(old...), reaction == catalog.Restrict) }
 	if gone.empty() || e.plan.React == nil || reaction == catalog.NoAction || reaction == catalog.Restrict {
 		return check, nil
 	}

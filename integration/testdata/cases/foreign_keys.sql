@@ -203,3 +203,18 @@ a> TABLE plain;
 b> INSERT INTO plain VALUES (1);
 a> DELETE FROM parents WHERE id = 1;
 a> COMMIT;
+
+\scenario actions are taken under an old snapshot
+INSERT INTO cascading VALUES (1, 1, NULL), (2, 2, 1), (3, 2, NULL);
+INSERT INTO loose VALUES (1, 'a');
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+DELETE FROM parents WHERE id = 1;
+UPDATE parents SET id = 7 WHERE id = 2;
+COMMIT;
+
+\scenario an old snapshot cannot cascade to a new child
+a> BEGIN ISOLATION LEVEL SERIALIZABLE;
+a> TABLE parents;
+b> INSERT INTO cascading VALUES (1, 1, NULL);
+a> DELETE FROM parents WHERE id = 1;
+a> COMMIT;
