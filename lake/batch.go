@@ -193,22 +193,6 @@ func (e *execution) drop(ctx context.Context, b *batch, c condition) error {
 	return err
 }
 
-// dropRepeats keeps the first of the rows that meet a condition and agree at the positions, unless repeats are an error.
-func (e *execution) dropRepeats(ctx context.Context, b *batch, c condition, positions []int) (err error) {
-	var dropped int64
-	if b.rows.bulk() {
-		dropped, err = e.unspool(ctx, b, fmt.Sprintf("rowid IN (SELECT rowid FROM %s WHERE %s QUALIFY row_number() OVER (PARTITION BY %s ORDER BY rowid) > 1)",
-			b.spool, c.sql, columnList(positions)))
-	} else {
-		kept := distinct(b.rows.rows, c, positions)
-		dropped, b.rows = int64(len(b.rows.rows)-len(kept)), &rowset{columns: b.rows.columns, rows: kept}
-	}
-	if dropped > 0 {
-		return b.RepeatError
-	}
-	return err
-}
-
 func (e *execution) unspool(ctx context.Context, b *batch, condition string) (int64, error) {
 	if condition == never.sql {
 		return 0, nil

@@ -50,12 +50,14 @@ func (b *batch) keyLocks(key *catalog.Constraint) (wanted []locks.Lock) {
 // lockKeys locks the keys that a batch adds or removes, and returns a view that shows who has them now.
 func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, error) {
 	v, held := e.view(), e.locks.Count()
+	var arbiters []identity
 	for _, arbiter := range b.Arbiters {
 		key := &b.Table.Constraints[arbiter]
 		columns := withTenant(b.Table, key.Columns)
-		if err := e.dropRepeats(ctx, b, b.is(plan.Insert).and(keyed(key, columns)), columns); err != nil {
-			return v, current, err
-		}
+		arbiters = append(arbiters, identity{b.is(plan.Insert).and(keyed(key, columns)), columns})
+	}
+	if err := e.dropRepeats(ctx, b, arbiters...); err != nil {
+		return v, current, err
 	}
 	behind := false
 	var all []locks.Lock

@@ -180,7 +180,7 @@ func (e *execution) requireParents(ctx context.Context, b *batch, l link) error 
 		}
 	}
 	keys := arrived.where(anyNull(columns...).not()).project(l.child.columns...)
-	if keys.rows = distinct(keys.rows, always, upTo(len(keys.columns))); keys.empty() {
+	if keys.rows = distinct(keys.rows, identity{always, upTo(len(keys.columns))}); keys.empty() {
 		return nil
 	}
 	orphan, err := e.lockParents(ctx, keys, l.parent)

@@ -3,7 +3,6 @@ package lake
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
@@ -186,21 +185,4 @@ func appendKey(key []byte, values []types.Value) []byte {
 		key = append(key, ',')
 	}
 	return key
-}
-
-// distinct keeps the first of the rows in memory that agree at the positions, among those that meet a condition.
-func distinct(rows [][]types.Value, c condition, positions []int) [][]types.Value {
-	if len(rows) < 2 {
-		return rows
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(rows), func(row []types.Value) bool {
-		if !c.holds(row) {
-			return false
-		}
-		key := keyOf(pick(row, positions))
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
 }

@@ -102,7 +102,7 @@ func (e *execution) narrow(ctx context.Context, b *batch, named *rowset, changed
 	if !b.Repeats {
 		return nil
 	}
-	return e.dropRepeats(ctx, b, b.is(plan.Update).or(b.is(plan.Delete)), []int{b.RowID})
+	return e.dropRepeats(ctx, b, identity{b.is(plan.Update).or(b.is(plan.Delete)), []int{b.RowID}})
 }
 
 // rowLocks lists the locks on the existing rows that meet a condition. As in Postgres, an update that leaves the keys alone takes a weaker one.

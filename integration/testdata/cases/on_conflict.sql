@@ -99,3 +99,10 @@ INSERT INTO items (id) VALUES (1) ON CONFLICT (name) DO NOTHING;
 INSERT INTO items (id) VALUES (1) ON CONFLICT (missing) DO NOTHING;
 INSERT INTO items (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET qty = qty + 1;
 INSERT INTO items (id) VALUES (1) ON CONFLICT (id) DO UPDATE SET qty = 1 RETURNING excluded.qty;
+
+\scenario a row that is skipped for one key does not take its other
+INSERT INTO items (id, code) VALUES (7, 'm'), (8, 'm'), (8, 'n'), (9, NULL), (10, NULL), (9, 'o'), (11, 'o') ON CONFLICT DO NOTHING RETURNING id, code;
+BEGIN;
+INSERT INTO items (id, code) SELECT 100 + (n + 1) / 2, nullif(n / 2, 50)::text FROM generate_series(0, 24000) n ON CONFLICT DO NOTHING;
+SELECT count(*), count(code), sum(code::int) FROM items WHERE id >= 100;
+ROLLBACK;
