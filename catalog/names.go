@@ -62,3 +62,8 @@ func CheckText(text string) error {
 		text = text[1:]
 	}
 }
+
+// IsSystemColumn reports whether Postgres gives every table a column of that name.
+func IsSystemColumn(name string) bool {
+	return slices.Contains([]string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}, name)
+}

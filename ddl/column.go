@@ -25,7 +25,6 @@ var (
 	serialTypes = map[string]types.OID{
 		"smallserial": types.Int2, "serial2": types.Int2, "serial": types.Int4, "serial4": types.Int4, "bigserial": types.Int8, "serial8": types.Int8,
 	}
-	systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
 	// unstorable types have values that only make sense in today's system catalogs.
 	unstorable = []types.OID{
 		types.RegClass, types.RegNamespace, types.RegProc, types.RegProcedure, types.RegRole, types.RegType,
@@ -221,7 +220,7 @@ func checkColumns(relation *catalog.Relation) error {
 		case clash:
 			return errCaseClash(pgerr.DuplicateColumn, "column", column.Name, earlier)
 		case folded == "rowid", strings.HasPrefix(folded, "_ducklake_internal_"),
-			relation.Kind == catalog.KindTable && slices.Contains(systemColumns, column.Name):
+			relation.Kind == catalog.KindTable && catalog.IsSystemColumn(column.Name):
 			return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, column.Name)
 		}
 		taken[folded] = column.Name

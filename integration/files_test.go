@@ -31,12 +31,14 @@ func TestAdminImportsFiles(t *testing.T) {
 		}
 		admin.exec("CREATE TABLE t AS SELECT * FROM read_parquet('" + root + "imports/*.parquet')")
 		admin.exec("INSERT INTO t SELECT * FROM read_csv('" + root + "imports/a.csv')")
-		admin.refuses("COPY t FROM '"+root+"imports/a.csv' (FORMAT csv, HEADER)", "0A000")
+		admin.exec("COPY t FROM '" + root + "imports/a.csv' (FORMAT csv, HEADER)")
 		admin.addTenant("acme_app", "acme", "t")
 		acme := asRole(t, g, "acme_app")
-		acme.gives("SELECT count(*), sum(id) FROM t", "3|3")
+		acme.gives("SELECT count(*), sum(id) FROM t", "4|4")
 
 		acme.refuses("SELECT * FROM read_csv('"+root+"imports/a.csv')", denied)
+		acme.refuses("COPY t FROM '"+root+"imports/a.csv' (FORMAT csv, HEADER)", denied)
+		admin.refuses("COPY t TO '"+root+"imports/out.csv'", "0A000")
 		admin.refuses("SELECT * FROM read_csv('"+root+"imports/missing.csv')", "58P01")
 		admin.refuses("SELECT * FROM read_parquet('"+root+"imports/a.csv')", "22")
 		outside := []string{root + "a.csv", root + "imports-not/a.csv", root + "imports/../a.csv", root + "imports*/a.csv", lake.DataPath() + "**/*.parquet"}
@@ -46,6 +48,7 @@ func TestAdminImportsFiles(t *testing.T) {
 		}
 		for _, path := range outside {
 			admin.refuses("SELECT * FROM read_csv('"+path+"')", denied)
+			admin.refuses("COPY t FROM '"+path+"'", denied)
 		}
 	})
 }

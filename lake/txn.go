@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"io"
 	"slices"
 	"time"
 
@@ -124,6 +125,11 @@ func (t *Txn) Snapshot() int64 { return t.snapshot.ID }
 
 // Catalog is the snapshot's catalog with the transaction's own DDL.
 func (t *Txn) Catalog() *catalog.Catalog { return t.catalog }
+
+// ReadFile opens a file under an import path.
+func (t *Txn) ReadFile(ctx context.Context, path string) (io.ReadCloser, error) {
+	return t.lake.imports.Read(ctx, path)
+}
 
 // FileColumns checks the path and the options, and describes the files.
 func (t *Txn) FileColumns(ctx context.Context, file *plan.FileRead) ([]catalog.Column, error) {

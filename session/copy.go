@@ -19,9 +19,9 @@ func (s *Session) copy(statement *pg.CopyStmt) (*command, error) {
 	switch query := statement.Query; {
 	case statement.IsProgram:
 		return nil, pgerr.Unsupported("COPY with PROGRAM")
-	case statement.Filename != "":
-		return nil, pgerr.Unsupported("COPY with a file on the server").
-			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`)
+	case statement.Filename != "" && !statement.IsFrom:
+		return nil, pgerr.Unsupported("COPY to a file on the server").
+			WithHint(`Use STDOUT, as psql's \copy does.`)
 	case statement.WhereClause != nil:
 		return nil, pgerr.Unsupported("COPY FROM with WHERE")
 	case query.GetSelectStmt() != nil && leftmost(query).IntoClause != nil:
@@ -60,7 +60,11 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	if err != nil {
 		return "", err
 	}
-	input.ReadCloser = s.client.CopyIn(ctx, len(columns), options.Binary())
+	if statement.Filename == "" {
+		input.ReadCloser = s.client.CopyIn(ctx, len(columns), options.Binary())
+	} else if input.ReadCloser, err = s.readFile(ctx, rewriter, statement.Filename); err != nil {
+		return "", err
+	}
 	defer func() { _ = input.Close() }()
 	count, err := s.stageRows(ctx, rewriter, write)
 	if err != nil {
@@ -69,6 +73,13 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	// The rows may end at a marker, after which the client can still send data or give up.
 	_, err = io.Copy(io.Discard, input)
 	return countTag("COPY", count), err
+}
+
+func (s *Session) readFile(ctx context.Context, rewriter *rewrite.Rewriter, path string) (io.ReadCloser, error) {
+	if err := rewriter.Env.Access.RequireFiles(); err != nil {
+		return nil, err
+	}
+	return s.txn.lake.ReadFile(ctx, path)
 }
 
 func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, error) {

@@ -190,6 +190,14 @@ func TestBinaryIsReadAsPostgresReadsIt(t *testing.T) {
 	o.compare("format binary", BinaryHeader+binaryRow[:len(binaryRow)-4]+"\x00\x02\x00\x00"+strings.Repeat("x", 2<<16)+binaryRow)
 }
 
+func TestCSVMayStartWithAByteOrderMark(t *testing.T) {
+	for options, data := range map[string]string{"format csv": "\ufeff1,Ann,x\n", "format csv  header match": "\ufeffid,name,note\n1,Ann,x\n"} {
+		if rows, err := read(options, strings.NewReader(data)); err != nil || len(rows) != 1 {
+			t.Errorf("%q gave %v, %v", data, rows, err)
+		}
+	}
+}
+
 // Files as spreadsheets and editors save them load, or fail, as in Postgres. A failure's hint names the remedy.
 func TestSavedFiles(t *testing.T) {
 	o := newOracle(t)
@@ -197,8 +205,7 @@ func TestSavedFiles(t *testing.T) {
 		{"format csv  header", "id,name,note\r\n1,\"Ann, Jr.\",\"two\r\nlines\"\r\n2,Bob,", ""},
 		{"format csv  header", "\ufeffid,name,note\n 1 ,Ann,\"say \"\"hi\"\"\"\n", ""},
 		{"format csv", "1,Ann,x\r2,Bob,y\r", ""},
-		{"format csv  header match", "\ufeffid,name,note\n1,Ann,x\n", "byte-order mark"},
-		{"format csv", "\ufeff1,Ann,x\n", "byte-order mark"},
+		{"format text", "\ufeff1\tAnn\tx\n", "byte-order mark"},
 		{"format csv  header", "\xff\xfei\x00d\x00\r\x00\n\x00", "UTF-16"},
 		{"format csv  header", "id,name,note\n1,Ren\xe9,x\n", "UTF-8"},
 		{"format csv  header", "id;name;note\n1;Ann;x\n", "DELIMITER ';'"},

@@ -72,6 +72,9 @@ func (r *reader) readLine() (err error) {
 	if r.line, err = r.lines.next(); err == nil {
 		err = types.CheckText(r.line)
 	}
+	if r.csv && r.lines.number == 1 { // spreadsheets add a byte-order mark, which Postgres would store
+		r.line = strings.TrimPrefix(r.line, "\ufeff")
+	}
 	if err == nil || errors.Is(err, io.EOF) || r.lines.failure != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,11 +28,12 @@ type Paths struct {
 	// Allowed holds each import path as it was given, and with its links resolved.
 	Allowed []string
 	private []string
+	access  store.Access
 }
 
 // Open checks the import paths. Nothing that starts with a private path can be read, even under one.
 func Open(ctx context.Context, db *meta.DB, paths, private []string, access store.Access) (*Paths, error) {
-	p := &Paths{db: db}
+	p := &Paths{db: db, access: access}
 	for _, given := range paths {
 		path, err := meta.Resolve(given)
 		if err != nil {
@@ -67,6 +69,26 @@ func followLinks(path string) string {
 	return resolved
 }
 
+// Read opens one file as it is.
+func (p *Paths) Read(ctx context.Context, path string) (io.ReadCloser, error) {
+	files, err := p.expand(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > 1 {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "%q matches several files", path).WithHint("read_csv takes a pattern.")
+	}
+	holder, err := store.For(files[0], p.access)
+	if err != nil {
+		return nil, err
+	}
+	file, err := holder.Open(ctx, files[0])
+	if err != nil {
+		return nil, &pgerr.Error{Code: pgerr.IOError, Message: fmt.Sprintf("could not open file %q for reading", path), Cause: err}
+	}
+	return file, nil
+}
+
 // Files is what a FileRead stands for.
 type Files struct {
 	Columns []catalog.Column
@@ -83,6 +105,9 @@ func (p *Paths) Describe(ctx context.Context, read *plan.FileRead) (*Files, erro
 	paths, err := p.expand(ctx, read.Path)
 	if err != nil {
 		return nil, err
+	}
+	for i, path := range paths {
+		paths[i] = literally.Replace(path)
 	}
 	call, rows, err := p.infer(ctx, read, paths, options)
 	if err != nil {
@@ -161,7 +186,6 @@ func (p *Paths) expand(ctx context.Context, given string) ([]string, error) {
 		if paths[i] = followLinks(row[0].(string)); !p.permits(paths[i]) {
 			return nil, denied
 		}
-		paths[i] = literally.Replace(paths[i])
 	}
 	return paths, nil
 }

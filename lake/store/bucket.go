@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -161,6 +162,11 @@ func (b bucket) Copy(ctx context.Context, from, to string) error {
 		return fs.ErrNotExist
 	}
 	return err
+}
+
+func (b bucket) Open(ctx context.Context, file string) (io.ReadCloser, error) {
+	name, key := split(file)
+	return b.client.GetObject(ctx, name, key, minio.GetObjectOptions{})
 }
 
 func (b bucket) Remove(ctx context.Context, file string) error {

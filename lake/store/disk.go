@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,6 +36,9 @@ func (d Disk) Check(_ context.Context, dir string) error {
 
 // MakeDir implements Store.
 func (Disk) MakeDir(dir string) error { return os.MkdirAll(dir, 0o777) }
+
+// Open implements Store.
+func (Disk) Open(_ context.Context, file string) (io.ReadCloser, error) { return os.Open(file) }
 
 // List implements Store.
 func (Disk) List(_ context.Context, dir string) ([]string, error) {

@@ -1,8 +1,9 @@
-// Package store does to a lake's files what DuckDB cannot: it lists, syncs, copies and removes them.
+// Package store does to a lake's files what DuckDB cannot: it lists, reads, syncs, copies and removes them.
 package store
 
 import (
 	"context"
+	"io"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ type Store interface {
 	List(ctx context.Context, dir string) ([]string, error)
 	// ListFrom returns the files directly in a folder whose names have the prefix and sort after first.
 	ListFrom(ctx context.Context, dir, prefix, first string) ([]string, error)
+	// Open reads a file.
+	Open(ctx context.Context, file string) (io.ReadCloser, error)
 	// Sync makes files durable, with the folders that lead to them from root.
 	Sync(root string, files []string) error
 	// Copy duplicates a file that will not change, unless the copy exists.

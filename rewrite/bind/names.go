@@ -226,6 +226,9 @@ func (b *Binder) columnRef(reference *pg.ColumnRef) *bound.Expr {
 			}
 		}
 	}
+	if catalog.IsSystemColumn(name) && slices.ContainsFunc(b.level.items, func(it *item) bool { return it.relation != nil || it.table != nil }) {
+		check(pgerr.Unsupported("the system column %s", name).WithHint("The hidden column rowid identifies a row."), at)
+	}
 	if len(qualifier) > 0 {
 		fail(at, pgerr.UndefinedColumn, "column %s.%s does not exist", qualifier[len(qualifier)-1], name)
 	}
