@@ -192,7 +192,7 @@ func TestBinaryIsReadAsPostgresReadsIt(t *testing.T) {
 
 func TestCSVMayStartWithAByteOrderMark(t *testing.T) {
 	for options, data := range map[string]string{"format csv": "\ufeff1,Ann,x\n", "format csv  header match": "\ufeffid,name,note\n1,Ann,x\n"} {
-		if rows, err := read(options, strings.NewReader(data)); err != nil || len(rows) != 1 {
+		if rows, err := read(options, strings.NewReader(data)); err != nil || !strings.HasPrefix(rows, `"1" "Ann"`) {
 			t.Errorf("%q gave %v, %v", data, rows, err)
 		}
 	}
