@@ -30,10 +30,16 @@ func keyed(key *catalog.Constraint, positions []int) condition {
 }
 
 // keyLocks lists the locks on the values of a key that a batch adds or removes.
-func (b *batch) keyLocks(key *catalog.Constraint) (wanted []locks.Lock) {
+func (b *batch) keyLocks(key *catalog.Constraint) []locks.Lock {
 	columns := withTenant(b.Table, key.Columns)
-	lock := locks.Lock{Space: locks.Space{Table: b.Table.OID, Key: key.OID}, Strength: plan.ForUpdate}
-	if b.rows.where(b.arrivals(columns).or(b.departures(columns))).bulk() {
+	return b.locksOnKey(key, plan.ForUpdate, b.arrivals(columns), b.departures(columns))
+}
+
+// locksOnKey locks the new values of a key in some rows, and the old ones in others.
+func (b *batch) locksOnKey(key *catalog.Constraint, strength plan.Strength, withNew, withOld condition) (wanted []locks.Lock) {
+	columns := withTenant(b.Table, key.Columns)
+	lock := locks.Lock{Space: locks.Space{Table: b.Table.OID, Key: key.OID}, Strength: strength}
+	if b.rows.where(withNew.or(withOld)).bulk() {
 		return wholes(lock, b.tenants)
 	}
 	add := func(c condition, positions []int, before bool) {
@@ -42,9 +48,33 @@ func (b *batch) keyLocks(key *catalog.Constraint) (wanted []locks.Lock) {
 			wanted = append(wanted, lock)
 		}
 	}
-	add(b.arrivals(columns), columns, false)
-	add(b.departures(columns), b.old(columns), true)
+	add(withNew, columns, false)
+	add(withOld, b.old(columns), true)
 	return wanted
+}
+
+// dropConflicts takes out the rows that DO NOTHING skips, after waiting for anyone who is giving up one of their keys. It keeps no lock.
+func (e *execution) dropConflicts(ctx context.Context, v view, b *batch) (outcome, error) {
+	if b.Conflict == 0 {
+		return current, nil
+	}
+	conflicts := condition{func(row []types.Value) bool { return row[b.Conflict] == true }, plan.ColumnName(b.Conflict)}
+	defer e.locks.ReleaseTo(e.locks.Count())
+	for _, arbiter := range b.Arbiters {
+		unseen, _, err := e.acquire(ctx, v, b.locksOnKey(&b.Table.Constraints[arbiter], plan.ForKeyShare, conflicts, never), false)
+		if err == nil {
+			unseen, err = awaitAll(ctx, unseen)
+		}
+		switch {
+		case err != nil:
+			return current, err
+		case len(unseen) > 0 && e.settings.Isolation != ReadCommitted:
+			return current, errConcurrentUpdate
+		case len(unseen) > 0:
+			return stale, e.advance(ctx)
+		}
+	}
+	return current, e.drop(ctx, b, conflicts)
 }
 
 // lockKeys locks the keys that a batch adds or removes, and returns a view that shows who has them now.

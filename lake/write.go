@@ -35,7 +35,10 @@ func (e *execution) write(ctx context.Context, write *plan.Write, staged stage.S
 		if err != nil {
 			return nil, err
 		}
-		outcome, err := e.lockBatch(ctx, v, b)
+		outcome, err := e.dropConflicts(ctx, v, b)
+		if outcome == current && err == nil {
+			outcome, err = e.lockBatch(ctx, v, b)
+		}
 		if outcome == current && err == nil {
 			outcome, err = e.apply(ctx, b)
 		}

@@ -56,6 +56,7 @@ type Write struct {
 	RowID     int // of the row to update, delete or keep
 	RowAction int // a bigint, if Action is Mixed
 	Violation int // a bigint: the index in Table.Constraints of a check that the new row fails, or NULL
+	Conflict  int // a boolean: the row is not to be inserted, as a row that the query read has one of its Arbiters
 	// Old gives, by table column, the position of its value before an update or a delete. It has the tenant
 	// column, and each column of a key or a foreign key.
 	Old map[int]int

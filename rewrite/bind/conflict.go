@@ -45,7 +45,7 @@ func (c *change) onConflict(onConflict *pg.OnConflictClause, proposed []*bound.E
 			table.Written = true
 			return not(subquery(bound.Exists, boolType, rows{table, c.sameKey(table, key, proposed)}.selecting()))
 		})...); free != nil {
-			c.where = or(append(broken, free)...)
+			c.conflict = c.compute(&c.rows, not(or(append(broken, free)...)))[0]
 		}
 		return
 	}

@@ -27,8 +27,10 @@ type change struct {
 	branches []branch
 	// sequence, if set, orders the rows. line is that of a COPY.
 	sequence, line *bound.Expr
-	with           []*bound.CTE
-	merges         bool
+	// conflict, if set, holds for the rows that DO NOTHING leaves out.
+	conflict *bound.Expr
+	with     []*bound.CTE
+	merges   bool
 }
 
 // branch applies to the rows that meet its condition, if it has one, and no earlier branch's.
@@ -140,6 +142,9 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	if violation := c.violation(row); violation != nil && c.plan.Action != plan.Delete {
 		c.plan.Violation = add(c.ifAction(action, plan.Keep, null(bigintType), deletes(null(bigintType), violation)))
 	}
+	if c.conflict != nil {
+		c.plan.Conflict = add(c.conflict)
+	}
 	var returned []*bound.Column
 	if len(returning) > 0 {
 		shown := rowItem(c.relation, c.item.name, func(position int) *bound.Expr {
@@ -152,7 +157,11 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 			shown.fields = append(shown.fields, c.item.fields[len(shown.fields):]...) // rowid and ctid
 		}
 		for _, t := range c.returning(returning, c.readable(shown), others, action) {
-			c.plan.Output = append(c.plan.Output, add(t.expr))
+			e := t.expr
+			if c.conflict != nil {
+				e = choose(c.conflict, null(e.Type), e)
+			}
+			c.plan.Output = append(c.plan.Output, add(e))
 			returned = append(returned, c.output(t.name, t.expr).Column)
 		}
 	}

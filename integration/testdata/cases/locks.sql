@@ -483,3 +483,31 @@ b> UPDATE items SET qty = 0 WHERE id = 1;
 b> SET LOCAL idle_in_transaction_session_timeout = '50ms';
 a> UPDATE items SET qty = qty + 1 WHERE id = 1 RETURNING qty;
 b> COMMIT;
+
+\scenario DO NOTHING waits for a delete and then inserts
+a> BEGIN;
+a> DELETE FROM items WHERE id = 3;
+-- waits
+b> INSERT INTO items (id, name) VALUES (3, 'again'), (2, 'no') ON CONFLICT DO NOTHING RETURNING id;
+a> COMMIT;
+b> \await
+
+\scenario DO NOTHING skips a key whose delete is rolled back
+a> BEGIN;
+a> DELETE FROM items WHERE id = 3;
+-- waits
+b> INSERT INTO items (id, name) VALUES (3, 'again') ON CONFLICT (id) DO NOTHING RETURNING 1 / (id - 3);
+a> ROLLBACK;
+b> \await
+
+\scenario DO NOTHING keeps no lock on a key that it skips
+a> BEGIN;
+a> INSERT INTO items (id, name) VALUES (3, 'a') ON CONFLICT DO NOTHING;
+b> INSERT INTO items (id, name) VALUES (3, 'b') ON CONFLICT DO NOTHING;
+b> DELETE FROM items WHERE id = 3;
+a> COMMIT;
+
+\scenario DO NOTHING skips most of many rows
+INSERT INTO items (id) SELECT generate_series(1, 30000) ON CONFLICT DO NOTHING;
+INSERT INTO items (id) SELECT generate_series(1, 30005) ON CONFLICT DO NOTHING RETURNING id;
+DELETE FROM items WHERE id > 3;

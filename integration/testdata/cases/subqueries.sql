@@ -68,7 +68,7 @@ SELECT count(DISTINCT x) FROM alike, LATERAL (SELECT random() + n AS x) s;
 SELECT count(DISTINCT s) FROM alike LEFT JOIN LATERAL (SELECT random() + n AS x) s ON true;
 SELECT count(DISTINCT x) FROM alike, unnest(ARRAY[random() + n]) x;
 SELECT count(DISTINCT x) FROM alike, random() x;
-SELECT count(*) BETWEEN 1 AND 299 FROM alike, generate_series(1, 100) WHERE (SELECT random() * n) < 0.5;
+SELECT count(*) BETWEEN 1 AND 299 FROM (SELECT n FROM alike, generate_series(1, 100) OFFSET 0) s WHERE (SELECT random() * n) < 0.5;
 SELECT n, (SELECT random() < n) FROM alike GROUP BY n;
 UPDATE alike SET token = (SELECT gen_random_uuid() WHERE n = 1);
 SELECT count(DISTINCT token) FROM alike;
