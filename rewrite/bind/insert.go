@@ -142,17 +142,21 @@ func (c *change) omitted(position int) *bound.Expr {
 	return c.defaultOf(&c.relation.Columns[position])
 }
 
+// orTenant puts the session's tenant in the place of a NULL in the tenant column.
+func (c *change) orTenant(position int, e *bound.Expr) *bound.Expr {
+	if position != c.relation.TenantIndex() || c.tenant == nil || e.Op == bound.Const && e.Value != nil {
+		return e
+	}
+	return node(bound.Coalesce, e.Type, e, c.tenant)
+}
+
 // fill makes a whole row of the values for the first columns.
 func (in *insertion) fill(given []*bound.Expr) []*bound.Expr {
 	row := make([]*bound.Expr, len(in.relation.Columns))
 	for i, e := range given {
 		position := in.positions[i]
-		switch {
-		case in.relation.Columns[position].Identity != "" && in.override == pg.OverridingKind_OVERRIDING_USER_VALUE:
-		case position != in.relation.TenantIndex() || in.tenant == nil || e.Op == bound.Const && e.Value != nil:
-			row[position] = e
-		default:
-			row[position] = node(bound.Coalesce, e.Type, e, in.tenant)
+		if in.relation.Columns[position].Identity == "" || in.override != pg.OverridingKind_OVERRIDING_USER_VALUE {
+			row[position] = in.orTenant(position, e)
 		}
 	}
 	for position, e := range row {

@@ -53,7 +53,7 @@ func (c *change) assignments(list []*pg.Node) []*bound.Expr {
 		case column.Generated || column.Identity == catalog.IdentityAlways:
 			fail(nowhere, pgerr.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name)
 		default:
-			values[position] = c.assign(value, column, "expression")
+			values[position] = c.orTenant(position, c.assign(value, column, "expression"))
 		}
 	}
 	return values
