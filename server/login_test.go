@@ -39,7 +39,7 @@ func TestLogin(t *testing.T) {
 		s.url("unprotected"):                                                                             "28P01",
 		s.url("grouped"):                                                                                 "28000",
 		s.url("grouped", "password=wrong"):                                                               "28P01",
-		s.url(admin, "client_encoding=JOHAB"):                                                           "0A000",
+		s.url(admin, "client_encoding=JOHAB"):                                                            "0A000",
 		s.url(admin, "replication=database"):                                                             "0A000",
 		s.url(admin, "nothing=1"):                                                                        "42704",
 	} {
