@@ -163,7 +163,7 @@ func TestRefusals(t *testing.T) {
 		"create extension x":                    "CREATE EXTENSION is not supported",
 		"prepare transaction 'x'":               "two-phase commit",
 		"copy (select 1) to program 'true'":     "COPY with PROGRAM",
-		"copy (select 1) to 'file'":             "COPY with a file",
+		"copy (select 1) to 'file'":             "COPY to a file",
 		"set work_mem = '1GB'":                  `configuration parameter "work_mem"`,
 		"set standard_conforming_strings = off": `setting "standard_conforming_strings" to "off"`,
 	} {

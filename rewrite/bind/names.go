@@ -226,7 +226,7 @@ func (b *Binder) columnRef(reference *pg.ColumnRef) *bound.Expr {
 			}
 		}
 	}
-	if catalog.IsSystemColumn(name) && slices.ContainsFunc(b.level.items, func(it *item) bool { return it.relation != nil || it.table != nil }) {
+	if catalog.IsSystemColumn(name) && slices.ContainsFunc(b.level.items, func(it *item) bool { return it.table != nil || it.need != nil && !it.opaque }) {
 		check(pgerr.Unsupported("the system column %s", name).WithHint("The hidden column rowid identifies a row."), at)
 	}
 	if len(qualifier) > 0 {
