@@ -173,7 +173,7 @@ func (l *Lake) startEngine(ctx context.Context, location *meta.Location) (*engin
 	}
 	// DuckDB counts only its buffers, so a quarter of the memory is left for the rest.
 	eng, err := engine.Open(ctx, engine.Config{
-		Extensions: config.Extensions, Load: load, SpillDir: l.spillDir + "engine", MemoryLimit: config.MemoryLimit / 4 * 3, Log: config.Log,
+		Extensions: config.Extensions, Load: load, SpillDir: l.spillDir + "engine", MemoryLimit: config.MemoryLimit / 3 * 2, Log: config.Log,
 		Functions: append(slices.Clip(config.Functions), stage.CheckRows, column.NormalJSON),
 	})
 	if err == nil {
