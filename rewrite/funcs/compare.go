@@ -61,5 +61,9 @@ func compareKeys(m *Match, call *Call) (string, error) {
 	if err := CheckAlike(call.Args[0].Type, call.Args[1].Type); err != nil {
 		return "", err
 	}
+	if !equality && (elem != 0 || call.Args[0].Type.OID == types.Record) {
+		// DuckDB would join two bare bounds into a BETWEEN, which it cannot run on lists or structs.
+		return m.expand(call, "coalesce($key1 $name $key2, NULL)")
+	}
 	return m.expand(call, "$key1 $name $key2")
 }

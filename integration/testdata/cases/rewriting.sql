@@ -90,3 +90,7 @@ SELECT count(*) FROM (SELECT DISTINCT status FROM orders) s WHERE length(coalesc
 SELECT count(*) FROM (SELECT rush FROM orders GROUP BY rush HAVING nextval('calls') > coalesce(rush::int, 0)) s;
 SELECT nextval('calls');
 SELECT ('123'::jsonb)[0], ('[1, "2"]'::jsonb)['1'], ('[1, "2"]'::jsonb)[1][0], ('[1, 2]'::jsonb)[-1];
+-- Arrays and rows between two bounds.
+SELECT id FROM documents WHERE ints > '{1}' AND ints <= '{3,3}';
+SELECT id FROM documents WHERE words BETWEEN '{a}' AND '{b}';
+SELECT r FROM (SELECT (id, id) AS r, (2, 0) AS low, (4, 0) AS high FROM customers) s WHERE r > low AND r < high;
