@@ -13,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/copies"
+	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -53,6 +54,15 @@ func (b *batch) locksOnKey(key *catalog.Constraint, strength plan.Strength, with
 	return wanted
 }
 
+// awaitKeys is acquire that also waits for the unseen transactions, and returns those that committed.
+func (t *Txn) awaitKeys(ctx context.Context, v view, wanted []locks.Lock) (committed []*journal.Record, complete bool, err error) {
+	unseen, complete, err := t.acquire(ctx, v, wanted, false)
+	if err == nil {
+		committed, err = awaitAll(ctx, unseen)
+	}
+	return committed, complete, err
+}
+
 // dropConflicts takes out the rows that DO NOTHING skips, after waiting for anyone who is giving up one of their keys. It keeps no lock.
 func (e *execution) dropConflicts(ctx context.Context, v view, b *batch) (outcome, error) {
 	if b.Conflict == 0 {
@@ -61,10 +71,7 @@ func (e *execution) dropConflicts(ctx context.Context, v view, b *batch) (outcom
 	conflicts := condition{func(row []types.Value) bool { return row[b.Conflict] == true }, plan.ColumnName(b.Conflict)}
 	defer e.locks.ReleaseTo(e.locks.Count())
 	for _, arbiter := range b.Arbiters {
-		unseen, _, err := e.acquire(ctx, v, b.locksOnKey(&b.Table.Constraints[arbiter], plan.ForKeyShare, conflicts, never), false)
-		if err == nil {
-			unseen, err = awaitAll(ctx, unseen)
-		}
+		unseen, _, err := e.awaitKeys(ctx, v, b.locksOnKey(&b.Table.Constraints[arbiter], plan.ForKeyShare, conflicts, never))
 		switch {
 		case err != nil:
 			return current, err
@@ -96,10 +103,7 @@ func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, erro
 			continue
 		}
 		wanted := b.keyLocks(&b.Table.Constraints[i])
-		unseen, complete, err := e.acquire(ctx, v, wanted, false)
-		if err == nil {
-			unseen, err = awaitAll(ctx, unseen)
-		}
+		unseen, complete, err := e.awaitKeys(ctx, v, wanted)
 		switch {
 		case err != nil:
 			return v, current, err

@@ -4,6 +4,7 @@ package print
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,11 +75,7 @@ func (p *printer) statement(query *bound.Select) plan.Text {
 	body := p.selectBody(query)
 	var definitions []string
 	for len(p.wanted) > 0 {
-		var ctes []*bound.CTE
-		for cte := range p.wanted {
-			ctes = append(ctes, cte)
-		}
-		last := slices.MaxFunc(ctes, func(a, b *bound.CTE) int { return cmp.Compare(a.Rank, b.Rank) })
+		last := slices.MaxFunc(slices.Collect(maps.Keys(p.wanted)), func(a, b *bound.CTE) int { return cmp.Compare(a.Rank, b.Rank) })
 		definitions = append(definitions, p.define(last))
 	}
 	return plan.Text(with(definitions) + body)
