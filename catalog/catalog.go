@@ -12,8 +12,9 @@ type Catalog struct {
 	objects *trie[Object]
 	// names holds each object under the hash of its folded name.
 	names *trie[[]Object]
-	// referrers is worked out at its first use.
+	// referrers and heirs are worked out at their first use.
 	referrers atomic.Pointer[map[OID][]Referrer]
+	heirs     atomic.Pointer[map[OID]*Relation]
 }
 
 // New returns a catalog of the objects.

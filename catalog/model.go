@@ -78,6 +78,8 @@ type Relation struct {
 	Labels []string `json:"labels,omitempty"`
 	// NamedEnums lists the enums that the relation's stored SQL names.
 	NamedEnums []OID `json:"named_enums,omitempty"`
+	// Formerly lists, oldest first, the OIDs that a table had before its rows were written anew. Columns keep their numbers throughout.
+	Formerly []OID `json:"formerly,omitempty"`
 	// LastColumn is the highest number that a column of the table has ever had.
 	LastColumn int16    `json:"last_column,omitempty"`
 	OnCommit   OnCommit `json:"on_commit,omitempty"`

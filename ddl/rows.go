@@ -113,7 +113,7 @@ func (e *editor) readWhole(d *Definition, oid catalog.OID) error {
 	if table == nil || table.Unpopulated || table.TenantColumn == "" || e.Acting() == "" {
 		return nil
 	}
-	sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s::text <> %s", fullName(e.original, table), ident.Quote(table.TenantColumn), literal(e.Acting()))
+	sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s::text <> %s", e.original.FullName(table), ident.Quote(table.TenantColumn), literal(e.Acting()))
 	step, err := e.search(e.original, sql, func([]types.Value) error {
 		return denied("permission denied for table %s", table.Name).WithHint("Ask a superuser to change it.")
 	})
@@ -165,7 +165,7 @@ func (e *editor) planRefill(d *Definition, r *refill) error {
 // renumber gives a table a new OID, in everything that refers to it.
 func (e *editor) renumber(old catalog.OID) *catalog.Relation {
 	table := e.Catalog.Relation(old).Clone()
-	table.OID = e.newOID(table.Schema)
+	table.OID, table.Formerly = e.newOID(table.Schema), append(slices.Clip(table.Formerly), old)
 	for i := range table.Columns {
 		table.Columns[i].Missing = ""
 	}
@@ -204,8 +204,4 @@ func (e *editor) search(c *catalog.Catalog, sql string, refuse func([]types.Valu
 
 func rangeVar(c *catalog.Catalog, r *catalog.Relation) *pg.RangeVar {
 	return &pg.RangeVar{Schemaname: c.Schema(r.Schema).Name, Relname: r.Name, Inh: true, Location: -1}
-}
-
-func fullName(c *catalog.Catalog, r *catalog.Relation) string {
-	return ident.Quote(c.Schema(r.Schema).Name) + "." + ident.Quote(r.Name)
 }

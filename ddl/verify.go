@@ -60,13 +60,13 @@ func (e *editor) planVerification(d *Definition, p part) error {
 func (e *editor) nulls(table *catalog.Relation, column string) verification {
 	problem := pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, column, table.Name)
 	problem.Column = column
-	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL", fullName(e.Catalog, table), ident.Quote(column)), problem: problem}
+	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL", e.Catalog.FullName(table), ident.Quote(column)), problem: problem}
 }
 
 func (e *editor) failures(table *catalog.Relation, check *catalog.Constraint) verification {
 	problem := pgerr.New(pgerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, check.Name, table.Name)
 	problem.Constraint = check.Name
-	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE NOT (%s)", fullName(e.Catalog, table), check.Expression), problem: problem}
+	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE NOT (%s)", e.Catalog.FullName(table), check.Expression), problem: problem}
 }
 
 func (e *editor) duplicates(table *catalog.Relation, key *catalog.Constraint) verification {
@@ -82,7 +82,7 @@ func (e *editor) duplicates(table *catalog.Relation, key *catalog.Constraint) ve
 	}
 	return verification{
 		sql: fmt.Sprintf("SELECT %s FROM %s c WHERE %s GROUP BY %s HAVING count(*) > 1",
-			each(names, "c.%s::text", ", "), fullName(e.Catalog, table), condition, each(groups, "c.%s", ", ")),
+			each(names, "c.%s::text", ", "), e.Catalog.FullName(table), condition, each(groups, "c.%s", ", ")),
 		problem: problem, detail: keyDetail(names, "is duplicated."),
 	}
 }
@@ -105,7 +105,7 @@ func (e *editor) orphans(table *catalog.Relation, key *catalog.Constraint) verif
 	}
 	return verification{
 		sql: fmt.Sprintf("SELECT %s FROM %s c WHERE (%s) AND NOT EXISTS (SELECT 1 FROM %s p WHERE %s)", each(names, "c.%s::text", ", "),
-			fullName(e.Catalog, table), each(names, "c.%s IS NOT NULL", separator), fullName(e.Catalog, parent), strings.Join(matches, " AND ")),
+			e.Catalog.FullName(table), each(names, "c.%s IS NOT NULL", separator), e.Catalog.FullName(parent), strings.Join(matches, " AND ")),
 		problem: problem, detail: keyDetail(names, `is not present in table "`+parent.Name+`".`),
 	}
 }

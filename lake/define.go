@@ -20,6 +20,7 @@ func (t *Txn) SetCatalog(c *catalog.Catalog) error {
 			return err
 		}
 	}
+	t.noteAuthor()
 	t.catalog = c
 	t.stage.Retain(c)
 	return nil

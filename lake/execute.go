@@ -26,6 +26,7 @@ type execution struct {
 // Execute runs a statement that changes or locks rows, and returns the count for its command tag. The result is nil
 // if the statement has none; otherwise it is as Query's. On an error nothing is staged and no lock is kept.
 func (t *Txn) Execute(ctx context.Context, statement *plan.Statement) (count int64, result *Result, err error) {
+	t.noteAuthor()
 	start := t.Savepoint()
 	e := &execution{Txn: t, plan: statement, outputs: make([]*rowset, len(statement.Steps))}
 	defer e.close()

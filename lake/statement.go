@@ -51,6 +51,8 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 	switch read := read.(type) {
 	case *plan.TableRead:
 		return s.tableSource(ctx, read)
+	case *plan.PastRead:
+		return s.pastSource(ctx, read)
 	case *plan.RowsRead:
 		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, read.Open)
 		s.releases, s.readsOnce = append(s.releases, release), true

@@ -22,7 +22,8 @@ import (
 // Txn is a snapshot, a stage and locks. One goroutine uses it at a time.
 type Txn struct {
 	lake     *Lake
-	author   meta.Author
+	author   plan.Transaction
+	authored bool // a change has settled the author's tenant
 	settings Settings
 	snapshot *meta.Snapshot
 	// catalog is the snapshot's, with the transaction's own DDL.
@@ -48,7 +49,7 @@ type Txn struct {
 
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
 func (l *Lake) Begin(role, tenant string) *Txn {
-	return &Txn{lake: l, author: meta.Author{Role: role, Tenant: tenant}, stage: stage.New(l.db, l.spillDir+"staged/"), locks: l.locks.NewOwner(), temporaries: &Temporaries{}}
+	return &Txn{lake: l, author: plan.Transaction{Role: role}, settings: Settings{Tenant: tenant}, stage: stage.New(l.db, l.spillDir+"staged/"), locks: l.locks.NewOwner(), temporaries: &Temporaries{}}
 }
 
 // Isolation is a transaction's isolation level.
@@ -64,6 +65,8 @@ const (
 // Settings are those of the session that the lake obeys.
 type Settings struct {
 	Isolation Isolation
+	// Tenant is the one that the session acts as, if any.
+	Tenant string
 	// LockTimeout bounds each wait for a lock, unless it is 0.
 	LockTimeout time.Duration
 	// Style spells the values in errors. It may be nil.
@@ -180,7 +183,7 @@ func (t *Txn) Commit(ctx context.Context) error {
 
 func (t *Txn) commit(ctx context.Context) error {
 	staged := t.stage.State
-	txn := &commit.Txn{Author: t.author, Catalog: t.catalog, Changes: t.view().changes(), Staged: staged, Reads: slices.Concat(t.held, t.reads), After: t.after, Recheck: t.recheck}
+	txn := &commit.Txn{Catalog: t.catalog, Changes: t.view().changes(), Staged: staged, Reads: slices.Concat(t.held, t.reads), After: t.after, Recheck: t.recheck}
 	txn.NewSpool = t.stage.NewSpool
 	if len(txn.Changes) == 0 && len(staged) == 0 {
 		committed, err := awaitAll(ctx, t.after)
@@ -197,6 +200,7 @@ func (t *Txn) commit(ctx context.Context) error {
 		}
 		txn.Nets = append(txn.Nets, net)
 	}
+	txn.Author = t.record(txn.Changes, txn.Nets)
 	// Others may build on a small transaction that is all but sure to commit.
 	if len(txn.Changes) == 0 && len(txn.Reads) == 0 && !t.unsure && staged.InMemory() {
 		txn.Queued = func() { t.locks.ReleaseTo(0) }

@@ -105,14 +105,20 @@ func (v view) slice(read *plan.TableRead) (slice meta.Slice, hasRows bool, err e
 		return slice, false, err
 	}
 	slice = meta.Slice{Version: v.snapshot.Version(relation.OID), Snapshot: v.snapshot.ID, Table: v.snapshot.Table(v.catalog, relation)}
-	if read.Scope.All || slice.Table.Tenant < 0 {
-		return slice, read.Scope.All, nil
-	}
-	_, isValue := catalog.TenantValue(read.Scope.Tenant, relation.Columns[slice.Table.Tenant].Type)
-	if hasRows = isValue && catalog.CheckTenantID(read.Scope.Tenant) == nil; hasRows {
-		slice.Tenant = read.Scope.Tenant
-	}
+	slice, hasRows = inScope(slice, read.Scope)
 	return slice, hasRows, nil
+}
+
+// inScope narrows a whole table to a scope, unless that can hold none of its rows.
+func inScope(slice meta.Slice, scope catalog.Scope) (_ meta.Slice, hasRows bool) {
+	if scope.All || slice.Table.Tenant < 0 {
+		return slice, scope.All
+	}
+	_, isValue := catalog.TenantValue(scope.Tenant, slice.Table.Columns[slice.Table.Tenant].Type)
+	if hasRows = isValue && catalog.CheckTenantID(scope.Tenant) == nil; hasRows {
+		slice.Tenant = scope.Tenant
+	}
+	return slice, hasRows
 }
 
 // tenantOf is the tenant of a scope, or "" for all.

@@ -76,7 +76,11 @@ func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 		case table.Relation.Kind == catalog.KindSystem:
 			return scans.add(r.Env, table, positions, filters)
 		}
-		return &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}, nil
+		read := &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}
+		if table.Past != 0 && !table.Written { // a session in the past refuses the write
+			return &plan.PastRead{TableRead: *read, Snapshot: table.Past}, nil
+		}
+		return read, nil
 	}
 }
 

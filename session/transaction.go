@@ -105,6 +105,7 @@ func (s *Session) commitLake() error {
 			return err
 		}
 	}
+	s.txn.lake.SetMessage(s.settings.now().text(messageSetting))
 	return s.txn.lake.Commit(s.ctx)
 }
 

@@ -50,7 +50,7 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 }
 
 func (s *Session) lakeSettings(view *funcs.Env) lake.Settings {
-	return lake.Settings{Isolation: s.isolation(), LockTimeout: s.settings.now().duration("lock_timeout"), Style: view.Style}
+	return lake.Settings{Isolation: s.isolation(), Tenant: view.Access.Acting(), LockTimeout: s.settings.now().duration("lock_timeout"), Style: view.Style}
 }
 
 func (s *Session) isolation() lake.Isolation {
@@ -79,6 +79,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		BackendPID:     s.config.BackendPID,
 		StatementStart: s.requestStart,
 		Snapshot:       s.txn.lake.Snapshot(),
+		History:        s.txn.lake,
 	}
 }
 

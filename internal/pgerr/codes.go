@@ -113,6 +113,7 @@ const (
 	CrashShutdown                     Code = "57P02"
 	CannotConnectNow                  Code = "57P03"
 	IdleSessionTimeout                Code = "57P05"
+	SnapshotTooOld                    Code = "72000"
 	IOError                           Code = "58030"
 	UndefinedFile                     Code = "58P01"
 	InternalError                     Code = "XX000"

@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
@@ -37,7 +38,7 @@ var errRace = pgerr.New(pgerr.SerializationFailure, "could not serialize access 
 
 // Txn is a transaction that is ready to commit.
 type Txn struct {
-	Author meta.Author
+	Author plan.Transaction
 	// Catalog is what the transaction last saw, with Changes, its own DDL, applied.
 	Catalog  *catalog.Catalog
 	Changes  []catalog.Change

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -12,14 +13,15 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 )
 
 // Info is what the gateway writes in a commit's extra_info.
 type Info struct {
 	// Token tells the commit from any other.
-	Token        string   `json:"lakegate_commit"`
-	Transactions []Author `json:"transactions"`
+	Token        string             `json:"lakegate_commit"`
+	Transactions []plan.Transaction `json:"transactions"`
 	// Tenants lists, by table id, all tenants whose rows were changed. A table that is left out may have had anyone's.
 	Tenants map[int64][]string `json:"tenants,omitempty"`
 	// Moves says that the commit changed which files hold the rows, and no row.
@@ -31,12 +33,6 @@ type Info struct {
 
 // NewToken returns a token for a commit of this process.
 func (db *DB) NewToken() string { return db.process + rand.Text() }
-
-// Author is who made a transaction.
-type Author struct {
-	Role   string `json:"role"`
-	Tenant string `json:"tenant,omitempty"`
-}
 
 // tokenStart cannot match one of JSON's own braces.
 var tokenStart = regexp.MustCompile(`\{([A-Z])`)
@@ -94,12 +90,32 @@ func (db *DB) commitsFrom(ctx context.Context, first int64) ([]commit, error) {
 
 var quotedName = regexp.MustCompile(`"[^"]*"`)
 
-// parseChanges reads DuckLake's list of kind:value pairs.
+// The kinds of change that are not only of layout.
+var (
+	addsRows    = map[string]bool{"inserted_into_table": true, "inlined_insert": true}
+	removesRows = map[string]bool{"deleted_from_table": true, "inlined_delete": true}
+)
+
+// changeEntries reads DuckLake's list of kind:value pairs. A value that is no id is -1.
+func changeEntries(list string) iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for entry := range strings.FieldsFuncSeq(quotedName.ReplaceAllString(list, ""), func(r rune) bool { return r == ',' }) {
+			kind, value, _ := strings.Cut(entry, ":")
+			id, err := strconv.ParseInt(value, 10, 64)
+			if err != nil {
+				id = -1
+			}
+			if !yield(kind, id) {
+				return
+			}
+		}
+	}
+}
+
 func parseChanges(list string) (tables map[int64]effect, opaque bool) {
 	tables = map[int64]effect{}
-	for entry := range strings.FieldsFuncSeq(quotedName.ReplaceAllString(list, ""), func(r rune) bool { return r == ',' }) {
-		kind, value, _ := strings.Cut(entry, ":")
-		if id, err := strconv.ParseInt(value, 10, 64); err == nil && effects[kind] != 0 {
+	for kind, id := range changeEntries(list) {
+		if id >= 0 && effects[kind] != 0 {
 			tables[id] = max(tables[id], effects[kind])
 		} else if !strings.HasPrefix(kind, "created_") && !strings.HasPrefix(kind, "dropped_") && kind != "altered_view" {
 			opaque = true // the others show in the inventory

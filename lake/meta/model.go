@@ -17,6 +17,16 @@ const (
 	displacedPublic = "lake_public"
 )
 
+func servedSchema(stored string) string {
+	switch {
+	case stored == mainSchema:
+		return publicSchema
+	case catalog.SameName(stored, publicSchema):
+		return displacedPublic
+	}
+	return stored
+}
+
 // model joins DuckLake's inventory with the gateway's records.
 type model struct {
 	snapshot     int64
@@ -86,15 +96,13 @@ func (m *model) linkSchemas() []catalog.Object {
 	}
 	var objects []catalog.Object
 	for _, stored := range m.inventory.schemas {
-		schema := &catalog.Schema{OID: ForeignOIDs + catalog.OID(stored.id), Name: stored.name, Owner: catalog.AdminRole}
-		switch {
-		case stored.name == HiddenSchema:
+		schema := &catalog.Schema{OID: ForeignOIDs + catalog.OID(stored.id), Name: servedSchema(stored.name), Owner: catalog.AdminRole}
+		switch stored.name {
+		case HiddenSchema:
 			continue
-		case stored.name == mainSchema:
-			schema.OID, schema.Name, schema.Comment = catalog.PublicSchema, publicSchema, "standard public schema"
+		case mainSchema:
+			schema.OID, schema.Comment = catalog.PublicSchema, "standard public schema"
 			schema.Grants = []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Usage}}
-		case catalog.SameName(stored.name, publicSchema):
-			schema.Name = displacedPublic
 		}
 		if r, ok := recorded[schema.Name]; ok && stored.begin <= r.version {
 			schema = r.object.(*catalog.Schema)

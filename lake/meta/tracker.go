@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -25,6 +26,8 @@ type Tracker struct {
 	// committed is the last snapshot that this process may have made.
 	committed  atomic.Int64
 	refreshing *semaphore.Weighted
+	// past has the definitions of earlier snapshots, by id.
+	past *lru.Cache[int64, *model]
 
 	mu      sync.Mutex
 	polling bool
@@ -41,13 +44,19 @@ type poll struct {
 // Track reads the lake as it is now. tenantColumn scopes the tables that the gateway has no record of.
 func Track(ctx context.Context, db *DB, tenantColumn string) (*Tracker, error) {
 	t := &Tracker{db: db, tenantColumn: tenantColumn, refreshing: semaphore.NewWeighted(1)}
+	t.past, _ = lru.New[int64, *model](pastModels) // fails only for a size below 1
 	id, err := t.latestID(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.head.Store(&Snapshot{ID: -1, db: db, schemaVersion: -1, model: &model{}})
+	t.head.Store(beforeAll(db))
 	_, err = t.refresh(ctx, id)
 	return t, err
+}
+
+// beforeAll is the snapshot from which the whole lake is new.
+func beforeAll(db *DB) *Snapshot {
+	return &Snapshot{ID: -1, db: db, schemaVersion: -1, model: &model{}}
 }
 
 // Committed announces that a snapshot may exist. It must be called before the commit is acknowledged.

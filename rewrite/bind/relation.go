@@ -72,6 +72,9 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 
 func (b *Binder) newTable(relation *catalog.Relation) *bound.Table {
 	table := &bound.Table{Relation: relation}
+	if b.Env.AsOf && relation.Kind == catalog.KindTable && !relation.Temporary() {
+		table.Past = b.Env.Snapshot
+	}
 	for i, column := range relation.Columns {
 		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: column.Name, Type: column.Type, Table: table, Position: i})
 	}

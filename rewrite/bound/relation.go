@@ -46,6 +46,8 @@ type Table struct {
 	Relation *catalog.Relation
 	Columns  []*Column
 	RowID    *Column
+	// Past, unless it is 0, is the snapshot to read, whose form of the table Relation is.
+	Past int64
 	// Written says that the statement changes or locks the rows.
 	Written    bool
 	SkipLocked bool

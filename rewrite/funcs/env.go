@@ -20,6 +20,9 @@ type Env struct {
 	BackendPID     int32
 	StatementStart types.Instant
 	Snapshot       int64
+	// AsOf says that Snapshot is an earlier one, whose definitions Access has, and at which lasting tables are read.
+	AsOf    bool
+	History plan.History
 	// Size gives the bytes that hold the committed rows of a read, and no others.
 	Size func(context.Context, *plan.TableRead) (int64, error)
 	// TenantColumn is the column name that scopes a table by default.

@@ -1,0 +1,53 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+)
+
+// PastRead reads a table as a snapshot has it, without the transaction's own changes.
+// Table is that snapshot's form of it, but for the tenant column, which may be today's choice.
+type PastRead struct {
+	TableRead
+	Snapshot int64
+}
+
+func (*PastRead) read() {}
+
+// History tells of the snapshots up to the one that a statement reads. It checks no rights.
+// For a snapshot that has expired or does not exist, the error gives the range of those that do.
+type History interface {
+	// CatalogAt returns the definitions, roles and grants of a snapshot.
+	CatalogAt(ctx context.Context, snapshot int64) (*catalog.Catalog, error)
+	// SnapshotAt finds the last snapshot that was made by a time.
+	SnapshotAt(ctx context.Context, at types.Instant) (int64, error)
+	// Lifetime returns the snapshot that made a table of some snapshot, and the last that has it. Either may have expired.
+	Lifetime(ctx context.Context, snapshot int64, table catalog.OID) (first, last int64, err error)
+	// Transactions lists those that changed rows or definitions, oldest first.
+	Transactions(ctx context.Context) ([]Transaction, error)
+}
+
+// Transaction is what a commit records of one of its transactions.
+type Transaction struct {
+	Snapshot int64         `json:"-"`
+	Time     types.Instant `json:"-"`
+	// Role is the one that logged in, or an outside writer's name for itself.
+	Role string `json:"role"`
+	// Tenant is empty unless all the changes were made as one tenant.
+	Tenant  string  `json:"tenant,omitempty"`
+	Message string  `json:"message,omitempty"`
+	Tables  []Touch `json:"tables,omitempty"`
+}
+
+// Touch is what a transaction did to a table.
+type Touch struct {
+	Table catalog.OID `json:"oid"`
+	// Name is the one that the table had then, with its schema's.
+	Name string `json:"name"`
+	// Tenants lists those whose rows were changed, if the transaction had no Tenant and they are known.
+	Tenants []string `json:"tenants,omitempty"`
+	// Defined says that the table was made or dropped, or that its name or columns were changed.
+	Defined bool `json:"defined,omitempty"`
+}
