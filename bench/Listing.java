@@ -4,16 +4,16 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
-/** Lists a schema's tables and their columns. Arguments: URL, role, password, runs, and how to ask. */
+/** Lists a schema's tables and their columns. Arguments: URL, runs, and how to ask. */
 public class Listing {
     static long rows, digest;
 
     /** Prints a line for each run: its nanoseconds, the number of rows, and a digest of them. */
     public static void main(String[] args) throws SQLException {
-        try (Connection connection = DriverManager.getConnection(args[0], args[1], args[2])) {
+        try (Connection connection = DriverManager.getConnection(args[0])) {
             DatabaseMetaData meta = connection.getMetaData();
-            boolean together = args[4].equals("together");
-            for (int run = Integer.parseInt(args[3]); run > 0; run--) {
+            boolean together = args[2].equals("together");
+            for (int run = Integer.parseInt(args[1]); run > 0; run--) {
                 rows = digest = 0;
                 long start = System.nanoTime();
                 try (ResultSet tables = meta.getTables(null, "listed", "%", new String[] {"TABLE"})) {

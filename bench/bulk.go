@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -37,12 +36,7 @@ func measureBulk(r *run) {
 
 	table := [][]string{{fmt.Sprint(count, " rows"), "", "seconds", "peak memory, MB", "neighbour's commits", "their longest, ms"}}
 	r.eachServer(bulkTables, []string{"--memory-limit", bulkMemory}, func(r *run, s server) {
-		tenant := r.connect(r.loginAs(s.admin, tpch.Tenant))
-		loader := tenant
-		if s.gateway == nil { // Row security rules out COPY FROM.
-			loader = r.connect(s.admin)
-			loader.exec("SET app.tenant = '%s'", tpch.Tenant)
-		}
+		tenant, loader := r.connect(r.loginAs(s.admin, tpch.Tenant)), r.loader(s)
 		n := &neighbour{wireClient: r.connect(r.loginAs(s.admin, tpch.OtherTenant))}
 		table = append(table,
 			r.beside(n, s, "load", func() { loader.copyFrom(file, fmt.Sprintf(bulkCopy, "STDIN")) }),
@@ -61,9 +55,7 @@ func measureBulk(r *run) {
 }
 
 func seconds(work func()) string {
-	start := time.Now()
-	work()
-	return fmt.Sprintf("%.1f", time.Since(start).Seconds())
+	return fmt.Sprintf("%.1f", timed(work).Seconds())
 }
 
 // A neighbour is another tenant, which commits an insert and an update at a time.
@@ -102,12 +94,4 @@ func (r *run) beside(n *neighbour, s server, step string, work func()) []string 
 	r.check(writing.Wait())
 	_, most := peak()
 	return []string{s.name, step, took, megabytes(most), fmt.Sprint(n.commits - earlier), milliseconds(longest)}
-}
-
-func (c wireClient) copyFrom(path, sql string) {
-	file, err := os.Open(path)
-	c.check(err)
-	defer func() { _ = file.Close() }()
-	_, err = c.conn.CopyFrom(context.Background(), file, sql)
-	c.check(err)
 }

@@ -2,23 +2,20 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
-	"strconv"
+	"os"
 
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/lakegate/lakegate/internal/testenv/duck"
-	"github.com/lakegate/lakegate/internal/vector"
 )
 
-// A client queries one system as the tenant.
+// A client queries one system as the tenant. A *duck.DB is one that neither encodes nor sends its rows.
 type client interface {
 	// Rows returns a small result as text.
 	Rows(sql string) [][]string
-	// Try runs a statement. Unlike the other methods, it may be called from any goroutine.
+	// Query is Rows that returns its error, and Try also drops the rows. They may be called from any goroutine.
+	Query(sql string) ([][]string, error)
 	Try(sql string) error
-	// Stream passes on the first column, a bigint, of each row as it arrives.
-	Stream(sql string, each func(int64))
 }
 
 // A wireClient speaks the Postgres protocol, in its text format.
@@ -34,49 +31,67 @@ func (s *scope) connect(url string) wireClient {
 	return wireClient{s, conn}
 }
 
-func (c wireClient) scan(sql string, each func([][]byte)) error {
+func (c wireClient) Query(sql string) (rows [][]string, err error) {
 	results := c.conn.Exec(context.Background(), sql)
 	for results.NextResult() {
-		for rows := results.ResultReader(); rows.NextRow(); {
-			each(rows.Values())
-		}
+		rows = appendRows(rows, results.ResultReader())
 	}
 	if err := results.Close(); err != nil {
-		return fmt.Errorf("%w\n%s", err, sql)
+		return nil, fmt.Errorf("%w\n%s", err, sql)
 	}
-	return nil
+	return rows, nil
 }
 
-func (c wireClient) Try(sql string) error { return c.scan(sql, func([][]byte) {}) }
-
-func (c wireClient) exec(format string, args ...any) { c.Rows(fmt.Sprintf(format, args...)) }
-
-func (c wireClient) Rows(sql string) (rows [][]string) {
-	c.check(c.scan(sql, func(values [][]byte) {
-		row := make([]string, len(values))
-		for i, value := range values {
+func appendRows(rows [][]string, result *pgconn.ResultReader) [][]string {
+	for result.NextRow() {
+		row := make([]string, len(result.Values()))
+		for i, value := range result.Values() {
 			row[i] = string(value)
 		}
 		rows = append(rows, row)
-	}))
+	}
 	return rows
 }
 
-func (c wireClient) Stream(sql string, each func(int64)) {
-	c.check(c.scan(sql, func(values [][]byte) {
-		n, err := strconv.ParseInt(string(values[0]), 10, 64)
-		c.check(err)
-		each(n)
-	}))
+func (c wireClient) Try(sql string) error {
+	_, err := c.Query(sql)
+	return err
 }
 
-// A duckClient is DuckDB in this process, so it neither encodes nor sends its rows.
-type duckClient struct{ *duck.DB }
+func (c wireClient) Rows(sql string) [][]string {
+	rows, err := c.Query(sql)
+	c.check(err)
+	return rows
+}
 
-func (c duckClient) Stream(sql string, each func(int64)) {
-	c.Scan(sql, func(chunk *vector.Chunk) {
-		for _, n := range vector.Slice[int64](&chunk.Columns[0]) {
-			each(n)
+func (c wireClient) exec(format string, args ...any) { c.Rows(fmt.Sprintf(format, args...)) }
+
+// prepare returns a function that runs a statement with parameters in text.
+func (c wireClient) prepare(sql string) func(params ...[]byte) ([][]string, error) {
+	statement, err := c.conn.Prepare(context.Background(), "prepared"+rand.Text(), sql, nil)
+	c.check(err)
+	return func(params ...[]byte) ([][]string, error) {
+		result := c.conn.ExecStatement(context.Background(), statement, params, nil, nil)
+		rows := appendRows(nil, result)
+		_, err := result.Close()
+		return rows, err
+	}
+}
+
+func (c wireClient) copyFrom(path, sql string) {
+	file, err := os.Open(path)
+	c.check(err)
+	defer func() { _ = file.Close() }()
+	_, err = c.conn.CopyFrom(context.Background(), file, sql)
+	c.check(err)
+}
+
+// expectValue checks the answer of a query for one value.
+func expectValue(want string) func([][]string, error) error {
+	return func(rows [][]string, err error) error {
+		if err == nil && (len(rows) != 1 || rows[0][0] != want) {
+			return fmt.Errorf("WRONG ANSWER: %q, not %q", rows, want)
 		}
-	})
+		return err
+	}
 }

@@ -3,10 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"sync/atomic"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/lakegate/lakegate/internal/testenv/tpch"
 )
@@ -80,6 +76,8 @@ func measureCommits(r *run) {
 			fmt.Sprintf("%.0f", x.transfers), fmt.Sprintf("%.1fx", x.transfers/results[0].transfers)})
 	}
 	r.check(printTable(table))
+	r.scoreRate("One-row INSERT, 32 clients", results[2].inserts, "DuckDB", results[0].inserts, 10)
+	r.scoreRate("TPC-B, 32 clients", results[2].transfers, "DuckDB", results[0].transfers, 5)
 	fmt.Println("\nDuckDB runs in this process, checks no key, and does not sync its data files.")
 }
 
@@ -104,31 +102,15 @@ func (r *run) commitRates(system string, clients []client) rates {
 	return result
 }
 
-// rate warms a system up, and then measures it. count is of all transactions.
+// rate measures the clients as they run a script. count is of all transactions, those that warm the system up too.
 func (r *run) rate(clients []client, next script) (count int64, perSecond float64) {
-	var begun atomic.Int64
-	r.repeat(clients, next, &begun, r.Duration/5)
-	warm, start := begun.Load(), time.Now()
-	r.repeat(clients, next, &begun, r.Duration)
-	return begun.Load(), float64(begun.Load()-warm) / time.Since(start).Seconds()
-}
-
-// repeat has every client run transactions, numbered by begun. Any failure ends the run.
-func (r *run) repeat(clients []client, next script, begun *atomic.Int64, duration time.Duration) {
-	var running errgroup.Group
-	start := time.Now()
-	for _, c := range clients {
-		running.Go(func() error {
-			for time.Since(start) < duration {
-				for _, sql := range next(begun.Add(1)) {
-					if err := c.Try(sql); err != nil {
-						_ = c.Try("ROLLBACK") // Others may be waiting for its locks.
-						return err
-					}
-				}
+	return r.throughput(len(clients), func(i int, n int64) error {
+		for _, sql := range next(n) {
+			if err := clients[i].Try(sql); err != nil {
+				_ = clients[i].Try("ROLLBACK") // Others may be waiting for its locks.
+				return err
 			}
-			return nil
-		})
-	}
-	r.check(running.Wait())
+		}
+		return nil
+	})
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	_ "embed"
 	"fmt"
-	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -13,17 +10,12 @@ import (
 	"github.com/lakegate/lakegate/internal/testenv"
 )
 
-//go:embed Listing.java
-var listingSource []byte
-
 const listedColumns = `tenant_id text NOT NULL, id bigint PRIMARY KEY, name varchar(40), price numeric(12,2) DEFAULT 0, quantity integer,
 	placed timestamptz DEFAULT now(), due date, paid boolean, tags text[], doc jsonb`
 
 // measureListing has pgJDBC list tables with their columns: all in one call, and then in a call for each table.
 func measureListing(r *run) {
 	count := max(int(2000*r.Scale), 1)
-	source := filepath.Join(r.TempDir(), "Listing.java")
-	r.check(os.WriteFile(source, listingSource, 0o600))
 	table := [][]string{{fmt.Sprint(count, " tables of 10 columns"), "first time, ms", "again, ms", "table by table, ms"}}
 	var expected string
 	measure := func(system, address, setting string) {
@@ -32,8 +24,8 @@ func measureListing(r *run) {
 		if system != "gateway" {
 			admin.exec("ANALYZE")
 		}
-		together, answer := r.list(source, address, 1+r.Runs, "together")
-		apart, _ := r.list(source, address, 1, "apart")
+		together, answer := r.list(r.loginAs(address, tenantRole), 1+r.Runs, "together")
+		apart, _ := r.list(r.loginAs(address, tenantRole), 1, "apart")
 		if expected != "" && answer != expected {
 			r.Errorf("WRONG ANSWER: rows and digest are %s from the gateway, and %s from %s", expected, answer, system)
 		}
@@ -42,12 +34,12 @@ func measureListing(r *run) {
 	}
 
 	r.dir = r.TempDir()
-	gateway := testenv.StartGateway(r, r.openLake().Gateway(r.GatewayArg...))
+	gateway := r.startGateway(r.openLake())
 	measure("gateway", gateway.AdminURL(), "lakegate.tenant")
 	r.check(gateway.Stop())
 	if r.Postgres {
 		server := testenv.StartPostgres(r, postgresVersion, filepath.Join(r.dir, "postgres"), postgresSettings...)
-		measure(fmt.Sprint("PostgreSQL ", postgresVersion), server.URL("postgres"), "app.tenant")
+		measure(postgresName, server.URL("postgres"), "app.tenant")
 	}
 	r.check(printTable(table))
 }
@@ -67,19 +59,6 @@ func createListed(admin wireClient, count int, setting string) {
 }
 
 // list returns the time of each run, and the last one's count and digest of rows.
-func (r *run) list(source, address string, runs int, how string) (times []time.Duration, answer string) {
-	server, err := url.Parse(address)
-	r.check(err)
-	java := testenv.Java(r, source, "jdbc:postgresql://"+server.Host+server.Path+"?sslmode=disable", tenantRole, tenantPassword, strconv.Itoa(runs), how)
-	java.Stderr = os.Stderr
-	out, err := java.Output()
-	r.check(err)
-	for line := range strings.Lines(string(out)) {
-		var nanoseconds string
-		nanoseconds, answer, _ = strings.Cut(strings.TrimSpace(line), " ")
-		took, err := time.ParseDuration(nanoseconds + "ns")
-		r.check(err)
-		times = append(times, took)
-	}
-	return times, answer
+func (r *run) list(address string, runs int, how string) (times []time.Duration, answer string) {
+	return r.timesFrom(testenv.Java(r, r.program("Listing.java"), r.jdbcURL(address), strconv.Itoa(runs), how))
 }

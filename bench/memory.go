@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/testenv"
@@ -26,4 +27,13 @@ func (r *run) watchMemory(gateway *testenv.Gateway) (peak func() (before, most i
 		stop()
 		return before, <-result
 	}
+}
+
+// reportSize prints a measured size beside its budget.
+func (r *run) reportSize(what string, bytes, budget int64) {
+	verdict := ""
+	if bytes > budget {
+		verdict = ": MISSED"
+	}
+	fmt.Printf("\nThe gateway's %s was %s MB, of %s allowed%s.\n", what, megabytes(bytes), megabytes(budget), verdict)
 }

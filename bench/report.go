@@ -15,6 +15,21 @@ func median(times []time.Duration) time.Duration {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+// medianTime runs work as often as was asked for.
+func (r *run) medianTime(work func()) time.Duration {
+	times := make([]time.Duration, r.Runs)
+	for i := range times {
+		times[i] = timed(work)
+	}
+	return median(times)
+}
+
 func geometricMean(times []time.Duration) time.Duration {
 	var sum float64
 	for _, t := range times {

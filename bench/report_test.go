@@ -7,9 +7,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestTPCHTable(t *testing.T) {
+func TestSeriesTable(t *testing.T) {
 	const ms = time.Millisecond
-	got := tpchTable([]series{
+	got := seriesTable([]series{
 		{"gateway", []time.Duration{median([]time.Duration{3 * ms, 1 * ms}), median([]time.Duration{9 * ms, 1 * ms, 8 * ms})}},
 		{"other", []time.Duration{1 * ms, 100 * ms}},
 	})

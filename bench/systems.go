@@ -2,8 +2,12 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +18,7 @@ import (
 
 const (
 	postgresVersion = 18
+	postgresName    = "PostgreSQL"
 	// The role that every timed query runs as.
 	tenantRole, tenantPassword = "tenant", "bench"
 )
@@ -27,16 +32,17 @@ var postgresSettings = []string{
 type run struct {
 	*scope
 	options
-	dir string // holds the loaded data
+	scores *scorecard
+	dir    string // holds the loaded data
+	// latency is added to each request to the bucket, once the lake is loaded.
+	latency time.Duration
 }
 
 // A dataset is tables with two tenants' rows.
 type dataset struct {
 	name   string
 	tables []tpch.Table
-	// prepare does the work that loading times should not include. It may be nil.
-	prepare func()
-	fill    func(wireClient)
+	fill   func(wireClient)
 }
 
 // load creates and fills the tables and calls finish, unless an earlier run got that far.
@@ -44,17 +50,13 @@ func (r *run) load(system string, admin wireClient, data dataset, finish func())
 	if admin.Try("SELECT * FROM loaded") == nil {
 		return
 	}
-	if data.prepare != nil {
-		data.prepare()
-	}
 	for _, table := range data.tables {
 		admin.exec("DROP TABLE IF EXISTS %s CASCADE", table.Name)
 		admin.exec("CREATE TABLE %s (%s)", table.Name, table.Columns)
 	}
-	start := time.Now()
+	r.Logf("loading %s", system)
 	data.fill(admin)
 	finish()
-	r.Logf("loaded %s in %.1f s", system, time.Since(start).Seconds())
 	admin.exec("CREATE TABLE loaded (done boolean)")
 }
 
@@ -64,7 +66,7 @@ func addTenant(admin wireClient, data dataset, setting string) {
 	admin.exec("CREATE ROLE %s LOGIN PASSWORD '%s'", tenantRole, tenantPassword)
 	admin.exec("ALTER ROLE %s SET %s = '%s'", tenantRole, setting, tpch.Tenant)
 	for _, table := range data.tables {
-		admin.exec("GRANT SELECT ON %s TO %s", table.Name, tenantRole)
+		admin.exec("GRANT ALL ON %s TO %s", table.Name, tenantRole)
 	}
 }
 
@@ -78,16 +80,41 @@ func (r *run) openLake() testenv.Lake {
 	return lake
 }
 
-// startGateway loads the lake through a gateway, and returns a new one that has read nothing.
-func (r *run) startGateway(lake testenv.Lake, data dataset) (*testenv.Gateway, client) {
-	gateway := testenv.StartGateway(r, lake.Gateway(r.GatewayArg...))
+// loadedLake opens a lake, and loads it through a gateway that it stops again.
+func (r *run) loadedLake(data dataset) testenv.Lake {
+	lake := r.openLake()
+	gateway := testenv.StartGateway(r, lake.Gateway())
 	admin := r.connect(gateway.AdminURL())
 	r.load("the gateway", admin, data, func() { addTenant(admin, data, "lakegate.tenant") })
 	r.check(gateway.Stop())
-	gateway.Restart()
+	if r.latency > 0 {
+		lake.Bucket.Endpoint = r.delayed(lake.Bucket.Endpoint)
+	}
+	return lake
+}
+
+// delayed returns the address of a proxy that holds each request back.
+func (r *run) delayed(endpoint string) string {
+	target, err := url.Parse(endpoint)
+	r.check(err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		time.Sleep(r.latency)
+		proxy.ServeHTTP(w, request)
+	}))
+	r.Cleanup(server.Close)
+	return server.URL
+}
+
+func (r *run) startGateway(lake testenv.Lake, args ...string) *testenv.Gateway {
+	return testenv.StartGateway(r, lake.Gateway(slices.Concat(args, r.GatewayArg)...))
+}
+
+// uncached logs in to a gateway as the tenant, with the result cache off.
+func (r *run) uncached(gateway *testenv.Gateway) wireClient {
 	tenant := r.connect(gateway.URL(tenantRole, tenantPassword))
 	tenant.exec("SET lakegate.result_cache = off")
-	return gateway, tenant
+	return tenant
 }
 
 // warm repeats read until the gateway has made what local copies it is going to.
@@ -97,18 +124,22 @@ func (r *run) warm(gateway *testenv.Gateway, read func()) {
 	}
 }
 
-// eachBaseline passes on the other systems in turn. No gateway may be running.
-func (r *run) eachBaseline(lake testenv.Lake, data dataset, measure func(system string, c client)) {
+// duckDB returns connections of a new instance that see the tenant's rows of a lake. No gateway may be running.
+func (r *run) duckDB(lake testenv.Lake, data dataset, connections int) (clients []client, closeAll func()) {
 	db := duck.Attach(r, lake)
-	db.Exec("USE memory")
 	for _, table := range data.tables {
-		db.Exec(tenantView(table.Name, "lake.main"))
+		db.Exec("USE memory", tenantView(table.Name, "lake.main"))
 	}
-	measure("DuckDB", duckClient{db})
-	db.Close()
+	for range connections {
+		clients = append(clients, db.Connect())
+	}
+	return clients, db.Close
+}
 
+// eachOtherServer passes on PostgreSQL and the peers in turn, as the tenant.
+func (r *run) eachOtherServer(data dataset, measure func(system string, c wireClient)) {
 	if r.Postgres {
-		measure(fmt.Sprint("PostgreSQL ", postgresVersion), r.startPostgres(data))
+		measure(postgresName, r.connect(r.loadedPostgres(data)))
 	}
 	for i, address := range r.Peer {
 		name := fmt.Sprint("peer ", i+1)
@@ -121,22 +152,26 @@ func tenantView(table, schema string) string {
 	return fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT * FROM %s.%[1]s WHERE tenant_id = '%[3]s'", table, schema, tpch.Tenant)
 }
 
-func (r *run) startPostgres(data dataset) client {
+// loadedPostgres returns the tenant's URL.
+func (r *run) loadedPostgres(data dataset) string {
 	server := testenv.StartPostgres(r, postgresVersion, filepath.Join(r.dir, "postgres"), postgresSettings...)
 	admin := r.connect(server.URL("postgres"))
 	r.load("PostgreSQL", admin, data, func() {
 		addTenant(admin, data, "app.tenant")
 		for _, table := range data.tables {
 			secureRows(admin, table.Name)
-			admin.exec("ALTER TABLE %s ADD PRIMARY KEY (tenant_id, %s)", table.Name, table.Indexes[0])
-			for _, columns := range table.Indexes[1:] {
-				admin.exec("CREATE INDEX ON %s (tenant_id, %s)", table.Name, columns)
+			for i, columns := range table.Indexes {
+				if i == 0 {
+					admin.exec("ALTER TABLE %s ADD PRIMARY KEY (tenant_id, %s)", table.Name, columns)
+				} else {
+					admin.exec("CREATE INDEX ON %s (tenant_id, %s)", table.Name, columns)
+				}
 			}
 		}
 		admin.exec("VACUUM ANALYZE")
 		admin.exec("CHECKPOINT")
 	})
-	return r.connect(r.loginAs(server.URL("postgres"), tenantRole))
+	return r.loginAs(server.URL("postgres"), tenantRole)
 }
 
 func secureRows(admin wireClient, table string) {
@@ -152,7 +187,7 @@ func (r *run) loginAs(address, role string) string {
 }
 
 // loadPeer puts the tables in one schema, and views of the tenant's rows in another.
-func (r *run) loadPeer(name, address string, data dataset) client {
+func (r *run) loadPeer(name, address string, data dataset) wireClient {
 	peer := r.connect(address)
 	schema := strings.ReplaceAll(fmt.Sprintf("lakegate_bench_%s_%.4f", data.name, r.Scale), ".", "_")
 	use := func(schema string) {

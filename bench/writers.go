@@ -21,7 +21,7 @@ type server struct {
 // eachServer passes on the gateway and PostgreSQL in turn, each with a run that ends when measure does.
 func (r *run) eachServer(tables []keyedTable, gatewayArgs []string, measure func(*run, server)) {
 	r.apart(func(r *run) {
-		gateway := testenv.StartGateway(r, r.openLake().Gateway(append(gatewayArgs, r.GatewayArg...)...))
+		gateway := r.startGateway(r.openLake(), gatewayArgs...)
 		createKeyed(r.connect(gateway.AdminURL()), tables, "tenant_id text", "lakegate.tenant")
 		measure(r, server{"gateway", gateway.AdminURL(), gateway})
 	})
@@ -35,7 +35,7 @@ func (r *run) eachServer(tables []keyedTable, gatewayArgs []string, measure func
 		for _, table := range tables {
 			secureRows(admin, table.name)
 		}
-		measure(r, server{name: fmt.Sprint("PostgreSQL ", postgresVersion), admin: address})
+		measure(r, server{name: postgresName, admin: address})
 	})
 }
 
@@ -64,13 +64,13 @@ func (r *run) withDuckDB(tables []keyedTable, settings []string, measure func(*r
 		for _, table := range tables {
 			db.Exec(fmt.Sprintf("CREATE TABLE %s (%s, tenant_id text DEFAULT '%s')", table.name, table.columns, tpch.Tenant))
 		}
-		measure(r, duckClient{db})
+		measure(r, db)
 	})
 }
 
 // apart runs body with a folder and services of its own.
 func (r *run) apart(body func(*run)) {
-	if !inScope(func(s *scope) { body(&run{scope: s, options: r.options, dir: s.TempDir()}) }) {
+	if !inScope(func(s *scope) { body(&run{scope: s, options: r.options, scores: r.scores, dir: s.TempDir()}) }) {
 		r.Fatalf("the measurement failed")
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 func TestTPCH(t *testing.T) {
 	b := tpch.New(t, 0.01)
-	b.Generate()
 	onEachLake(t, func(t *testing.T, lake testenv.Lake) {
 		ref, g := newReference(t), testenv.StartGateway(t, lake.Gateway("--cache-size", "0"))
 		postgres, admin := client{t, ref.conn}, asAdmin(t, g)

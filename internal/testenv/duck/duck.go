@@ -23,22 +23,26 @@ type DB struct {
 	// Close frees the instance's files before the test ends.
 	Close func()
 
-	t    testenv.T
-	conn *engine.Conn
+	t        testenv.T
+	instance *engine.Engine
+	conn     *engine.Conn
+	others   []*engine.Conn
 }
 
 // Open starts an instance with the given extensions.
 func Open(t testenv.T, extensions ...string) *DB {
 	t.Helper()
-	db := &DB{t: t}
 	instance, err := engine.Open(context.Background(), engine.Config{
 		Extensions: engine.Extensions{Source: "wheels"}, Load: extensions, SpillDir: t.TempDir(),
 	})
+	db := &DB{t: t, instance: instance}
 	db.check("starting", err)
 	db.conn, err = instance.Conn()
 	db.check("connecting", err)
 	db.Close = sync.OnceFunc(func() {
-		db.conn.Close()
+		for _, conn := range append(db.others, db.conn) {
+			conn.Close()
+		}
 		instance.Close()
 	})
 	t.Cleanup(db.Close)
@@ -69,6 +73,15 @@ func Attach(t testenv.T, lake testenv.Lake) *DB {
 	return db
 }
 
+// Connect returns another connection to the instance, which it closes with db.
+func (db *DB) Connect() *DB {
+	db.t.Helper()
+	conn, err := db.instance.Conn()
+	db.check("connecting", err)
+	db.others = append(db.others, conn)
+	return &DB{Close: db.Close, t: db.t, instance: db.instance, conn: conn}
+}
+
 // Exec runs statements one by one.
 func (db *DB) Exec(statements ...string) {
 	db.t.Helper()
@@ -80,10 +93,8 @@ func (db *DB) Exec(statements ...string) {
 
 // Try runs a statement, and returns its error instead of ending the test.
 func (db *DB) Try(sql string) error {
-	if _, err := db.conn.Exec(context.Background(), sql); err != nil {
-		return fmt.Errorf("DuckDB: %.300s: %s", sql, engine.Reason(err))
-	}
-	return nil
+	_, err := db.Query(sql)
+	return err
 }
 
 // Scan passes on each chunk of a result as it is computed.
@@ -104,21 +115,34 @@ func (db *DB) Scan(sql string, each func(*vector.Chunk)) {
 // Rows returns a small result of numbers, dates and strings as text. NULL is empty.
 func (db *DB) Rows(sql string) [][]string {
 	db.t.Helper()
+	rows, err := db.Query(sql)
+	if err != nil {
+		db.t.Fatalf("%v", err)
+	}
+	return rows
+}
+
+// Query is Rows that returns its error instead of ending the test.
+func (db *DB) Query(sql string) ([][]string, error) {
 	values, err := db.conn.Rows(context.Background(), sql)
-	db.check(sql, err)
+	if err != nil {
+		return nil, fmt.Errorf("DuckDB: %.300s: %s", sql, engine.Reason(err))
+	}
 	rows := make([][]string, len(values))
 	for i, row := range values {
 		for _, value := range row {
 			rows[i] = append(rows[i], text(value))
 		}
 	}
-	return rows
+	return rows, nil
 }
 
 func text(value types.Value) string {
 	switch value := value.(type) {
 	case nil:
 		return ""
+	case types.Micros:
+		return string(types.AppendTimestamp(nil, value))
 	case types.Days:
 		return time.Unix(0, 0).UTC().AddDate(0, 0, int(value)).Format(time.DateOnly)
 	}

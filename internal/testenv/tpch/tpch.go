@@ -22,7 +22,7 @@ import (
 const (
 	// Tenant has the standard data.
 	Tenant = "acme"
-	// OtherTenant has as many rows, with other amounts, dates and comments.
+	// OtherTenant has as many rows, up to scale 1, with other amounts, dates and comments.
 	OtherTenant = "globex"
 )
 
@@ -52,9 +52,8 @@ type Benchmark struct {
 	// Answers are Tenant's rows for each query. There are none unless the scale is 0.01, 0.1 or 1.
 	Answers [][][]string
 
-	t      testenv.T
-	scale  float64
-	csvDir string // "" until the data is needed
+	t     testenv.T
+	scale float64
 }
 
 // New reads the schema, the queries and the answers.
@@ -81,31 +80,30 @@ func New(t testenv.T, scale float64) *Benchmark {
 	return b
 }
 
-// Fill copies both tenants' rows into the tables, which must exist.
+// Fill copies both tenants' rows into the tables, which must exist. It makes them in parts of scale 1, so any scale fits in memory.
 func (b *Benchmark) Fill(ctx context.Context, conn *pgconn.PgConn) error {
-	b.Generate()
-	for _, table := range b.Tables {
-		file, err := os.Open(filepath.Join(b.csvDir, table.Name))
-		if err != nil {
-			return err
-		}
-		_, err = conn.CopyFrom(ctx, file, "COPY "+table.Name+" FROM STDIN (FORMAT csv)")
-		if err := errors.Join(err, file.Close()); err != nil {
-			return fmt.Errorf("loading %s: %w", table.Name, err)
+	dir, parts := b.t.TempDir(), int(math.Ceil(b.scale))
+	for part := range parts {
+		b.generate(dir, part, parts)
+		for _, table := range b.Tables {
+			file, err := os.Open(filepath.Join(dir, table.Name))
+			if err != nil {
+				return err
+			}
+			_, err = conn.CopyFrom(ctx, file, "COPY "+table.Name+" FROM STDIN (FORMAT csv)")
+			if err := errors.Join(err, file.Close(), os.Remove(file.Name())); err != nil {
+				return fmt.Errorf("loading %s: %w", table.Name, err)
+			}
 		}
 	}
 	return nil
 }
 
-// Generate writes the files that Fill reads, unless it has already.
-func (b *Benchmark) Generate() {
-	if b.csvDir != "" {
-		return
-	}
-	b.csvDir = b.t.TempDir()
+// generate writes one part of each table as a CSV file.
+func (b *Benchmark) generate(dir string, part, parts int) {
 	db := duck.Open(b.t, "tpch")
 	defer db.Close()
-	db.Exec(fmt.Sprintf("CALL dbgen(sf = %g)", b.scale))
+	db.Exec(fmt.Sprintf("CALL dbgen(sf = %g, children = %d, step = %d)", b.scale, parts, part))
 	for _, row := range db.Rows(`SELECT table_name, string_agg(CASE
 			WHEN data_type LIKE 'DECIMAL%' THEN column_name || ' + 0.01'
 			WHEN data_type = 'DATE' THEN column_name || ' + 45'
@@ -113,8 +111,8 @@ func (b *Benchmark) Generate() {
 			ELSE column_name END, ', ' ORDER BY column_index)
 		FROM duckdb_columns() WHERE NOT internal GROUP BY 1`) {
 		table, altered := row[0], row[1]
-		db.Exec(fmt.Sprintf("COPY (SELECT '%s', * FROM %s UNION ALL SELECT '%s', %s FROM %[2]s) TO %[5]s (FORMAT csv, HEADER false)",
-			Tenant, table, OtherTenant, altered, ducksql.String(filepath.Join(b.csvDir, table))))
+		db.Exec(fmt.Sprintf("COPY (SELECT '%s', * FROM %s UNION ALL SELECT '%s', %s FROM %[2]s WHERE %[5]d = 0) TO %[6]s (FORMAT csv, HEADER false)",
+			Tenant, table, OtherTenant, altered, part, ducksql.String(filepath.Join(dir, table))))
 	}
 }
 
