@@ -28,6 +28,8 @@ type Rewriter struct {
 	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// Evaluate runs a query of one row, which has arguments that the plan depends on.
+	Evaluate func(*plan.Query) ([]types.Value, error)
 	// ParamTypes are those that Describe gave, and ParamValues their values.
 	ParamTypes  []types.OID
 	ParamValues []types.Value
@@ -43,7 +45,18 @@ type Column struct {
 }
 
 func (r *Rewriter) binder() *bind.Binder {
-	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, Evaluate: r.evaluate, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+}
+
+func (r *Rewriter) evaluate(statement *bound.Statement) ([]types.Value, error) {
+	planned, err := r.plan(statement, r.Env.Access.Scope)
+	if err != nil {
+		return nil, err
+	}
+	if r.Evaluate == nil {
+		return nil, pgerr.Unsupported("a function whose columns depend on its arguments, in this place,")
+	}
+	return r.Evaluate(planned.Result)
 }
 
 // Type resolves a type name.

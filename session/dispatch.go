@@ -65,6 +65,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.show(node.VariableShowStmt.Name), nil
 	case *pg.Node_VacuumStmt:
 		return s.vacuum(node.VacuumStmt), nil
+	case *pg.Node_CallStmt:
+		return s.call(tree), nil
 	case *pg.Node_DiscardStmt:
 		return s.discard(node.DiscardStmt.Target), nil
 	case *pg.Node_PrepareStmt:

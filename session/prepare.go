@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -93,10 +94,15 @@ func (s *Session) evaluateArguments(ctx context.Context, expressions []*pg.Node,
 	if err != nil {
 		return nil, err
 	}
+	return rewriter.Evaluate(query)
+}
+
+// evaluate runs a query of one row.
+func (s *Session) evaluate(ctx context.Context, view *funcs.Env, query *plan.Query) ([]types.Value, error) {
 	if query.Rows != nil {
 		return query.Rows[0], nil
 	}
-	result, err := s.txn.lake.Query(funcs.WithEnv(ctx, rewriter.Env), query)
+	result, err := s.txn.lake.Query(funcs.WithEnv(ctx, view), query)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake"
 	"github.com/lakegate/lakegate/rewrite"
 	"github.com/lakegate/lakegate/rewrite/funcs"
@@ -28,7 +29,8 @@ func (s *Session) rewriter(ctx context.Context) (*rewrite.Rewriter, error) {
 		return nil, err
 	}
 	fileColumns := func(file *plan.FileRead) ([]catalog.Column, error) { return s.txn.lake.FileColumns(ctx, file) }
-	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns}, nil
+	evaluate := func(query *plan.Query) ([]types.Value, error) { return s.evaluate(ctx, view, query) }
+	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns, Evaluate: evaluate}, nil
 }
 
 // currentView takes the next statement's snapshot, and checks the session's role and tenant against today's catalog.

@@ -39,6 +39,8 @@ type Binder struct {
 	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// Evaluate runs a statement whose result is one row.
+	Evaluate func(*bound.Statement) ([]types.Value, error)
 	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.
 	ParamTypes  []types.OID
 	ParamValues []types.Value
@@ -122,12 +124,14 @@ func (b *Binder) newID() int {
 	return b.lastID
 }
 
-// Statement binds a SELECT, INSERT, UPDATE, DELETE or MERGE.
+// Statement binds a SELECT, INSERT, UPDATE, DELETE or MERGE, or the arguments of a CALL.
 func (b *Binder) Statement(tree *pg.Node) (_ *bound.Statement, err error) {
 	defer recovered(&err)
 	b.statement.Counted = -1
 	if query := tree.GetSelectStmt(); query != nil {
 		b.statement.Result = b.query(query)
+	} else if call := tree.GetCallStmt(); call != nil {
+		b.statement.Result = b.call(call)
 	} else {
 		b.statement.Result = b.modify(tree)
 		b.statement.Counted = len(b.statement.Steps) - 1
