@@ -4,14 +4,30 @@ import (
 	"context"
 
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/meta"
 )
 
 // Sizes returns a function that gives the bytes of the committed files that hold only rows of a read's scope.
 // It keeps the present snapshot, and may be called from any goroutine.
 func (t *Txn) Sizes() func(context.Context, *plan.TableRead) (int64, error) {
 	v := view{snapshot: t.snapshot, catalog: t.catalog}
+	return t.sizes(func(_ context.Context, read *plan.TableRead) (meta.Slice, bool, error) { return v.slice(read) })
+}
+
+// PastSizes is Sizes for the tables of an earlier snapshot.
+func (t *Txn) PastSizes(snapshot int64) func(context.Context, *plan.TableRead) (int64, error) {
+	kept := &Txn{lake: t.lake, snapshot: t.snapshot}
+	return t.sizes(func(ctx context.Context, read *plan.TableRead) (meta.Slice, bool, error) {
+		if read.Table.Temporary() {
+			return meta.Slice{}, false, nil
+		}
+		return kept.pastSlice(ctx, &plan.PastRead{TableRead: *read, Snapshot: snapshot})
+	})
+}
+
+func (t *Txn) sizes(find func(context.Context, *plan.TableRead) (meta.Slice, bool, error)) func(context.Context, *plan.TableRead) (int64, error) {
 	return func(ctx context.Context, read *plan.TableRead) (int64, error) {
-		slice, hasRows, err := v.slice(read)
+		slice, hasRows, err := find(ctx, read)
 		if err != nil || !hasRows || slice.Version == nil || slice.Reshaped() {
 			return 0, err
 		}

@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"cmp"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
@@ -16,7 +18,7 @@ type scoper func(table *catalog.Relation, write bool) (catalog.Scope, error)
 // plan checks a bound statement's privileges, and prints it with a scoped read in the place of each table.
 func (r *Rewriter) plan(statement *bound.Statement, scope scoper) (*plan.Statement, error) {
 	for _, need := range statement.Needs {
-		if err := r.Env.Access.Require(need.Role, need.Relation, need.Privileges); err != nil {
+		if err := cmp.Or(need.Access, r.Env.Access).Require(need.Role, need.Relation, need.Privileges); err != nil {
 			return nil, err
 		}
 	}
@@ -66,6 +68,10 @@ func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 		if table.Relation.Kind == catalog.KindSequence {
 			return scans.add(r.Env, table, positions, filters)
 		}
+		scopeOf := scopeOf
+		if table.Access != nil {
+			scopeOf = table.Access.Scope
+		}
 		scope, err := scopeOf(table.Relation, table.Written)
 		switch {
 		case err != nil:
@@ -77,10 +83,14 @@ func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 			return scans.add(r.Env, table, positions, filters)
 		}
 		read := &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}
-		if table.Past != 0 && !table.Written { // a session in the past refuses the write
-			return &plan.PastRead{TableRead: *read, Snapshot: table.Past}, nil
+		past := plan.PastRead{TableRead: *read, Snapshot: table.Past}
+		switch {
+		case table.Past == 0 || table.Written: // a session in the past refuses the write
+			return read, nil
+		case table.ChangesFrom != nil:
+			return &plan.ChangeRead{PastRead: past, From: *table.ChangesFrom}, nil
 		}
-		return read, nil
+		return &past, nil
 	}
 }
 

@@ -14,7 +14,9 @@ import (
 // It checks the caller's rights. One that a rollback does not undo calls s.txn.requireAlone.
 type procedure func(s *Session, ctx context.Context, args []types.Value) error
 
-var procedures = map[string]procedure{}
+var procedures = map[string]procedure{
+	"lake_restore": (*Session).restore,
+}
 
 // call is CALL.
 func (s *Session) call(tree *pg.Node) *command {

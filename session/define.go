@@ -186,5 +186,5 @@ func (s *Session) runCommand(ctx context.Context, p *portal) (string, error) {
 }
 
 func (s *Session) overtaken() bool {
-	return s.view != nil && s.view.Snapshot != s.txn.lake.Snapshot() && s.view.Access.Catalog != s.txn.lake.Catalog()
+	return s.view != nil && !s.view.AsOf && s.view.Snapshot != s.txn.lake.Snapshot() && s.view.Access.Catalog != s.txn.lake.Catalog()
 }

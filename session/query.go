@@ -119,8 +119,12 @@ func lastingWrite(verb string, planned *plan.Statement) string {
 
 // requireWritable refuses the named statement in a read-only transaction. It lets "" pass.
 func (s *Session) requireWritable(name string) error {
-	if name != "" && s.settings.mode(readOnlySetting) == "on" {
+	switch {
+	case name == "":
+	case s.settings.mode(readOnlySetting) == "on":
 		return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s in a read-only transaction", name)
+	case s.inThePast():
+		return pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute %s while the session reads the past", name).WithHint("Use RESET %s.", asOfSetting)
 	}
 	return nil
 }

@@ -43,6 +43,11 @@ func (s *Session) setOne(ctx context.Context, statement *pg.VariableSetStmt) err
 			return err
 		}
 	}
+	if lowerASCII(c.name) == asOfSetting {
+		if c.text, err = s.pinPoint(ctx, c.text); err != nil {
+			return err
+		}
+	}
 	return s.settings.set(c)
 }
 

@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -78,6 +77,7 @@ var settingTable = []definition{
 	{name: "IntervalStyle", initial: "postgres", parse: oneOf("postgres", "postgres_verbose", "sql_standard", "iso_8601"), flags: reported, about: "The text format of intervals."},
 	{name: superuserSetting, initial: "off", flags: reported, about: "Whether the current role was a superuser when the session took it."},
 	{name: "jit", initial: "off", parse: boolean, about: "No effect: queries are never compiled."},
+	{name: asOfSetting, parse: pointInHistory, about: "The snapshot, or the time, at which the session reads the lake."},
 	{name: messageSetting, parse: commitMessage, about: "What the lake's history says of the transaction."},
 	{name: "lakegate.result_cache", initial: "on", parse: boolean, about: "Whether a stored result may answer a query."},
 	{name: tenant.TenantSetting, parse: anyText, about: "The tenant whose rows the session sees."},
@@ -149,10 +149,7 @@ var postgresSettings = sync.OnceValue(func() (byKey map[string]map[string]any) {
 	return byKey
 })
 
-// plannedSettings are lakegate's own names that have no meaning in this version.
-var plannedSettings = []string{"lakegate.as_of"}
-
 // isUnsupportedSetting tells a real setting that settingTable lacks from a mistyped name.
 func isUnsupportedSetting(key string) bool {
-	return slices.Contains(plannedSettings, key) || postgresSettings()[key] != nil
+	return postgresSettings()[key] != nil
 }

@@ -125,7 +125,7 @@ func findChangeable(name string) (*definition, error) {
 		return nil, pgerr.New(pgerr.CantChangeRuntimeParam, `parameter "%s" cannot be changed`, d.name)
 	case d != nil:
 		return d, nil
-	case !strings.Contains(key, "."), slices.Contains(plannedSettings, key):
+	case !strings.Contains(key, "."):
 		return nil, errUnknownSetting(name)
 	case strings.HasPrefix(key, reservedPrefix):
 		return nil, errSettingName(name).WithDetail(`"lakegate" is a reserved prefix.`)

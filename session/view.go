@@ -46,7 +46,11 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.view = s.newView(access)
+	if !s.inThePast() {
+		s.view = s.newView(access)
+	} else if s.view, err = s.pastView(ctx, access); err != nil {
+		return nil, err
+	}
 	s.txn.lake.Configure(s.lakeSettings(s.view))
 	return s.view, nil
 }
@@ -72,7 +76,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		Access:         access,
 		Style:          style,
 		Settings:       statementSettings{settings: s.settings},
-		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on"},
+		Sequences:      statementSequences{s.sequences, s.config.Lake, s.settings.mode(readOnlySetting) == "on" || s.inThePast()},
 		Backend:        backend{s},
 		Database:       s.config.Database,
 		Size:           s.txn.lake.Sizes(),

@@ -31,6 +31,9 @@ type Access struct {
 	Tenant string
 	// SearchPath is the parsed setting, which may hold "$user".
 	SearchPath []string
+
+	// today is set if Catalog is an earlier one.
+	today *Access
 }
 
 // Of returns the tenant that a role is, or "" for any other role and for nil.

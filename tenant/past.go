@@ -1,10 +1,17 @@
 package tenant
 
-import "github.com/lakegate/lakegate/catalog"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+)
 
 // Past returns the session's access to an earlier catalog. The definitions are those of then, and the
 // roles, owners, grants and tenant columns are today's. What has been dropped since is there for an admin alone.
 func (a *Access) Past(then *catalog.Catalog) *Access {
+	a = a.Today()
 	var objects []catalog.Object
 	for _, role := range a.Catalog.Roles() {
 		objects = append(objects, role)
@@ -26,6 +33,7 @@ func (a *Access) Past(then *catalog.Catalog) *Access {
 		}
 	}
 	past := *a
+	past.today = a
 	past.Catalog = catalog.New(objects...).Mended().With(a.Catalog.Temporaries()...)
 	return &past
 }
@@ -49,4 +57,52 @@ func (a *Access) pastRelation(old *catalog.Relation) *catalog.Relation {
 		return nil
 	}
 	return &relation
+}
+
+// Today returns the access from which Past made this one, or else this one.
+func (a *Access) Today() *Access { return cmp.Or(a.today, a) }
+
+// Recall returns what the session may know of the lake's transactions, with today's names for their tables.
+// Of one that is not its own it learns only when it changed what the session can read.
+func (a *Access) Recall(all []plan.Transaction) (known []plan.Transaction) {
+	for _, txn := range all {
+		var tables []plan.Touch
+		for _, touch := range txn.Tables {
+			table := cmp.Or(a.Catalog.Relation(touch.Table), a.Catalog.Heirs()[touch.Table])
+			if !a.IsAdmin() && !a.notices(txn, touch, table) {
+				continue
+			}
+			if table != nil {
+				touch.Name = a.Catalog.FullName(table)
+			}
+			tables = append(tables, touch)
+		}
+		if txn.Tables = tables; len(tables) == 0 && !a.IsAdmin() {
+			continue
+		}
+		own := a.SeesAll() || txn.Tenant == a.Acting() && (txn.Tenant != "" || txn.Role == a.Login.Name)
+		if !own {
+			txn.Tenant, txn.Message = "", ""
+		}
+		if !a.SeesAll() && (!own || a.FindRole(txn.Role) == nil) {
+			txn.Role = ""
+		}
+		known = append(known, txn)
+	}
+	return known
+}
+
+// notices reports whether a transaction changed a table in a way that the session can read.
+func (a *Access) notices(txn plan.Transaction, touch plan.Touch, table *catalog.Relation) bool {
+	if table == nil || a.Require(a.Role.OID, table, catalog.Select) != nil || a.RequireOnSchema(a.Catalog.Schema(table.Schema), catalog.Usage) != nil {
+		return false
+	}
+	scope, err := a.Scope(table, false)
+	switch {
+	case err != nil, txn.Tenant != "" && txn.Tenant != a.Acting() && !a.SeesAll():
+		return false
+	case scope.All, txn.Tenant != "":
+		return true
+	}
+	return touch.Defined || slices.Contains(touch.Tenants, scope.Tenant)
 }

@@ -14,6 +14,13 @@ type PastRead struct {
 	Snapshot int64
 }
 
+// ChangeRead reads the changes that the snapshots from From to Snapshot made to a table's rows. Two columns follow the
+// table's own: the snapshot, and the kind of change as DuckLake names it.
+type ChangeRead struct {
+	PastRead
+	From int64
+}
+
 func (*PastRead) read() {}
 
 // History tells of the snapshots up to the one that a statement reads. It checks no rights.
@@ -27,6 +34,14 @@ type History interface {
 	Lifetime(ctx context.Context, snapshot int64, table catalog.OID) (first, last int64, err error)
 	// Transactions lists those that changed rows or definitions, oldest first.
 	Transactions(ctx context.Context) ([]Transaction, error)
+}
+
+// SnapshotOf returns a snapshot's id as it is, and finds the snapshot of a time.
+func SnapshotOf(ctx context.Context, history History, point types.Value) (int64, error) {
+	if at, isTime := point.(types.Instant); isTime {
+		return history.SnapshotAt(ctx, at)
+	}
+	return point.(int64), nil
 }
 
 // Transaction is what a commit records of one of its transactions.

@@ -20,7 +20,7 @@ type Query struct {
 	Rows [][]types.Value
 }
 
-// Read is a *TableRead, *PastRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
+// Read is a *TableRead, *PastRead, *ChangeRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
 // is a FROM item with no alias, in which column i is named ColumnName(i).
 type Read interface{ read() }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -74,7 +75,7 @@ var effects = map[string]effect{
 }
 
 func (db *DB) commitsFrom(ctx context.Context, first int64) ([]commit, error) {
-	rows, err := db.query(ctx, "changes.sql", args{"first": first})
+	rows, err := db.query(ctx, "changes.sql", args{"first": first, "last": math.MaxInt64})
 	commits := make([]commit, len(rows))
 	for i, row := range rows {
 		c := &commits[i]

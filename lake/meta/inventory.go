@@ -36,6 +36,7 @@ type lakeColumn struct {
 	kind     string
 	children []*lakeColumn
 	notNull  bool
+	initial  string // the value in the rows that are older than the column, as a quoted string
 	fallback string // the default, in Postgres's SQL
 }
 
@@ -130,6 +131,9 @@ func addColumns(tables map[int64]*lakeTable, rows [][]types.Value, snapshot int6
 			c.fallback = value
 		} else if row[8] != nil && value != "NULL" {
 			c.fallback = ducksql.String(value)
+		}
+		if row[10] != nil && text(row[10]) != "NULL" {
+			c.initial = ducksql.String(text(row[10]))
 		}
 		if row[6] == nil {
 			table.columns = append(table.columns, c)

@@ -166,7 +166,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 	table := &Table{ID: stored.id, Schema: stored.schema.name, Name: relation.Name, Dir: stored.dir, Tenant: -1, Partition: stored.partition}
 	for i, c := range stored.columns {
 		kept := Column{ID: c.id, Name: nameAt(c.names, m.snapshot), Stored: c.stored(m.snapshot), NotNull: c.notNull}
-		served := catalog.Column{Number: declared.LastColumn + int16(c.id)}
+		served := catalog.Column{Number: declared.LastColumn + int16(c.id), Missing: c.initial}
 		scopes := declared.TenantColumn == "" && !declared.Shared && catalog.SameName(kept.Name, m.tenantColumn)
 		if then := nameAt(c.names, r.version); then != "" && declared.ColumnIndex(then) >= 0 {
 			served, scopes = declared.Columns[declared.ColumnIndex(then)], then == declared.TenantColumn

@@ -34,12 +34,22 @@ func (s Slice) Scan() string {
 // Insertions is Scan for the rows that some commits added or updated. Other snapshots
 // between theirs are left out, since a compaction's show all the rows that it moved.
 func (s Slice) Insertions(commits []Commit) string {
+	return s.InsertionsUpTo(commits, commits[len(commits)-1].Snapshot)
+}
+
+// InsertionsUpTo is Insertions for a table that has its name and columns at the snapshot last.
+func (s Slice) InsertionsUpTo(commits []Commit, last int64) string {
 	ids := make([]string, len(commits))
 	for i, commit := range commits {
 		ids[i] = strconv.FormatInt(commit.Snapshot, 10)
 	}
-	return fmt.Sprintf("FROM ducklake_table_insertions('%s', %s, %s, %s, %s) AS %s WHERE %s AND list_contains([%s], %[6]s.snapshot_id)",
-		Lake, ducksql.String(s.Table.Schema), ducksql.String(s.Table.Name), ids[0], ids[len(ids)-1], Alias, s.Condition(), strings.Join(ids, ", "))
+	return fmt.Sprintf("%s AND %s.snapshot_id IN (SELECT unnest([%s]))", s.Inserted(commits[0].Snapshot, last), Alias, strings.Join(ids, ", "))
+}
+
+// Inserted is Scan for the rows that were stored between two snapshots, by compaction too.
+func (s Slice) Inserted(first, last int64) string {
+	return fmt.Sprintf("FROM ducklake_table_insertions('%s', %s, %s, %d, %d) AS %s WHERE %s",
+		Lake, ducksql.String(s.Table.Schema), ducksql.String(s.Table.Name), first, last, Alias, s.Condition())
 }
 
 // Condition holds for the slice's rows.

@@ -24,17 +24,16 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 		return relation, it
 	}
 	calls := b.calls(entry)
+	if relation, it := b.history(entry, calls); it != nil {
+		return relation, it
+	}
 	name, _ := b.columnName(calls[0])
 	if call := calls[0].GetFuncCall(); call != nil && slices.Contains(fileReaders, b.builtinName(call.Funcname, call.Location)) {
 		if len(calls) > 1 || entry.Ordinality {
 			refuse(call.Location, "%s with ORDINALITY or in ROWS FROM", name)
 		}
 		file := b.file(name, call)
-		fields := b.fieldsOf(file.Columns)
-		for i := range fields {
-			fields[i].loose = true
-		}
-		return file, &item{name: name, fields: fields}
+		return file, &item{name: name, fields: b.looseFields(file.Columns)}
 	}
 
 	functions := &bound.Functions{}

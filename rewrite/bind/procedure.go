@@ -17,7 +17,9 @@ import (
 type signatures [][]types.OID
 
 // procedures are those that CALL runs. Package session has their bodies.
-var procedures = map[string]signatures{}
+var procedures = map[string]signatures{
+	"lake_restore": {{types.Text, types.Int8}, {types.Text, types.TimestampTZ}, {types.Text.Array(), types.Int8}, {types.Text.Array(), types.TimestampTZ}},
+}
 
 // call binds a CALL as a query of one row: the procedure's name, and then its arguments.
 func (b *Binder) call(statement *pg.CallStmt) *bound.Select {

@@ -106,10 +106,7 @@ func (b *Binder) relationFields(relation *catalog.Relation, columns []*bound.Col
 	for i, column := range relation.Columns {
 		columns[i].Name, columns[i].Origin = column.Name, bound.Origin{Relation: relation.OID, Number: column.Number}
 	}
-	fields := b.fieldsOf(columns[:len(relation.Columns)])
-	for i := range fields {
-		fields[i].loose = true
-	}
+	fields := b.looseFields(columns[:len(relation.Columns)])
 	switch {
 	case b.view != nil && b.view.View.Columns[relation.OID] != nil:
 		return mapped(b.view.View.Columns[relation.OID], func(known catalog.ViewColumn) field {
@@ -121,6 +118,15 @@ func (b *Binder) relationFields(relation *catalog.Relation, columns []*bound.Col
 		})
 	case b.view == nil && b.defining != nil && relation.Kind != catalog.KindSystem:
 		b.recordUses(relation, fields)
+	}
+	return fields
+}
+
+// looseFields is fieldsOf for columns whose names also match without case.
+func (b *Binder) looseFields(columns []*bound.Column) []field {
+	fields := b.fieldsOf(columns)
+	for i := range fields {
+		fields[i].loose = true
 	}
 	return fields
 }

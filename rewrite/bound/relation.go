@@ -4,6 +4,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 // Column is one column of one relation in a statement. References point at it, so no name can be mistaken.
@@ -48,6 +49,10 @@ type Table struct {
 	RowID    *Column
 	// Past, unless it is 0, is the snapshot to read, whose form of the table Relation is.
 	Past int64
+	// ChangesFrom, if set, asks for the changes from that snapshot up to Past. Columns then ends with those of a plan.ChangeRead.
+	ChangesFrom *int64
+	// Access, if set, has the rights that hold for Relation, in place of the session's.
+	Access *tenant.Access
 	// Written says that the statement changes or locks the rows.
 	Written    bool
 	SkipLocked bool

@@ -3,6 +3,7 @@ package bound
 import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 // Statement mirrors plan.Statement.
@@ -32,4 +33,6 @@ type Need struct {
 	Role       catalog.OID
 	Relation   *catalog.Relation
 	Privileges catalog.Privilege
+	// Access is as in Table.
+	Access *tenant.Access
 }

@@ -161,14 +161,18 @@ func (d *describer) table(table *bound.Table) *Node {
 	n := newNode("Catalog Scan", unknownRows)
 	if table.Relation.Kind == catalog.KindTable {
 		var outlook plan.Outlook
-		scope, err := d.env.Access.Scope(table.Relation, table.Written)
-		if err == nil {
+		scope, err := cmp.Or(table.Access, d.env.Access).Scope(table.Relation, table.Written)
+		if err == nil && table.Past == 0 {
 			outlook, err = d.outlook(&plan.TableRead{Table: table.Relation, Scope: scope})
 		}
 		d.err = cmp.Or(d.err, err)
 		switch n = newNode("Lake Scan", float64(cmp.Or(outlook.Rows, unknownRows))); {
 		case table.Relation.Temporary():
 			n.Type = "Temporary Table Scan"
+		case table.ChangesFrom != nil:
+			n.Type, n.Details = "Change Scan", []Property{{"Snapshots", fmt.Sprint(*table.ChangesFrom, " to ", table.Past)}}
+		case table.Past != 0:
+			n.Details = []Property{{"Snapshot", fmt.Sprint(table.Past)}}
 		case outlook.LocalCopy:
 			n.Type = "Local Copy Scan"
 		}

@@ -119,6 +119,15 @@ func dotted(schemaName, name string) string {
 	return schemaName + "." + name
 }
 
+// RelationSpelled is FindRelation for a name in the form that regclass takes.
+func RelationSpelled(access *tenant.Access, text string) (*catalog.Relation, error) {
+	schemaName, name, err := qualified(text)
+	if err != nil {
+		return nil, err
+	}
+	return FindRelation(access, schemaName, name)
+}
+
 func (v *viewer) relationNamed(text string) (*catalog.Relation, error) {
 	schemaName, name, err := qualified(text)
 	if err != nil {

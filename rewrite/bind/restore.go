@@ -1,0 +1,117 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+)
+
+// Restoration is a table whose rows are to be made what they were.
+type Restoration struct {
+	// From has the rows, and Into is today's table, or nil if there is none.
+	From Form
+	Into *catalog.Relation
+	// Last is the last form of a table that has been dropped.
+	Last Form
+}
+
+// Restorations resolves the arguments of lake_restore.
+func (b *Binder) Restorations(names []string, point types.Value) (all []Restoration, err error) {
+	defer recovered(&err)
+	snapshot := b.snapshotOf(point)
+	for _, name := range names {
+		r := Restoration{From: b.requireForm(name, snapshot), Into: b.tableNamed(b.Env.Access, name)}
+		if r.Into == nil {
+			r.Into = b.Env.Access.Catalog.Incarnation(r.From.Table)
+		}
+		switch {
+		case r.From.Table.Materialized() || r.Into != nil && r.Into.Materialized():
+			fail(nowhere, pgerr.WrongObjectType, `cannot change materialized view "%s"`, r.From.Table.Name)
+		case slices.ContainsFunc(all, func(other Restoration) bool { return other.From.Table.OID == r.From.Table.OID }):
+			fail(nowhere, pgerr.DuplicateTable, `table "%s" is named more than once`, r.From.Table.Name)
+		case r.Into == nil:
+			r.Last = b.lastForm(r.From, b.Env.Snapshot)
+		}
+		all = append(all, r)
+	}
+	return all, nil
+}
+
+// Restore binds the writes of restorations whose tables exist.
+func (b *Binder) Restore(all []Restoration) (_ *bound.Statement, err error) {
+	defer recovered(&err)
+	defer b.enter()()
+	for _, r := range all {
+		b.restore(r.From, r.Into)
+	}
+	return &b.statement, nil
+}
+
+// restore is a MERGE on rowid that leaves alone the rows that have not changed. A column
+// that was added since keeps its value, or in a row that comes back takes its default.
+func (b *Binder) restore(from Form, into *catalog.Relation) {
+	b.need(into, catalog.Select|catalog.Insert|catalog.Update|catalog.Delete)
+	c, past := b.newChange(into), b.pastTable(from)
+	sameTable := b.Env.Access.Catalog.Incarnation(from.Table) == into
+
+	source, values := rows{from: past}, make([]*bound.Expr, len(into.Columns))
+	for i := range into.Columns {
+		column := &into.Columns[i]
+		position := from.Table.ColumnIndex(column.Name)
+		if sameTable {
+			position = from.Table.Position(column.Number)
+		}
+		if position >= 0 && !column.Generated {
+			values[i] = b.carry(b.checkedLabel(ref(past.Columns[position])), column)
+		}
+	}
+	// The rowids of another table in the lake pair no rows.
+	id := ref(past.RowID)
+	if from.Table.OID != into.OID {
+		id = b.operator("-", nowhere, bigint(-1), id)
+	}
+	marker := b.output("", id)
+	source.addLayer([]bound.Output{marker})
+	c.rows.from = &bound.Join{Kind: bound.FullJoin, Left: source.from, Right: c.table, On: b.operator("=", nowhere, ref(marker.Column), ref(c.table.RowID))}
+	// An outside writer can leave two rows with one id.
+	c.plan.Repeats, c.plan.RepeatError = true, pgerr.New(pgerr.CardinalityViolation, `table "%s" has rows that share a rowid`, into.Name)
+
+	inserted, differs := slices.Clone(values), constant(false, types.Bool)
+	var differences []*bound.Expr
+	for i, value := range values {
+		if column := &into.Columns[i]; value == nil {
+			inserted[i] = b.missingOf(column, b.defaultOf(column))
+		} else {
+			differences = append(differences, not(node(bound.Same, boolType, b.exactly(value), b.exactly(c.old(i)))))
+		}
+	}
+	c.branches = []branch{
+		{condition: isNull(ref(c.table.RowID)), action: plan.Insert, values: inserted},
+		{condition: isNull(ref(marker.Column)), action: plan.Delete},
+		{condition: or(append(differences, differs)...), action: plan.Update, values: values},
+	}
+	c.finish(nil)
+}
+
+// checkedLabel makes text of an enum's value, so that it is checked against today's labels.
+func (b *Binder) checkedLabel(value *bound.Expr) *bound.Expr {
+	switch oid := value.Type.OID; {
+	case oid.IsEnum():
+		return b.coerce(value, types.Text)
+	case oid.Elem().IsEnum():
+		return b.coerce(value, types.Text.Array())
+	}
+	return value
+}
+
+// exactly gives values that are the same only if they read the same, as '1 day' and '24 hours' do not.
+func (b *Binder) exactly(value *bound.Expr) *bound.Expr {
+	if oid := value.Type.OID; oid == types.Interval || oid.Elem() == types.Interval {
+		return b.coerce(value, types.Text)
+	}
+	return value
+}
