@@ -71,7 +71,7 @@ func binaryEncoder(v *vector.Vector, t types.Type) encodeFunc {
 		if t.OID == types.JSONB {
 			return func(dst []byte, row int) []byte { return append(append(dst, types.JSONBVersion), v.Bytes(row)...) }
 		}
-		if t.OID != types.Char {
+		if t.OID != types.Char && !t.OID.HeldAsText() {
 			return paddedBytes(v, t)
 		}
 	case vector.Date:

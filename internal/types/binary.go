@@ -87,6 +87,12 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		fallthrough
 	case Text, Varchar, BPChar, Name, Unknown, JSON, ACLItem, NodeTree:
 		return r.text(t)
+	case Inet, CIDR, TimeTZ, JSONPath:
+		text, err := codecs[t.OID].readBinary(r)
+		if err != nil {
+			return nil, err
+		}
+		return Fit(t, text, false)
 	case Bytea:
 		return append([]byte{}, r.take(len(r.data))...), nil
 	case UUID:
@@ -168,6 +174,8 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 			return append(dst, charByte(v))
 		case JSONB:
 			dst = append(dst, JSONBVersion)
+		case Inet, CIDR, TimeTZ, JSONPath:
+			return codecs[t.OID].appendBinary(dst, v)
 		}
 		return appendString(dst, t, v)
 	case encodedText:

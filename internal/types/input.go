@@ -65,6 +65,8 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		return boxed(text, checkJSON(text))
 	case JSONB:
 		return boxed(NormalJSONB(text))
+	case Inet, CIDR, TimeTZ, JSONPath:
+		return boxed(codecs[t.OID].normal(t, text, style))
 	case TID:
 		return boxed(parseTID(text))
 	case ObjectID:
@@ -102,6 +104,9 @@ func Fit(t Type, v Value, explicit bool) (Value, error) {
 	case Decimal:
 		return boxed(FitDecimal(t, v))
 	case string:
+		if t.OID == TimeTZ && t.Mod >= 0 {
+			return parse(t, v, nil)
+		}
 		return boxed(fitString(t, v, explicit))
 	case Clock:
 		return Clock(roundMicros(int64(v), t.Mod)), nil

@@ -143,15 +143,29 @@ func (p *jsonParser) number() (string, error) {
 	if !p.build || !strings.ContainsAny(p.token, "eE") && !strings.HasPrefix(p.token, "-0") {
 		return p.token, nil
 	}
-	n, err := parseNumeral(p.token)
+	text, err := JSONNumberOf(p.token)
+	if p.growth += max(len(text)-len(p.token), 0); p.growth > maxJSONGrowth {
+		return "", pgerr.New(pgerr.ProgramLimitExceeded, "the numbers in a JSON value have too many digits")
+	}
+	return text, err
+}
+
+// NegateJSONNumber changes the sign of a number in jsonb's form.
+func NegateJSONNumber(number string) string {
+	if magnitude, negative := strings.CutPrefix(number, "-"); negative || strings.Trim(number, "0.") == "" {
+		return magnitude
+	}
+	return "-" + number
+}
+
+// JSONNumberOf reads a numeric of any size, and gives it in jsonb's form.
+func JSONNumberOf(number string) (string, error) {
+	n, err := parseNumeral(number)
 	if n.digits == "" {
 		n.negative, n.scale = false, max(n.scale, 0)
 	}
 	if err != nil || n.scale > numericMaxScale || len(n.digits)-n.scale > maxJSONWholeDigits {
 		return "", pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format")
-	}
-	if p.growth += max(-n.scale, n.scale-len(p.token), 0); p.growth > maxJSONGrowth {
-		return "", pgerr.New(pgerr.ProgramLimitExceeded, "the numbers in a JSON value have too many digits")
 	}
 	text := strings.Repeat("0", max(n.scale+1-len(n.digits), 0)) + n.digits + strings.Repeat("0", max(-n.scale, 0))
 	if point := len(text) - n.scale; n.scale > 0 {

@@ -51,7 +51,7 @@ func Declare(oid OID, modifiers []int32) (Type, error) {
 		mod, err = lengthMod("char", modifiers)
 	case Varchar:
 		mod, err = lengthMod("varchar", modifiers)
-	case Time, Timestamp, TimestampTZ:
+	case Time, TimeTZ, Timestamp, TimestampTZ:
 		mod, err = precisionMod(base, modifiers)
 	case Interval:
 		mod, err = intervalMod(modifiers)
@@ -184,7 +184,7 @@ func (t Type) String() string {
 		if t.Length() > 0 {
 			return fmt.Sprintf("%s(%d)", name, t.Length())
 		}
-	case Time, Timestamp, TimestampTZ:
+	case Time, TimeTZ, Timestamp, TimestampTZ:
 		return strings.Replace(name, " ", fmt.Sprintf("(%d) ", t.Mod), 1)
 	case Interval:
 		fields, precision := t.intervalFields()

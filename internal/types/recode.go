@@ -22,7 +22,7 @@ type encodedText []byte
 func recode(t Type, v Value, style *Style) (_ Value, err error) {
 	switch v := v.(type) {
 	case string:
-		if t.OID == Char {
+		if t.OID == Char || t.OID.HeldAsText() && t.OID != JSONPath {
 			return v, nil
 		}
 		text, err := style.Charset().Encode(AppendBinary(nil, t, v), 0)

@@ -21,9 +21,11 @@ const (
 	OIDVector    OID = 30
 	JSON         OID = 114
 	NodeTree     OID = 194 // held as the text that pg_get_expr returns
+	CIDR         OID = 650
 	Float4       OID = 700
 	Float8       OID = 701
 	Unknown      OID = 705
+	Inet         OID = 869
 	ACLItem      OID = 1033
 	BPChar       OID = 1042
 	Varchar      OID = 1043
@@ -32,6 +34,7 @@ const (
 	Timestamp    OID = 1114
 	TimestampTZ  OID = 1184
 	Interval     OID = 1186
+	TimeTZ       OID = 1266
 	Numeric      OID = 1700
 	RegProcedure OID = 2202
 	RegClass     OID = 2205
@@ -39,6 +42,7 @@ const (
 	Void         OID = 2278
 	UUID         OID = 2950
 	JSONB        OID = 3802
+	JSONPath     OID = 4072
 	RegNamespace OID = 4089
 	RegRole      OID = 4096
 )

@@ -11,6 +11,7 @@ package types
 //	an enum                                string, its label
 //	char(n)                                string without trailing spaces; output pads it
 //	json, jsonb                            string; jsonb in Postgres's normal form
+//	inet, cidr, timetz, jsonpath           string, as it prints
 //	bytea                                  []byte
 //	date, time                             Days, Clock
 //	timestamp, timestamptz                 Micros, Instant

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -58,8 +59,9 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 			fail(e.Location, pgerr.FeatureNotSupported, `row expansion via "*" is not supported here`)
 		case indices == nil:
 			e = fieldNamed(e, step.GetString_().GetSval())
-		case e.Type.OID == types.JSONB && !indices.IsSlice:
-			e = b.operator("#>", e.Location, e, b.jsonStep(b.known(b.expr(indices.Uidx))))
+		case e.Type.OID == types.JSONB:
+			b.checkJSONSubscript(indices)
+			e = b.operator("#>", e.Location, e, b.jsonPath(b.known(b.expr(indices.Uidx))))
 		case i > 0 && indirection.Indirection[i-1].GetAIndices() != nil:
 			refuse(e.Location, "an array of more than one dimension")
 		case e.Type.OID == types.Name && !indices.IsSlice:
@@ -75,13 +77,33 @@ func (b *Binder) subscripts(indirection *pg.A_Indirection) *bound.Expr {
 	return e
 }
 
-// jsonStep makes a path of a subscript of jsonb.
-func (b *Binder) jsonStep(e *bound.Expr) *bound.Expr {
-	if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Implicit) && !funcs.CanCast(e.Type.OID, types.Text, funcs.Implicit) {
-		fail(e.Location, pgerr.DatatypeMismatch, "subscript type %s is not supported", e.Type.OID)
+func (b *Binder) checkJSONSubscript(indices *pg.A_Indices) {
+	if !indices.IsSlice {
+		return
 	}
-	e = b.coerce(e, types.Text)
-	return node(bound.Array, e.Type.Array(), e)
+	at := int32(nowhere)
+	if limit := cmp.Or(indices.Uidx, indices.Lidx); limit != nil {
+		at = b.expr(limit).Location
+	}
+	fail(at, pgerr.DatatypeMismatch, "jsonb subscript does not support slices")
+}
+
+// jsonPath makes a path of the subscripts of a jsonb.
+func (b *Binder) jsonPath(steps ...*bound.Expr) *bound.Expr {
+	return node(bound.Array, types.Of(types.Text.Array()), mapped(steps, func(e *bound.Expr) *bound.Expr {
+		if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Implicit) && !funcs.CanCast(e.Type.OID, types.Text, funcs.Implicit) {
+			fail(e.Location, pgerr.DatatypeMismatch, "subscript type %s is not supported", e.Type.OID)
+		}
+		return b.coerce(e, types.Text)
+	})...)
+}
+
+func (b *Binder) subscript(subscript *pg.Node) *bound.Expr {
+	e := b.expr(subscript)
+	if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Assignment) {
+		fail(e.Location, pgerr.DatatypeMismatch, "array subscript must have type integer")
+	}
+	return b.coerce(e, types.Int4)
 }
 
 // nameByte is an element of a name, which is an array of 64 "char" that zeros fill up.
@@ -102,11 +124,7 @@ func (b *Binder) position(array *bound.Expr, subscript *pg.Node, least, absent i
 	if subscript == nil {
 		return bigint(absent)
 	}
-	e := b.expr(subscript)
-	if !funcs.CanCast(e.Type.OID, types.Int4, funcs.Assignment) {
-		fail(e.Location, pgerr.DatatypeMismatch, "array subscript must have type integer")
-	}
-	e = b.coerce(b.coerce(e, types.Int4), types.Int8)
+	e := b.coerce(b.subscript(subscript), types.Int8)
 	if oid := array.Type.OID; oid == types.Int2Vector || oid == types.OIDVector || oid == types.Name { // these count from 0
 		e = b.operator("+", nowhere, e, bigint(1))
 	}

@@ -71,6 +71,9 @@ func (b *Binder) expr(expression *pg.Node) *bound.Expr {
 	case *pg.Node_RowExpr:
 		return b.rowValue(expression)
 	}
+	if e := b.standardJSON(expression); e != nil {
+		return e
+	}
 	refuse(nowhere, "an expression of the kind %s", nodeName(expression))
 	return nil
 }
@@ -229,6 +232,7 @@ func (b *Binder) collate(c *pg.CollateClause) *bound.Expr {
 var (
 	clockTypes = map[string]types.OID{
 		"current_date": types.Date, "current_timestamp": types.TimestampTZ, "localtime": types.Time, "localtimestamp": types.Timestamp,
+		"current_time": types.TimeTZ,
 	}
 	functionSynonyms = map[string]string{"current_role": "current_user", "user": "current_user", "current_catalog": "current_database"}
 )
@@ -247,9 +251,6 @@ func (b *Binder) valueFunction(f *pg.SQLValueFunction) *bound.Expr {
 		}
 		b.readsClock = true
 		return b.cast(constant(b.Env.Style.Now, types.TimestampTZ), t, funcs.Explicit)
-	}
-	if name == "current_time" {
-		refuse(f.Location, "type time with time zone")
 	}
 	if synonym, found := functionSynonyms[name]; found {
 		name = synonym

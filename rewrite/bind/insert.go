@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -47,7 +48,7 @@ func (c *change) newInsertion(names []*pg.Node, override pg.OverridingKind) *ins
 	for _, name := range names {
 		target := name.GetResTarget()
 		position := c.column(target)
-		if slices.Contains(in.positions, position) {
+		if earlier := slices.Index(in.positions, position); earlier >= 0 && (target.Indirection == nil || in.name(earlier).Indirection == nil) {
 			fail(target.Location, pgerr.DuplicateColumn, `column "%s" specified more than once`, target.Name)
 		}
 		in.positions = append(in.positions, position)
@@ -60,14 +61,19 @@ func (c *change) newInsertion(names []*pg.Node, override pg.OverridingKind) *ins
 	return in
 }
 
+// name gives the ith target, or nil if the statement names none.
+func (in *insertion) name(i int) *pg.ResTarget {
+	if len(in.names) == 0 {
+		return nil
+	}
+	return in.names[i].GetResTarget()
+}
+
 // column finds the column that an INSERT or a SET names.
 func (c *change) column(target *pg.ResTarget) int {
 	position := c.relation.ColumnIndex(target.Name)
 	if position < 0 {
 		fail(target.Location, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, target.Name, c.relation.Name)
-	}
-	if len(target.Indirection) > 0 {
-		refuse(target.Location, "assignment to a part of a column")
 	}
 	return position
 }
@@ -84,7 +90,7 @@ func (in *insertion) checkCount(values []*bound.Expr) {
 // convert prepares the value that is given for the ith column.
 func (in *insertion) convert(i int, e *bound.Expr) *bound.Expr {
 	column := &in.relation.Columns[in.positions[i]]
-	e = in.assign(e, column, "expression")
+	e = in.part(e, column, in.name(i))
 	refused := pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, column.Name)
 	switch {
 	case column.Generated:
@@ -108,6 +114,7 @@ func (in *insertion) valuesRow(list []*pg.Node) []*bound.Expr {
 	in.checkCount(row)
 	for i, e := range row {
 		if list[i].GetSetToDefault() != nil {
+			refuseDefaultPart(in.name(i))
 			row[i] = in.omitted(in.positions[i])
 		} else {
 			row[i] = in.convert(i, e)
@@ -156,7 +163,8 @@ func (in *insertion) fill(given []*bound.Expr) []*bound.Expr {
 	for i, e := range given {
 		position := in.positions[i]
 		if in.relation.Columns[position].Identity == "" || in.override != pg.OverridingKind_OVERRIDING_USER_VALUE {
-			row[position] = in.orTenant(position, e)
+			whole := cmp.Or(row[position], null(in.relation.Columns[position].Type))
+			row[position] = in.orTenant(position, in.withPart(whole, e, in.name(i)))
 		}
 	}
 	for position, e := range row {

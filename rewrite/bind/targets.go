@@ -108,6 +108,9 @@ func (b *Binder) columnName(expression *pg.Node) (name string, sure bool) {
 	case *pg.Node_SqlvalueFunction:
 		return valueFunctionName(n.SqlvalueFunction), true
 	}
+	if name := standardJSONName(expression); name != "" {
+		return name, true
+	}
 	return "?column?", false
 }
 

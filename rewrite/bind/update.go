@@ -40,18 +40,26 @@ func (c *change) find(from []*pg.Node, where *pg.Node) []*item {
 func (c *change) assignments(list []*pg.Node) []*bound.Expr {
 	defer c.in(clause{name: "UPDATE"})()
 	values := make([]*bound.Expr, len(c.relation.Columns))
+	inParts := make([]bool, len(values))
 	for _, entry := range list {
 		target := entry.GetResTarget()
 		value := c.assigned(target.Val)
 		position := c.column(target)
 		column := &c.relation.Columns[position]
 		switch {
-		case values[position] != nil:
+		case values[position] != nil && (!inParts[position] || target.Indirection == nil):
 			fail(nowhere, pgerr.SyntaxError, `multiple assignments to same column "%s"`, column.Name)
 		case value == nil:
+			refuseDefaultPart(target)
 			values[position] = c.omitted(position)
 		case column.Generated || column.Identity == catalog.IdentityAlways:
 			fail(nowhere, pgerr.GeneratedAlways, `column "%s" can only be updated to DEFAULT`, column.Name)
+		case target.Indirection != nil:
+			if !inParts[position] {
+				// As in Postgres, this takes no privilege to read the column.
+				values[position], inParts[position] = c.tableFields(c.table)[position].value(), true
+			}
+			values[position] = c.withPart(values[position], c.part(value, column, target), target)
 		default:
 			values[position] = c.orTenant(position, c.assign(value, column, "expression"))
 		}

@@ -54,6 +54,11 @@ func convertBase(v types.Value, from types.Type, to types.OID, style *types.Styl
 		return v, nil
 	case isString(to) && from.OID == types.Bool && listed:
 		return strconv.FormatBool(v.(bool)), nil
+	case isNetwork(from.OID) && listed:
+		network, err := types.ParseNetwork(from.OID, v.(string))
+		return spellNetwork(network, to), err
+	case listed && (from.OID == types.TimeTZ || to == types.TimeTZ):
+		return convertZonedClock(v, style)
 	case from.OID == types.BPChar && listed:
 		return types.Parse(types.Of(to), v.(string), style)
 	case !listed, isString(to), isString(from.OID), to == types.JSON, to == types.JSONB:

@@ -325,6 +325,11 @@ func extract(s *Site, unit string, v types.Value) (_ types.Value, err error) {
 			return nil, err
 		}
 	}
+	if _, isZoned := v.(string); isZoned {
+		if v, err = zonedClockOf(v); err != nil {
+			return nil, err
+		}
+	}
 	field, err := datetime.Extract(unit, v, s.Env.Style.Zone)
 	switch {
 	case field == nil:

@@ -1,6 +1,7 @@
 package funcs
 
 import (
+	"reflect"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -8,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs/jsonop"
+	"github.com/lakegate/lakegate/rewrite/funcs/jsonpath"
 	"github.com/lakegate/lakegate/rewrite/funcs/pattern"
 	"github.com/lakegate/lakegate/rewrite/funcs/picture"
 	"github.com/lakegate/lakegate/rewrite/funcs/text"
@@ -34,7 +36,7 @@ func fuzzPairs(f *testing.F, seeds [][2]string, target func(t *testing.T, a, b s
 }
 
 func FuzzPatterns(f *testing.F) {
-	seeds := [][2]string{{"héllo", `(l+)(?:o|\d{1,2})$`}, {"a_b", `%\_[[:alpha:]-]`}, {"#", `#"a#"%`}}
+	seeds := [][2]string{{"héllo", `(l+)(?:o|\d{1,2})$`}, {"a_b", `%\_[[:alpha:]-]`}, {"#", `#"a#"%`}, {"aab", `\m(a)\1(?<!b)(?=.)`}}
 	fuzzPairs(f, seeds, func(_ *testing.T, input, expression string, check func(any, error)) {
 		check(pattern.Like(input, expression))
 		check(pattern.LikeEscape(expression, input))
@@ -92,5 +94,25 @@ func FuzzJSONScanner(f *testing.F) {
 			t.Errorf("%q is misread", doc)
 		}
 		check(jsonop.At(normal, path, jsonop.Put, normal))
+	})
+}
+
+// FuzzJSONPath also requires that the stored form of a path reads back as itself.
+func FuzzJSONPath(f *testing.F) {
+	seeds := [][2]string{
+		{`{"a": [1, "2024-01-01"]}`, `strict $.**{1 to last} ? (!(@.datetime() < 1) || exists(@[last, 0 to 1])).keyvalue()`},
+		{`[0.5, "x"]`, `(-$[0] * 0x1F).abs() / .5e1 % $"\u00e9" /* */`}, {`"a"`, `($ like_regex "A" flag "i").type().decimal(2,1)`},
+	}
+	fuzzPairs(f, seeds, func(t *testing.T, doc, text string, check func(any, error)) {
+		path, err := types.ParsePath(text)
+		if check(nil, err); err != nil {
+			return
+		}
+		if again, err := types.ParsePath(path.String()); err != nil || !reflect.DeepEqual(again, path) {
+			t.Errorf("%q is stored as %q, which reads differently: %v", text, path, err)
+		}
+		if run, err := (jsonpath.Query{Document: doc, Path: text}).Prepare(t.Context()); err == nil {
+			check(run.Items())
+		}
 	})
 }

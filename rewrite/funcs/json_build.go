@@ -1,7 +1,6 @@
 package funcs
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -17,9 +16,6 @@ func init() {
 		return s.jsonArray(s.Args, args)
 	}})
 	Register("json_agg", Fn1(func(s *Site, items []types.Value) (types.Value, error) {
-		if strings.HasSuffix(s.Name, "_strict") {
-			items = filter(items, func(item types.Value) bool { return item != nil })
-		}
 		return s.jsonArray(s.Args, items)
 	}))
 	Register("json_build_object", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
@@ -52,14 +48,21 @@ func (s *Site) jsonResult(text string, err error) (types.Value, error) {
 	return types.NormalJSONB(text)
 }
 
+// omits reports a NULL that the function leaves out.
+func (s *Site) omits(v types.Value) bool { return v == nil && strings.HasSuffix(s.Name, "_strict") }
+
 // jsonArray builds an array of values whose types repeat in the order given.
 func (s *Site) jsonArray(of []types.Type, values []types.Value) (types.Value, error) {
 	text := []byte{'['}
 	for i, v := range values {
-		if i > 0 {
+		if s.omits(v) {
+			continue
+		}
+		first := len(text) == 1
+		if !first {
 			text = append(text, ", "...)
 		}
-		if nested := of[0].OID == types.Record || of[0].OID.Elem() != 0; nested && v != nil && i > 0 && strings.Contains(s.Name, "_agg") {
+		if nested := of[0].OID == types.Record || of[0].OID.Elem() != 0; nested && v != nil && !first && strings.Contains(s.Name, "_agg") {
 			text = append(text, "\n "...)
 		}
 		text = jsonop.Append(text, of[i%len(of)], v, s.Env.Style)
@@ -84,14 +87,16 @@ func (s *Site) jsonObject(of []types.Type, values []types.Value, marks punctuati
 		if err != nil {
 			return nil, err
 		}
-		members = append(members, key+marks.colon+s.json(of[(i+1)%len(of)], values[i+1]))
+		if !s.omits(values[i+1]) {
+			members = append(members, key+marks.colon+s.json(of[(i+1)%len(of)], values[i+1]))
+		}
 	}
 	return s.jsonResult(marks.open+strings.Join(members, marks.comma)+marks.end, nil)
 }
 
 func (s *Site) jsonKey(t types.Type, v types.Value) (string, error) {
 	switch {
-	case v == nil && slices.Contains([]string{"jsonb_build_object", "jsonb_object_agg"}, s.Name):
+	case v == nil && (strings.HasPrefix(s.Name, "jsonb_build_object") || strings.HasPrefix(s.Name, "jsonb_object_agg")):
 		return "", pgerr.New(pgerr.InvalidParameterValue, "key must not be null")
 	case v == nil:
 		return "", pgerr.New(pgerr.NullValueNotAllowed, "null value not allowed for object key")

@@ -16,15 +16,23 @@ func Key(sql string, t types.Type) string {
 		// DuckDB's own order is wrong where months, days and time differ in sign.
 		return "epoch_us(" + sql + ")"
 	case types.JSONB:
-		site := &Site{Name: "key", Result: types.Of(types.Bytea), impl: "jsonb_key"}
-		return site.open(false) + ", " + sql + ")"
+		return goKey("jsonb_key", sql)
 	case types.Interval.Array(), types.JSONB.Array():
 		return "list_transform(" + sql + ", lambda element: " + Key("element", t.Elem()) + ")"
 	}
 	return recordKey(sql, t, Key)
 }
 
-// SortKey returns SQL that sorts as Postgres sorts the values. It is Key, but for an enum, which counts by its position.
+func goKey(impl, sql string) string {
+	site := &Site{Name: "key", Result: types.Of(types.Bytea), impl: impl}
+	return site.open(false) + ", " + sql + ")"
+}
+
+// textSortKeys names the Go functions that order the types that are held as text.
+var textSortKeys = map[types.OID]string{types.Inet: "network_key", types.CIDR: "network_key", types.TimeTZ: "timetz_key"}
+
+// SortKey returns SQL that sorts as Postgres sorts the values. It is Key, but for textSortKeys
+// and for an enum, which counts by its position.
 func SortKey(sql string, t types.Type, env *Env) (key string, err error) {
 	if t.Shape != "" {
 		key = recordKey(sql, t, func(field string, t types.Type) string {
@@ -33,6 +41,11 @@ func SortKey(sql string, t types.Type, env *Env) (key string, err error) {
 			return key
 		})
 		return key, err
+	}
+	if impl := textSortKeys[t.OID]; impl != "" {
+		return goKey(impl, sql), nil
+	} else if impl = textSortKeys[t.OID.Elem()]; impl != "" {
+		return "list_transform(" + sql + ", lambda element: " + goKey(impl, "element") + ")", nil
 	}
 	if !scalarOf(t.OID).IsEnum() {
 		return Key(sql, t), nil
@@ -51,7 +64,7 @@ func SortKey(sql string, t types.Type, env *Env) (key string, err error) {
 // needsKey reports that DuckDB's order of a type is not Postgres's.
 func needsKey(t types.Type) bool {
 	inField := slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return needsKey(f.Type) })
-	return inField || Key("", t) != "" || scalarOf(t.OID).IsEnum()
+	return inField || Key("", t) != "" || scalarOf(t.OID).IsEnum() || textSortKeys[scalarOf(t.OID)] != ""
 }
 
 // sortList sorts SQL for a list of values of type t.

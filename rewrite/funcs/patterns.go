@@ -17,7 +17,7 @@ func init() {
 	Register("like", pure2(pattern.Like))
 	Register("like_escape", pure2(pattern.LikeEscape))
 	Register("similar_to_escape", pure2(pattern.Similar))
-	Register("regexp_like", regexpFunc(2, func(c *regexpCall) (types.Value, error) { return c.re.Matches(c.text), nil }))
+	Register("regexp_like", regexpFunc(2, func(c *regexpCall) (types.Value, error) { return c.re.Matches(c.text) }))
 	Register("regexp_substring", regexpFunc(2, func(c *regexpCall) (types.Value, error) {
 		return c.group(1, min(c.re.Groups(), 1))
 	}))
@@ -78,7 +78,7 @@ func renderRegexp(m *Match, call *Call) (string, error) {
 	subject := padded(call.Args[0], "$1")
 	if expression, isConst := known[string](call.Args[1]); isConst {
 		// A bad expression fails only if a row reaches it. DuckDB's \B also matches inside a character.
-		if re, err := pattern.Compile(expression, flags); err == nil && !strings.Contains(re.RE2, `\B`) {
+		if re, err := pattern.Compile(expression, flags); err == nil && re.RE2 != "" && !strings.Contains(re.RE2, `\B`) {
 			call.Args[1] = constant(re.RE2, types.Of(types.Text))
 			return m.expand(call, negation(m)+"regexp_matches("+subject+", $2)")
 		}
@@ -162,30 +162,21 @@ func regexpMatch(c *regexpCall) (types.Value, error) {
 
 // regexpMatches returns each match's groups as the text of an array, as a Go function cannot return nested lists.
 func regexpMatches(c *regexpCall) (types.Value, error) {
-	matches, err := c.re.All(c.text, 0, true)
-	if err != nil {
-		return nil, err
-	}
 	rows := []types.Value{}
-	for match := range matches {
+	err := c.re.Each(c.text, 0, true, func(match pattern.Match) bool {
 		rows = append(rows, string(types.AppendText(nil, types.Of(types.Text).Array(), c.groups(match), nil)))
-		if !c.re.Global {
-			break
-		}
-	}
-	return rows, nil
+		return c.re.Global
+	})
+	return rows, err
 }
 
 func regexpCount(c *regexpCall) (types.Value, error) {
-	matches, err := c.re.All(c.text, c.offset, false)
-	if err != nil {
-		return nil, err
-	}
 	count := int64(0)
-	for range matches {
+	err := c.re.Each(c.text, c.offset, false, func(pattern.Match) bool {
 		count++
-	}
-	return count, nil
+		return true
+	})
+	return count, err
 }
 
 func regexpInstr(c *regexpCall) (types.Value, error) {

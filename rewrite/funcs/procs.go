@@ -7,14 +7,14 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 )
 
-func isOperator(f *Func) bool { return f.Operator }
+func isUnlisted(f *Func) bool { return f.Operator || f.isSyntax() }
 
 // Procs lists the functions, supported or not. The caller must not change them.
-func Procs() []*Func { return slices.DeleteFunc(slices.Clone(builtins().all), isOperator) }
+func Procs() []*Func { return slices.DeleteFunc(slices.Clone(builtins().all), isUnlisted) }
 
 // ProcsNamed is Procs for one name.
 func ProcsNamed(name string) []*Func {
-	return slices.DeleteFunc(slices.Clone(builtins().byName[name]), isOperator)
+	return slices.DeleteFunc(slices.Clone(builtins().byName[name]), isUnlisted)
 }
 
 // Proc finds one of Procs, or returns nil.

@@ -62,12 +62,15 @@ func (f *Func) String() string {
 func Supported() []*Func {
 	var supported []*Func
 	for _, f := range builtins().all {
-		if f.form != nil {
+		if f.form != nil && !f.isSyntax() {
 			supported = append(supported, f)
 		}
 	}
 	return supported
 }
+
+// isSyntax reports a function that only stands for a construct of SQL.
+func (f *Func) isSyntax() bool { return f.form != nil && f.form.file == "syntax" }
 
 //go:embed signatures/*.tsv forms/*.txt
 var data embed.FS

@@ -42,7 +42,7 @@ func typeFacets(t types.Type) row {
 		}
 	case types.Date:
 		facets["datetime_precision"] = 0
-	case types.Time, types.Timestamp, types.TimestampTZ, types.Interval:
+	case types.Time, types.TimeTZ, types.Timestamp, types.TimestampTZ, types.Interval:
 		facets["datetime_precision"] = min(int(uint16(t.Mod)), microseconds) // the low bits are all set where none is declared
 		if fields, found := strings.CutPrefix(t.String(), "interval "); found {
 			facets["interval_type"] = strings.ToUpper(fields)

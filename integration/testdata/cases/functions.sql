@@ -86,5 +86,4 @@ SELECT id, (SELECT coalesce(jsonb_agg(o ORDER BY o.id), '[]') FROM orders o WHER
 SELECT c.id, json_agg(o ORDER BY o.id) FROM customers c LEFT JOIN orders o ON o.customer = c.id GROUP BY c.id;
 SELECT to_json(name) FROM customers name;
 SELECT to_json(o) FROM customers c LEFT JOIN (SELECT customer FROM orders) o ON o.customer = c.id;
--- refused
 SELECT jsonb_path_query(body, '$.n') FROM events;

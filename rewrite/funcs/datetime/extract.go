@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"time"
@@ -59,6 +60,12 @@ func Extract(name string, v types.Value, zone *time.Location) (*Field, error) {
 		}
 	case types.Clock:
 		field, of = clockField(unit, int64(v)), types.Time
+	case types.ZonedClock:
+		if field, of = seconds(v.UTC()), types.TimeTZ; unit != Epoch {
+			field = cmp.Or(offsetField(unit, v.Offset), clockField(unit, int64(v.Clock)))
+		} else {
+			field.Float = seconds(int64(v.Clock)).Float - float64(v.Offset)
+		}
 	case types.Span:
 		field, of = spanField(unit, v), types.Interval
 	case types.Micros:
@@ -145,6 +152,18 @@ func dateField(unit Unit, t time.Time) *Field {
 	return nil
 }
 
+func offsetField(unit Unit, offset int) *Field {
+	switch unit {
+	case Offset:
+		return integer(offset)
+	case OffsetHour:
+		return integer(offset / 3600)
+	case OffsetMinute:
+		return integer(offset / 60 % 60)
+	}
+	return nil
+}
+
 func momentField(unit Unit, t time.Time) *Field {
 	_, offset := t.Zone()
 	switch {
@@ -153,12 +172,8 @@ func momentField(unit Unit, t time.Time) *Field {
 	case unit == Julian:
 		elapsed := float64(wallClock(t)/second) + float64(wallClock(t)%second)/second
 		return &Field{Float: dateField(unit, t).Float + elapsed/(day/second), inexact: "a Julian day with a time"}
-	case unit == Offset:
-		return integer(offset)
-	case unit == OffsetHour:
-		return integer(offset / 3600)
-	case unit == OffsetMinute:
-		return integer(offset / 60 % 60)
+	case Offset <= unit && unit <= OffsetMinute:
+		return offsetField(unit, offset)
 	case unit <= Hour:
 		return clockField(unit, wallClock(t))
 	}

@@ -153,3 +153,44 @@ func (c Change) apply(node *types.JSONNode, at int, exists bool, item types.JSON
 	}
 	return nil
 }
+
+// Assign sets a subscripted jsonb. It makes what is missing along the path, and fills an array with up to maxGap nulls.
+func Assign(doc string, path []types.Value, value string, maxGap int) (string, error) {
+	if len(path) > types.MaxJSONDepth {
+		return "", pgerr.New(pgerr.StatementTooComplex, "JSON is nested more than %d levels deep", types.MaxJSONDepth)
+	}
+	return edit("["+doc+","+value+"]", func(pair *types.JSONNode) error {
+		item := pair.Items[1]
+		*pair = pair.Items[0]
+		node, isNew := pair, false
+		for depth, step := range path {
+			if _, isIndex := parseIndex(step.(string)); isNew && isIndex {
+				node.Kind = types.JSONArray
+			} else if isNew {
+				node.Kind = types.JSONObject
+			}
+			at, err := locate(node, step, depth+1)
+			switch {
+			case err != nil:
+				return err
+			case node.Kind < types.JSONArray:
+				return invalid("cannot replace existing key")
+			case at < 0 && (node.Kind == types.JSONObject || isNew):
+				at = len(node.Items)
+			case at < 0:
+				return invalid("path element at position %d is out of range: %s", depth+1, step)
+			}
+			if isNew = at >= len(node.Items); isNew {
+				if maxGap -= at - len(node.Items); maxGap < 0 {
+					return pgerr.New(pgerr.ProgramLimitExceeded, "subscript %s is too far past the end of the array", step)
+				}
+				node.Items = append(node.Items, make([]types.JSONNode, at+1-len(node.Items))...)
+				node.Items[at].Key = step.(string)
+			}
+			node = &node.Items[at]
+		}
+		item.Key, item.Raw = node.Key, ""
+		*node = item
+		return nil
+	})
+}

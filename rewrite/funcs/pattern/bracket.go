@@ -10,7 +10,8 @@ var classNames = strings.Fields("alnum alpha ascii blank cntrl digit graph lower
 // bracket reads a bracket expression after its [.
 func (t *translator) bracket() error {
 	if start := t.take("[:<:]]"); start || t.take("[:>:]]") {
-		return t.wordEdge(start)
+		t.wordEdge(start)
+		return nil
 	}
 	var set strings.Builder
 	if t.take("^") {

@@ -5,23 +5,18 @@ import "strings"
 // Replace substitutes the nth match from a byte offset on, or all matches if nth is 0. In the
 // replacement, \1 to \9 and \& stand for groups. It stops early once the result is longer than limit.
 func (re *Regexp) Replace(text, replacement string, offset, nth, limit int) (string, error) {
-	matches, err := re.All(text, offset, strings.Contains(replacement, `\`))
-	if err != nil {
-		return "", err
-	}
 	var out strings.Builder
 	done, seen := 0, 0
-	for match := range matches {
+	err := re.Each(text, offset, strings.Contains(replacement, `\`), func(match Match) bool {
 		if seen++; seen < nth {
-			continue
+			return true
 		}
 		out.WriteString(text[done:match[0]])
 		match.expand(&out, text, replacement, limit)
-		if done = match[1]; nth > 0 || out.Len() > limit {
-			break
-		}
-	}
-	return out.String() + text[done:], nil
+		done = match[1]
+		return nth == 0 && out.Len() <= limit
+	})
+	return out.String() + text[done:], err
 }
 
 func (m Match) expand(out *strings.Builder, text, replacement string, limit int) {
@@ -44,30 +39,24 @@ func (m Match) expand(out *strings.Builder, text, replacement string, limit int)
 
 // Split cuts text at each match, but for empty ones at either end or right after another.
 func (re *Regexp) Split(text string) ([]string, error) {
-	matches, err := re.All(text, 0, false)
-	if err != nil {
-		return nil, err
-	}
 	var parts []string
 	done := 0
-	for match := range matches {
+	err := re.Each(text, 0, false, func(match Match) bool {
 		if match[0] < len(text) && match[1] > done {
 			parts, done = append(parts, text[done:match[0]]), match[1]
 		}
-	}
-	return append(parts, text[done:]), nil
+		return true
+	})
+	return append(parts, text[done:]), err
 }
 
 // Nth returns the nth match from a byte offset on, counting from 1, or nil.
-func (re *Regexp) Nth(text string, offset, nth int, needGroups bool) (Match, error) {
-	matches, err := re.All(text, offset, needGroups)
-	if err != nil {
-		return nil, err
-	}
-	for match := range matches {
+func (re *Regexp) Nth(text string, offset, nth int, needGroups bool) (found Match, err error) {
+	err = re.Each(text, offset, needGroups, func(match Match) bool {
 		if nth--; nth == 0 {
-			return match, nil
+			found = match
 		}
-	}
-	return nil, nil
+		return found == nil
+	})
+	return found, err
 }

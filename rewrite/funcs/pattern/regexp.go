@@ -1,7 +1,7 @@
 package pattern
 
 import (
-	"iter"
+	"cmp"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -14,7 +14,7 @@ import (
 
 // Regexp is one of Postgres's regular expressions, compiled. It is safe for concurrent use.
 type Regexp struct {
-	// RE2 matches the same texts, in the syntax that Go and DuckDB share.
+	// RE2 matches the same texts, in the syntax that Go and DuckDB share. It is empty if that syntax cannot.
 	RE2 string
 	// Global is the g flag.
 	Global bool
@@ -22,6 +22,9 @@ type Regexp struct {
 	// atStart searches a whole text. afterChar first skips one character, which gives
 	// anchors their context when a search starts further in.
 	atStart, afterChar *regexp.Regexp
+	// backtracker takes their place if RE2 is empty.
+	backtracker *backtracker
+	groups      int
 	// extentErr and groupErr say why the bounds of a match, or of its groups, could differ from Postgres's.
 	extentErr, groupErr error
 }
@@ -50,34 +53,46 @@ func Compile(expression, flags string) (*Regexp, error) {
 		return nil, err
 	}
 	if err := re.build(t); err != nil {
-		return nil, invalid("regular expression is too complex")
+		return nil, err
 	}
 	compiled.Add(key, re)
 	return re, nil
 }
 
 // build follows Postgres's rule that the first preference makes the whole match longest or shortest.
-func (re *Regexp) build(t *translator) (err error) {
-	re.RE2 = t.out.String()
-	tree, err := syntax.Parse(re.RE2, syntax.Perl)
+func (re *Regexp) build(t *translator) error {
+	tree, err := syntax.Parse(t.out.String(), syntax.Perl)
 	if err != nil {
-		return err
+		return invalid("regular expression is too complex")
 	}
-	if re.atStart, err = regexp.Compile("(" + re.RE2 + ")"); err != nil {
-		return err
-	}
-	if re.afterChar, err = regexp.Compile("(?s:.)(" + re.RE2 + ")"); err != nil {
-		return err
-	}
-	switch {
-	case len(t.preferences) == 0 || t.preferences[0] || t.topLevelOr:
-		re.atStart.Longest()
-		re.afterChar.Longest()
-	case slices.Contains(t.preferences, true) && !endsAnchored(tree):
+	longest := len(t.preferences) == 0 || t.preferences[0] || t.topLevelOr
+	if !longest && slices.Contains(t.preferences, true) && !endsAnchored(tree) {
 		re.extentErr = unsupported("a greedy part after a leading non-greedy quantifier")
 	}
-	if len(t.preferences) > 1 && tree.MaxCap() > 0 && hasAmbiguousBranches(tree, true) {
+	if re.groups = t.groups; len(t.preferences) > 1 && re.groups > 0 && hasAmbiguousBranches(tree, true) {
 		re.groupErr = unsupported("capturing beside alternatives that can start alike")
+	}
+	if !t.backtracks {
+		return re.buildRE2(t.out.String(), longest)
+	}
+	if t.refersBack && mayKeepStaleGroup(tree, false, false) {
+		return unsupported("a back reference beside an optional group inside a repetition")
+	}
+	re.backtracker = &backtracker{source: spell(tree), shortest: !longest, ignoreCase: t.ignoreCase}
+	return nil
+}
+
+func (re *Regexp) buildRE2(source string, longest bool) (err error) {
+	re.RE2 = source
+	if re.atStart, err = regexp.Compile("(" + source + ")"); err == nil {
+		re.afterChar, err = regexp.Compile("(?s:.)(" + source + ")")
+	}
+	if err != nil {
+		return invalid("regular expression is too complex")
+	}
+	if longest {
+		re.atStart.Longest()
+		re.afterChar.Longest()
 	}
 	return nil
 }
@@ -143,10 +158,16 @@ func firstChars(tree *syntax.Regexp) []rune {
 }
 
 // Matches reports whether the expression matches anywhere in text.
-func (re *Regexp) Matches(text string) bool { return re.atStart.MatchString(text) }
+func (re *Regexp) Matches(text string) (bool, error) {
+	if re.backtracker == nil {
+		return re.atStart.MatchString(text), nil
+	}
+	match, err := re.backtracker.search(text).run(re.backtracker.source, 0)
+	return match != nil, err
+}
 
 // Groups counts the capturing groups.
-func (re *Regexp) Groups() int { return re.atStart.NumSubexp() - 1 }
+func (re *Regexp) Groups() int { return re.groups }
 
 // Match is one match: the byte offsets of its bounds, then those of each group, or -1.
 type Match []int
@@ -159,27 +180,27 @@ func (m Match) Group(text string, n int) (string, bool) {
 	return text[m[2*n]:m[2*n+1]], true
 }
 
-// All yields the matches from a byte offset on. Unlike Go's, they include an
-// empty match right after another. needGroups says that groups will be read.
-func (re *Regexp) All(text string, offset int, needGroups bool) (iter.Seq[Match], error) {
-	if re.extentErr != nil {
-		return nil, re.extentErr
+// Each yields the matches from a byte offset on, until yield returns false. Unlike Go's, they
+// include an empty match right after another. needGroups says that groups will be read.
+func (re *Regexp) Each(text string, offset int, needGroups bool, yield func(Match) bool) error {
+	if re.extentErr != nil || needGroups && re.groupErr != nil {
+		return cmp.Or(re.extentErr, re.groupErr)
 	}
-	if needGroups && re.groupErr != nil {
-		return nil, re.groupErr
+	find := func(offset int) (Match, error) { return re.find(text, offset), nil }
+	if re.backtracker != nil {
+		find = re.backtracker.search(text).find
 	}
-	return func(yield func(Match) bool) {
-		for offset <= len(text) {
-			match := re.find(text, offset)
-			if match == nil || !yield(match) {
-				return
-			}
-			if offset = match[1]; match[0] == offset {
-				_, size := utf8.DecodeRuneInString(text[offset:])
-				offset += max(size, 1)
-			}
+	for offset <= len(text) {
+		match, err := find(offset)
+		if match == nil || !yield(match) {
+			return err
 		}
-	}, nil
+		if offset = match[1]; match[0] == offset {
+			_, size := utf8.DecodeRuneInString(text[offset:])
+			offset += max(size, 1)
+		}
+	}
+	return nil
 }
 
 func (re *Regexp) find(text string, offset int) Match {

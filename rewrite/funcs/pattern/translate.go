@@ -3,6 +3,7 @@ package pattern
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -57,7 +58,11 @@ type translator struct {
 	rest string
 	out  strings.Builder
 
-	depth int
+	// opened has the number of each group that is open, or 0 or lookaround if it does not capture.
+	opened []int
+	groups int
+	// backtracks says that the expression needs more than RE2 has, and refersBack that it has a back reference.
+	backtracks, refersBack bool
 	// repeatable says that the last thing read may take a quantifier.
 	repeatable bool
 	// preferences has, for each quantifier or top-level | in order, whether it wants a long match.
@@ -104,7 +109,7 @@ func (t *translator) translate() error {
 			return err
 		}
 	}
-	if t.depth != 0 {
+	if len(t.opened) != 0 {
 		return invalid("parentheses () not balanced")
 	}
 	return nil
@@ -134,15 +139,17 @@ func (t *translator) token(r rune) error {
 	case t.expanded && r == '#':
 		_, t.rest, _ = strings.Cut(t.rest, "\n")
 	case r == '(':
-		return t.open()
+		t.open()
 	case r == ')':
-		if t.depth--; t.depth < 0 {
+		last := len(t.opened) - 1
+		if last < 0 {
 			return invalid("parentheses () not balanced")
 		}
-		t.emit(")", true)
+		t.emit(")", t.opened[last] != lookaround)
+		t.opened = t.opened[:last]
 	case r == '|':
-		t.preferences = append(t.preferences, true)
-		t.topLevelOr = t.topLevelOr || t.depth == 0
+		t.prefer(true)
+		t.topLevelOr = t.topLevelOr || len(t.opened) == 0
 		t.emit("|", false)
 	case r == '*' || r == '+' || r == '?':
 		return t.quantifier(string(r), true)
@@ -185,20 +192,55 @@ func isWord(c byte) bool {
 	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
-func (t *translator) open() error {
-	switch {
-	case t.take("?#"):
-		_, t.rest, _ = strings.Cut(t.rest, ")")
-		return nil
-	case t.take("?="), t.take("?!"), t.take("?<="), t.take("?<!"):
-		return unsupported("lookahead or lookbehind")
-	case t.take("?:"):
-		t.emit("(?:", false)
-	default:
-		t.emit("(", false)
+const lookaround = -1
+
+func (t *translator) looksAround() bool { return slices.Contains(t.opened, lookaround) }
+
+func (t *translator) prefer(long bool) {
+	if !t.looksAround() {
+		t.preferences = append(t.preferences, long)
 	}
-	t.depth++
-	return nil
+}
+
+// open starts a group. Those inside a lookahead or lookbehind do not capture.
+func (t *translator) open() {
+	if t.take("?#") {
+		_, t.rest, _ = strings.Cut(t.rest, ")")
+		return
+	}
+	for name, opening := range lookarounds {
+		if t.take(opening[1:]) {
+			t.emit("(?P<"+name+">", false)
+			t.opened, t.backtracks = append(t.opened, lookaround), true
+			return
+		}
+	}
+	if t.take("?:") || t.looksAround() {
+		t.emit("(?:", false)
+		t.opened = append(t.opened, 0)
+		return
+	}
+	t.emit("(", false)
+	t.groups++
+	t.opened = append(t.opened, t.groups)
+}
+
+var groupNumber = regexp.MustCompile(`^[1-9]\d*`)
+
+// backReference reads one if it is next. Several digits that name no group are octal.
+func (t *translator) backReference() (found bool, err error) {
+	digits := groupNumber.FindString(t.rest)
+	number, _ := strconv.Atoi(digits) // too large, if it overflows
+	if digits == "" || len(digits) > 1 && number > t.groups {
+		return false, nil
+	}
+	if number > t.groups || slices.Contains(t.opened, number) || t.looksAround() {
+		return true, invalid("invalid backreference number")
+	}
+	t.take(digits)
+	t.emit("(?P<"+requireGroup+digits+">)(?P<"+repeatGroup+digits+">)", true)
+	t.backtracks, t.refersBack = true, true
+	return true, nil
 }
 
 func (t *translator) quantifier(re2 string, hasPreference bool) error {
@@ -207,7 +249,7 @@ func (t *translator) quantifier(re2 string, hasPreference bool) error {
 	}
 	lazy := t.take("?")
 	if hasPreference {
-		t.preferences = append(t.preferences, !lazy)
+		t.prefer(!lazy)
 	}
 	if lazy {
 		re2 += "?"
@@ -247,7 +289,7 @@ var (
 	wordFollows  = regexp.MustCompile(`^\(*(?:\w|\\[wd])(?:[^*?{|][^|]*)?$`)
 	wordPrecedes = regexp.MustCompile(`(?:^[^|]*(?:[^\\|]\w|\[\[:(?:word|digit):\]\]|\[(?:[a-zA-Z]-[a-zA-Z])+\])|^\w|\\b\w)\+?\)*$`)
 
-	codePoint = regexp.MustCompile(`^(?:x[[:xdigit:]]+|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|0[0-7]{0,2})`)
+	codePoint = regexp.MustCompile(`^(?:x[[:xdigit:]]+|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|0[0-7]{0,2}|[1-3][0-7]{2}|[1-7][0-7])`)
 )
 
 func (t *translator) escape() error {
@@ -263,8 +305,11 @@ func (t *translator) escape() error {
 		t.emit("["+shorthands[c]+"]", true)
 	case c == 'm' || c == 'M':
 		t.next()
-		return t.wordEdge(c == 'm')
+		t.wordEdge(c == 'm')
 	default:
+		if found, err := t.backReference(); found {
+			return err
+		}
 		r, err := t.escapedChar()
 		t.char(r)
 		return err
@@ -272,12 +317,17 @@ func (t *translator) escape() error {
 	return nil
 }
 
-func (t *translator) wordEdge(start bool) error {
-	if start && !wordFollows.MatchString(t.rest) || !start && !wordPrecedes.MatchString(t.out.String()) {
-		return pgerr.Unsupported(`\m or \M away from a word character in a regular expression`).WithHint(`Use \y.`)
+func (t *translator) wordEdge(start bool) {
+	switch {
+	case start && !wordFollows.MatchString(t.rest):
+		t.emit("(?P<wordstart>)", false)
+		t.backtracks = true
+	case !start && !wordPrecedes.MatchString(t.out.String()):
+		t.emit("(?P<wordend>)", false)
+		t.backtracks = true
+	default:
+		t.emit(`\b`, false)
 	}
-	t.emit(`\b`, false)
-	return nil
 }
 
 // escapedChar reads what follows a backslash as one character.
@@ -285,7 +335,7 @@ func (t *translator) escapedChar() (rune, error) {
 	if digits := codePoint.FindString(t.rest); digits != "" {
 		t.take(digits)
 		base := 8
-		if digits[0] != '0' {
+		if digits[0] > '9' {
 			base, digits = 16, digits[1:]
 		}
 		n, err := strconv.ParseInt(digits, base, 32)
@@ -299,8 +349,6 @@ func (t *translator) escapedChar() (rune, error) {
 		return controls[r], nil
 	case r == 'c' && t.rest != "":
 		return t.next() & 0x1f, nil
-	case '1' <= r && r <= '9':
-		return 0, unsupported("a back reference")
 	case r < utf8.RuneSelf && r != '_' && isWord(byte(r)):
 		return 0, invalid(`invalid escape \ sequence`)
 	default:

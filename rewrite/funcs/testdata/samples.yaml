@@ -32,6 +32,12 @@ types:
   json: ['null', 'true', '1.50', '"a"', '[]', '{}', '[1, "b",null, [2]]', '{"b":1, "a":{"b":[1,2]}, "b":"x"}', ' {"\u0061" : "\"\u00e9" , "n":null, "e": 1e2 } ']
   jsonb: ['null', 'true', '1.50', '1.5', '10', '"1.50"', '"a"', '[]', '{}', '[1, "b", null, [2]]', '{"b": 1, "a": {"b": [1, 2]}}', '-1.25', '-10', '[[2], 1.0]',
     '{"a": {"b": [2]}}', '{"a": null, "é\"": "x\ny", "c": [{"d": null}, {}]}']
+  timetz: ["00:00+00", "12:34:56.789-08", "20:34:56.789+00", "23:59:59.999999+05:30", "24:00-15:59:59"]
+  inet: [0.0.0.0/0, 10.1.2.3, 10.1.2.3/8, 10.0.0.0/8, 10.0.0.0/9, 9.255.255.255, 255.255.255.255, "::", "::1.2.3.4", "::ffff:10.1.2.3", "2001:db8::1/32", "ffff::1:0:0:2"]
+  cidr: [0.0.0.0/0, "10", 10.1.2.3, 192.168.1.128/25, "2001:db8::/32"]
+  jsonpath: ['$', '$.a.b[*]', 'strict $.a', '$[last, 0 to 1]', '$.**', 'strict $.**{1 to last}.b', '$.* ? (@.b > 1)', '$[*] == 1', '-$', '$ / 3', '$ % 0.4', '$b', '$.size()',
+    '$.double()', '$.floor()', '$ like_regex "^A" flag "i"', 'exists($.a) && !($.b < 1)', '$.string()', '$.keyvalue().key', '$.integer()', '$.boolean()', '$.decimal(2,1)']
+  inet[]: ["{}", "{10.0.0.1,NULL}", "{9.0.0.1}"]
   aclitem: []
   int2vector: ["1 2"]
   oidvector: ["23 25", "23"]
@@ -52,6 +58,8 @@ polymorphic: [int4, text, numeric, float8, bool, interval, timestamptz, jsonb, "
 
 # Values that replace the type's own, by the names of functions and a parameter: "f g $1", or "f $1 int4 int8" for those types, which for to_char are the first argument's.
 parameters:
+  jsonb_path_exists jsonb_path_match jsonb_path_query jsonb_path_query_array jsonb_path_query_first $3: &variables ['{"b": [1]}', '{"b": 2}', '{"b": true}', '{}', '1']
+  jsonb_path_exists_tz jsonb_path_match_tz jsonb_path_query_tz jsonb_path_query_array_tz jsonb_path_query_first_tz $3: *variables
   factorial $1: [-1, 0, 1, 5, 20, 33, 34]
   round trunc $2: [0, 1, 2, 5, -1, -3, 20, 60, -60]
   percentile_cont percentile_disc $1 float8: [0, 0.1, 0.3, 0.5, 0.7, 1, 1.5, -1, NaN]
@@ -75,7 +83,8 @@ parameters:
   format $1: ["%s", "%I.%L", "%2$s %1$s", "%5s|%-5s|", "%*s", "%%", "%", "%d", "%3$s", é]
   ~~ !~~ ~~* !~~* like_escape $2: ["", "%", "a%", "_", "%b_", 'a\\%', 'a\', "H_LLO%", "%É%"]
   ~ !~ ~* !~* substring regexp_like regexp_match regexp_matches regexp_split_to_array regexp_split_to_table regexp_replace regexp_count regexp_substr regexp_instr $2 text:
-    ["", a, "^a.", "(a)(x)?", "b*", ",", '\s+', '(\d+)\.?(\d*)', "[[:upper:]]", '\w+$', "l{2}o", "a|ab", "(", "[z-a]", "(?i)A"]
+    ["", a, "^a.", "(a)(x)?", "b*", ",", '\s+', '(\d+)\.?(\d*)', "[[:upper:]]", '\w+$', "l{2}o", "a|ab", "(", "[z-a]", "(?i)A",
+    '(.)\1', '(?<=a).', '\w+(?= )', '(?<!^)(?=\w)', 'a?(?:ab)?(?!x)', '\m.', '.+?(?=\M)', '(x)?\1*', '\2']
   regexp_like regexp_match regexp_matches regexp_split_to_array regexp_split_to_table $3: &flags ["", i, g, gi, n, z]
   regexp_replace $3: ["", X, '<\1>', '\&\&', '\\']
   regexp_replace regexp_count $4 text: *flags
@@ -113,6 +122,8 @@ differences:
   'to_date.*want error 22009': A date takes no notice of a zone.
   'any_value\(DISTINCT.*jsonb': It may return any value.
   'array_fill.*more than one dimension': Arrays have one.
+  'abbrev of an IPv6 cidr|an offset of 16 hours or more': These are refused.
+  'json_object_agg_strict.*got error 22\d+ .*want error 22': Of two bad keys, either may be reported.
   'Julian day with a time': Its scale varies.
   'time zone "Mars" not recognized, want \["-?infinity|2201B .*want error 22023|make_interval.*22003.*want error 22008': Of two faults in one call, either may be reported.
   'want \["\[0:': Arrays start at 1.
