@@ -71,7 +71,7 @@ func (e *execution) gather(ctx context.Context, v view, check *stage.Check, spoo
 func rewritten(query *plan.Query, change func(plan.Text) plan.Text) *plan.Query {
 	changed := *query
 	if changed.SQL, changed.WideSQL = change(query.SQL), change(query.WideSQL); changed.SQL != query.SQL {
-		changed.Rows = nil
+		changed.Rows, changed.Compute = nil, nil
 	}
 	return &changed
 }

@@ -17,9 +17,9 @@ const manyRows = 100_000
 // collect runs a query exactly once, since it may draw on sequences. It returns the rows if they
 // are few, and otherwise calls keep with a query for them, which keep must run to its end.
 func (e *execution) collect(ctx context.Context, v view, query *plan.Query, keep func(*plan.Query) (*rowset, error)) (*rowset, error) {
-	if query.Rows != nil && len(query.Rows) <= stage.MaxRows {
-		rows, _, err := stage.ReadAhead(types.SliceReader(query.Rows))
-		if rows != nil || err != nil {
+	if rows, known := e.known(ctx, v, query); known && len(rows) <= stage.MaxRows {
+		rows, rest, err := stage.ReadAhead(types.SliceReader(rows))
+		if rest == nil {
 			return &rowset{columns: query.Columns, rows: rows}, err
 		}
 	}

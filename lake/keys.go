@@ -12,7 +12,6 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/stage"
@@ -146,30 +145,6 @@ func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 		}
 	}
 	return nil
-}
-
-// surelyFree tells without a query that no row has a row's key, where it can.
-func (e *execution) surelyFree(ctx context.Context, v view, in side, key *catalog.Constraint, row []types.Value) bool {
-	slice, _, err := v.slice(&plan.TableRead{Table: in.table, Scope: in.scope})
-	if err != nil || in.table.Temporary() {
-		return false
-	}
-	columns := slices.DeleteFunc(slices.Clone(in.columns), func(column int) bool { return slice.Tenant != "" && column == slice.Table.Tenant })
-	if len(columns) == 0 || slices.ContainsFunc(columns, func(column int) bool { return !copies.Filterable(in.table.Columns[column].Type) }) {
-		return false
-	}
-	if slices.ContainsFunc(v.segments(in.table.OID), func(segment *stage.Segment) bool { return !segment.Lacks(columns, row) }) {
-		return false
-	}
-	if slice.Version == nil {
-		return true
-	}
-	pin := e.lake.copies.Pin(ctx, slice)
-	if pin == nil {
-		return false
-	}
-	defer pin.Release()
-	return pin.Lacks(key.OID, columns, row)
 }
 
 // locate adds the line of a COPY to an error, if the row of the id is in memory.

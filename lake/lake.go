@@ -29,6 +29,7 @@ import (
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/results"
 	"github.com/lakegate/lakegate/lake/stage"
 	"github.com/lakegate/lakegate/lake/store"
 	"github.com/lakegate/lakegate/lake/upkeep"
@@ -50,23 +51,28 @@ type Config struct {
 	Metrics      prometheus.Registerer // may be nil
 }
 
+// Stored results take at most this share of the memory limit, or of the default if there is none.
+const resultShare, defaultMemory = 32, 2 << 30
+
 // BucketAccess holds what the AWS_* variables say.
 type BucketAccess = store.Access
 
 // Lake is an open DuckLake. It is safe for concurrent use.
 type Lake struct {
-	config    Config
-	spillDir  string
-	db        *meta.DB
-	tracker   *meta.Tracker
-	imports   *imports.Paths
-	locks     *locks.Manager
-	journal   *journal.Journal
-	copies    *copies.Cache
-	committer *commit.Committer
-	keeper    *upkeep.Keeper
-	sequences *sequences
-	reads     struct{ copy, scan, filtered prometheus.Counter }
+	config     Config
+	spillDir   string
+	db         *meta.DB
+	tracker    *meta.Tracker
+	imports    *imports.Paths
+	locks      *locks.Manager
+	journal    *journal.Journal
+	copies     *copies.Cache
+	committer  *commit.Committer
+	keeper     *upkeep.Keeper
+	sequences  *sequences
+	reads      struct{ copy, index, scan, filtered prometheus.Counter }
+	results    *results.Cache
+	resultHits prometheus.Counter
 	// closers undo Open, last first.
 	closers []func() error
 
@@ -125,6 +131,9 @@ func (l *Lake) open(ctx context.Context) error {
 	metrics := promauto.With(config.Metrics)
 	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
 	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
+	l.reads.index = reads.WithLabelValues("index")
+	l.results = results.New(int(cmp.Or(config.MemoryLimit, defaultMemory) / resultShare))
+	l.resultHits = metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_result_cache_hits_total", Help: "Queries that a stored result answered."})
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "lakegate_lock_waiters", Help: "Transactions that are waiting for a lock."},
 		func() float64 { return float64(l.locks.Waiting()) })
 	l.copies = copies.New(l.db, l.tracker, l.journal, copyDir, config.CacheSize, config.Log, metrics)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -15,12 +17,15 @@ import (
 // of the reader's could reach it. A filter is not enough, as DuckDB evaluates expressions before
 // filters and on whole dictionaries. So each part of a source is one of:
 //
-//   - a local copy or staged rows, chosen so that they hold the scope's rows alone;
+//   - a local copy, rows from its index, or staged rows, chosen so that they hold the scope's rows alone;
 //   - a fenced scan of files that each hold one tenant;
 //   - a temporary table, filled by a statement that has none of the reader's expressions.
 
 // tableSource is a table's committed rows, less those that have been replaced since, plus the new ones, within a scope.
 func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (string, error) {
+	if rows, known := s.lookUp(ctx, s.view, read); known {
+		return s.found(read, rows), nil
+	}
 	slice, hasRows, err := s.view.slice(read)
 	if err != nil {
 		return "", err
@@ -58,6 +63,19 @@ func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (stri
 		source = "(SELECT * EXCLUDE (rowid) FROM " + source + ")"
 	}
 	return source, err
+}
+
+// found makes a source of the rows that an index has found.
+func (s *statement) found(read *plan.TableRead, rows [][]types.Value) string {
+	columns, names := make([]types.Type, len(read.Columns)), make([]string, len(read.Columns))
+	for i, position := range read.Columns {
+		if columns[i], names[i] = types.Of(types.Int8), plan.ColumnName(position); position != plan.RowID {
+			columns[i] = read.Table.Columns[position].Type
+		}
+	}
+	from, release := stage.Feed(s.lake.db.Engine, columns, rows)
+	s.releases = append(s.releases, release)
+	return "(FROM " + from + " AS found(" + strings.Join(names, ", ") + "))"
 }
 
 // selected returns the filters on the columns that a read selects.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake/stage"
@@ -31,7 +32,7 @@ func TestLookUpsReadOnlyTheSpoolsThatMayHaveTheKey(t *testing.T) {
 		f.equal(f.run(txn, reading(table(txn, "t"), acme, fmt.Sprint("SELECT c2 FROM @ WHERE c1 = ", key), filter)), want)
 	}
 	for _, spool := range txn.stage.State[:2] {
-		f.equal(spool.Log == nil && spool.Lacks([]int{1}, []types.Value{nil, int64(3)}), true)
+		f.equal(spool.Log == nil && spool.Lacks(&catalog.Constraint{}, []int{1}, []types.Value{nil, int64(3)}), true)
 	}
 	for _, taken := range []int{2, 5, 6, 100_001, 229_999} {
 		f.fails(insert(txn, "t", acme, series(taken, taken+1, "0")), pgerr.UniqueViolation)

@@ -47,17 +47,25 @@ func (s *Session) query(tree *pg.Node) *command {
 		} else if hasRows && !sameTypes(columns, p.shape.Columns) {
 			return "", errResultChanged
 		}
-		if len(planned.Steps) == 0 && planned.Result.Rows != nil {
-			p.rows = &knownRows{verb: verb, encoder: valueEncoder{shape: p.shape, style: rewriter.Env.Style}, rows: planned.Result.Rows}
-			return "", nil
+		env := rewriter.Env
+		p.tenant, p.scoped = env.Access.Acting(), hasRows && touchesTables(planned)
+		var recording *recording
+		if len(planned.Steps) == 0 {
+			rows, known := s.txn.lake.Known(ctx, planned.Result)
+			if !known {
+				rows, known, recording = s.recall(env, planned.Result)
+			}
+			if known {
+				p.rows = &knownRows{verb: verb, encoder: valueEncoder{shape: p.shape, style: env.Style}, rows: rows}
+				return "", nil
+			}
 		}
-		count, result, err := s.runPlan(ctx, rewriter.Env, verb, planned)
+		count, result, err := s.runPlan(ctx, recording.watching(env), verb, planned)
 		if err != nil || !hasRows {
 			return countTag(verb, count), err
 		}
-		p.tenant, p.scoped = rewriter.Env.Access.Acting(), touchesTables(planned)
-		encoder := rowenc.DataRows(planned.Result.Columns, p.shape.Binary, rewriter.Env.Style)
-		p.rows = &engineRows{verb: verb, encoder: encoder, result: result}
+		encoder := rowenc.DataRows(planned.Result.Columns, p.shape.Binary, env.Style)
+		p.rows = &engineRows{verb: verb, encoder: encoder, result: result, recording: recording}
 		return "", nil
 	}}
 }

@@ -31,6 +31,8 @@ type engineRows struct {
 	// chunk has been sent up to the row next.
 	chunk *vector.Chunk
 	next  int
+	// recording may be nil.
+	recording *recording
 }
 
 // more reports whether any row is left, and sees to it that chunk has one.
@@ -40,7 +42,10 @@ func (r *engineRows) more(ctx context.Context) (_ bool, err error) {
 	}
 	for r.result != nil && (r.chunk == nil || r.next == r.chunk.Len) {
 		r.next = 0
-		if r.chunk, err = r.result.Next(); r.chunk == nil || err != nil {
+		if r.chunk, err = r.result.Next(); err == nil {
+			r.recording.add(r.chunk)
+		}
+		if r.chunk == nil || err != nil {
 			r.close()
 		}
 	}

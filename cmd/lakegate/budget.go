@@ -17,6 +17,9 @@ const (
 	leastMemory = 32 * humanize.MByte
 )
 
+// ballast is never touched, so it takes no memory. Without it Go's heap is so small that the collector runs all the time.
+var ballast = make([]byte, 32*humanize.MByte)
+
 func memoryBudget(chosen *size) (int64, error) {
 	if chosen != nil {
 		if *chosen < leastMemory {

@@ -18,6 +18,10 @@ type Query struct {
 	Reads   []Read
 	// Rows, if not nil, are the result, which was known without the engine. SQL yields the same.
 	Rows [][]types.Value
+	// Compute, if set, may tell the result without the engine, given the rows of the one read or just those that pass its filters.
+	Compute func(rows [][]types.Value) (result [][]types.Value, known bool)
+	// Volatile says that the query has effects, or may give other rows each time.
+	Volatile bool
 }
 
 // Read is a *TableRead, *PastRead, *ChangeRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it

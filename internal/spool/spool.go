@@ -2,10 +2,7 @@
 package spool
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
-	"io"
 	"os"
 	"sort"
 	"syscall"
@@ -13,14 +10,6 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 )
-
-func init() {
-	for _, value := range []types.Value{
-		types.Decimal{}, types.Days(0), types.Clock(0), types.Micros(0), types.Instant(0), types.Span{}, [16]byte{}, []types.Value{},
-	} {
-		gob.Register(value)
-	}
-}
 
 // Spool numbers rows in the order in which they were added. It holds at most two pages in memory.
 type Spool struct {
@@ -72,15 +61,15 @@ func (s *Spool) store(p page) (err error) {
 			return err
 		}
 	}
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(p.rows); err != nil {
+	var packed []byte
+	for _, row := range p.rows {
+		packed = types.Pack(packed, row)
+	}
+	if _, err := s.file.WriteAt(packed, s.size); err != nil {
 		return err
 	}
-	if _, err := s.file.WriteAt(encoded.Bytes(), s.size); err != nil {
-		return err
-	}
-	s.stored = append(s.stored, extent{p.first, s.size, int64(encoded.Len())})
-	s.size += int64(encoded.Len())
+	s.stored = append(s.stored, extent{p.first, s.size, int64(len(packed))})
+	s.size += int64(len(packed))
 	return nil
 }
 
@@ -91,9 +80,12 @@ func (s *Spool) Row(number int64) ([]types.Value, error) {
 	}
 	if number < s.loaded.first || number >= s.loaded.end() {
 		at := s.stored[sort.Search(len(s.stored), func(i int) bool { return s.stored[i].first > number })-1]
-		wanted := page{first: at.first}
-		if err := gob.NewDecoder(io.NewSectionReader(s.file, at.offset, at.size)).Decode(&wanted.rows); err != nil {
+		wanted, packed := page{first: at.first}, make(types.Packed, at.size)
+		if _, err := s.file.ReadAt(packed, at.offset); err != nil {
 			return nil, explain(err)
+		}
+		for len(packed) > 0 {
+			wanted.rows = append(wanted.rows, packed.Next().([]types.Value))
 		}
 		s.loaded = wanted
 	}

@@ -189,7 +189,7 @@ func (g *Gateway) Resident() (int64, error) {
 func (g *Gateway) Warm(read func()) bool {
 	g.t.Helper()
 	reads := func() (copies, others float64) {
-		copies = g.Metric(`lakegate_source_reads_total{kind="copy"}`)
+		copies = g.Metric(`lakegate_source_reads_total{kind="copy"}`) + g.Metric(`lakegate_source_reads_total{kind="index"}`)
 		return copies, g.Metric("lakegate_source_reads_total") - copies
 	}
 	for range 5 {

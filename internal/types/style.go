@@ -1,6 +1,7 @@
 package types
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/charset"
@@ -17,6 +18,8 @@ type Style struct {
 	Encoding *charset.Charset
 	// Now is the transaction's start, for input such as 'now' and 'today'.
 	Now Instant
+	// Fleeting, if set, is raised by whatever computes a value from state that does not last, such as Now.
+	Fleeting *atomic.Bool
 	// Objects gives the reg* types their names.
 	Objects ObjectNames
 	// Enums gives nil for an enum that is missing or hidden.
@@ -83,7 +86,15 @@ func (s *Style) formats() Formats {
 	return s.Formats
 }
 
+// Fleet raises Fleeting.
+func (s *Style) Fleet() {
+	if s != nil && s.Fleeting != nil {
+		s.Fleeting.Store(true)
+	}
+}
+
 func (s *Style) now() Instant {
+	s.Fleet()
 	if s == nil || s.Now == 0 {
 		return InstantOf(time.Now())
 	}

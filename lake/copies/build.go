@@ -104,7 +104,7 @@ func (c *Cache) buildNext() bool {
 	c.clock++
 	slice := c.wanted[c.queue[0]]
 	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: c.clock}
-	local.filters, c.queue = map[catalog.OID]*keyFilter{}, c.queue[1:]
+	local.indexes, c.queue = map[catalog.OID]*indexing{}, c.queue[1:]
 	c.mu.Unlock()
 
 	start := time.Now()

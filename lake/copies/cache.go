@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/lake/journal"
@@ -24,13 +25,15 @@ const (
 
 // Cache holds the copies. One goroutine builds them, and one more runs for each that is catching up.
 type Cache struct {
-	db      *meta.DB
-	tracker *meta.Tracker
-	journal *journal.Journal
-	dir     string
-	budget  int64
-	log     *zap.Logger
-	builds  prometheus.Counter
+	db                  *meta.DB
+	tracker             *meta.Tracker
+	journal             *journal.Journal
+	dir                 string
+	budget              int64
+	log                 *zap.Logger
+	builds, indexBuilds prometheus.Counter
+	// indexTurn has indexes built one at a time.
+	indexTurn *semaphore.Weighted
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -40,7 +43,7 @@ type Cache struct {
 	mu      sync.Mutex
 	started sync.Cond // signals that a pin has left starting
 	copies  map[key]*localCopy
-	bytes   int64 // of every copy on disk, retired ones too
+	bytes   int64 // of every copy and index on disk, retired ones too
 	clock   int64 // counts uses and names
 	queue   []key
 	wanted  map[key]meta.Slice // what is queued or being built
@@ -63,7 +66,7 @@ type localCopy struct {
 	from, stored, to int64
 	recent           []stage.Change
 	commits          []commitEnd
-	filters          map[catalog.OID]*keyFilter // by key
+	indexes          map[catalog.OID]*indexing // by constraint
 	lastUse          int64
 	// users keep the copy on disk. Of them, starting have yet to begin the
 	// DuckDB transaction that shields them from what is stored later.
@@ -89,7 +92,9 @@ func New(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, dir string
 	c := &Cache{
 		db: db, tracker: tracker, journal: recent, dir: dir, budget: budget, log: log, wake: make(chan struct{}, 1),
 		copies: map[key]*localCopy{}, wanted: map[key]meta.Slice{}, resting: map[key]time.Time{},
-		builds: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_copy_builds_total", Help: "Local copies built."}),
+		builds:      metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_copy_builds_total", Help: "Local copies built."}),
+		indexBuilds: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_index_builds_total", Help: "Indexes of local copies built."}),
+		indexTurn:   semaphore.NewWeighted(1),
 	}
 	gauge := func(name, help string, read func() int64) {
 		metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
@@ -110,6 +115,9 @@ func New(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, dir string
 func (c *Cache) Close() {
 	c.stop()
 	c.workers.Wait()
+	for _, local := range c.copies {
+		c.dropIndexes(local)
+	}
 }
 
 // The methods below need the mutex.
@@ -125,6 +133,7 @@ func (c *Cache) release(local *localCopy) {
 func (c *Cache) retire(local *localCopy) {
 	if !local.retired {
 		delete(c.copies, local.key)
+		c.dropIndexes(local)
 		local.retired = true
 		local.users++
 		c.release(local)
@@ -136,7 +145,7 @@ func (c *Cache) makeRoom(more int64) bool {
 	held := c.bytes
 	for _, local := range c.copies {
 		if local.users == 0 {
-			held -= local.bytes
+			held -= local.bytes + local.indexBytes()
 		}
 	}
 	for held+more <= c.budget && (c.bytes+more > c.budget || len(c.copies) >= maxCopies) {

@@ -65,9 +65,7 @@ func (c *Cache) follow(ctx context.Context, local *localCopy, slice meta.Slice, 
 				local.recent = append(local.recent, stage.Change{ID: change.ID})
 			}
 		}
-		for _, filter := range local.filters {
-			filter.addChanges(local.recent[before:])
-		}
+		c.indexChanges(local, commit.Snapshot, local.recent[before:])
 		local.to, local.commits = commit.Snapshot, append(local.commits, commitEnd{commit.Snapshot, len(local.recent)})
 	}
 	return true
@@ -143,6 +141,9 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		if local.catchingUp != nil {
+			c.dropIndexes(local) // they have not seen the change feed
+		}
 		local.forget(slice.Snapshot)
 		close(local.finished)
 		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
@@ -160,9 +161,6 @@ func (l *localCopy) forget(snapshot int64) {
 	l.commits = slices.DeleteFunc(l.commits, func(end commitEnd) bool { return end.snapshot <= snapshot })
 	for i := range l.commits {
 		l.commits[i].changes -= taken
-	}
-	if l.catchingUp != nil {
-		clear(l.filters) // they have not seen the change feed
 	}
 	l.recent, l.stored, l.storing, l.storedAt, l.catchingUp = slices.Clone(l.recent[taken:]), snapshot, 0, time.Now(), nil
 	l.reach(snapshot)

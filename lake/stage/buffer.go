@@ -16,7 +16,8 @@ const (
 	valueOverhead  = 32
 )
 
-func size(v types.Value) int {
+// Size estimates the memory that a value takes.
+func Size(v types.Value) int {
 	total := valueOverhead
 	switch v := v.(type) {
 	case string:
@@ -25,7 +26,7 @@ func size(v types.Value) int {
 		total += len(v)
 	case []types.Value:
 		for _, item := range v {
-			total += size(item)
+			total += Size(item)
 		}
 	}
 	return total
@@ -40,7 +41,7 @@ func ReadAhead(reader types.RowReader) (rows [][]types.Value, rest types.RowRead
 		} else if err != nil {
 			return nil, nil, err
 		}
-		rows, bytes = append(rows, clone(row)), bytes+size(row)
+		rows, bytes = append(rows, clone(row)), bytes+Size(row)
 	}
 	return nil, &resumed{rows, reader}, nil
 }

@@ -66,7 +66,7 @@ func Reduce(log []Change) []Change {
 // Bytes estimates the memory that changes take.
 func Bytes(log []Change) (total int) {
 	for _, c := range log {
-		total += 2*valueOverhead + size(c.Row)
+		total += 2*valueOverhead + Size(c.Row)
 	}
 	return total
 }

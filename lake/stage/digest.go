@@ -66,12 +66,59 @@ func (d digest) lacks(column int, value types.Value) bool {
 	return known && ok && !found
 }
 
-// Lacks reports that the segment surely stores no row with the values of row in the columns. Those must compare as they do in Go.
-func (s *Segment) Lacks(columns []int, row []types.Value) bool {
+// Hashable reports whether the values of some of a table's columns compare in Go.
+func Hashable(table *catalog.Relation, columns []int) bool {
+	return !slices.ContainsFunc(columns, func(column int) bool {
+		return !types.ComparesInGo(table.Columns[column].Type, table.Columns[column].Type)
+	})
+}
+
+// keySets has, for each of a table's keys, the first position in a log of each hash of the key's values.
+// The log's earlier forms share them, so after a rollback some positions are too early, which does no harm.
+type keySets map[catalog.OID]map[uint64]int
+
+// longLog is the length from which a log has key sets.
+const longLog = 32
+
+// noteKeys brings a log's key sets up to date with its changes from a position on.
+func (s *Segment) noteKeys(from int) {
+	if len(s.Log) < longLog {
+		return
+	}
+	if s.keys == nil {
+		s.keys, from = keySets{}, 0
+	}
+	for _, key := range s.Relation.Constraints {
+		if !key.IsKey() || !Hashable(s.Relation, key.Columns) {
+			continue
+		}
+		firsts := s.keys[key.OID]
+		if firsts == nil {
+			firsts = map[uint64]int{}
+			s.keys[key.OID] = firsts
+		}
+		for i, c := range s.Log[from:] {
+			if c.Row == nil {
+				continue
+			}
+			hash := types.HashColumns(c.Row, key.Columns)
+			if first, seen := firsts[hash]; !seen || first > from+i {
+				firsts[hash] = from + i
+			}
+		}
+	}
+}
+
+// Lacks reports that the segment surely stores no row with the values of row in the columns,
+// which are a key's, with or without the tenant. They must compare in Go.
+func (s *Segment) Lacks(key *catalog.Constraint, columns []int, row []types.Value) bool {
 	if s.Log == nil {
 		return slices.ContainsFunc(columns, func(column int) bool { return s.digest.lacks(column, row[column]) })
 	}
-	return !slices.ContainsFunc(s.Log, func(c Change) bool {
-		return c.Row != nil && !slices.ContainsFunc(columns, func(column int) bool { return c.Row[column] != row[column] })
-	})
+	if firsts := s.keys[key.OID]; firsts != nil {
+		if first, seen := firsts[types.HashColumns(row, key.Columns)]; !seen || first >= len(s.Log) {
+			return true
+		}
+	}
+	return !slices.ContainsFunc(s.Log, func(c Change) bool { return c.Row != nil && types.SameColumns(c.Row, row, columns) })
 }

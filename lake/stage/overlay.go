@@ -144,15 +144,53 @@ func (o *Overlay) readSpool(segment *Segment) (removed, from string) {
 	return removed, from
 }
 
+// InMemory is Over for rows that Go holds. It gives their Columns, unless a segment needs the engine.
+func (o *Overlay) InMemory(base []Change, segments State) (rows [][]types.Value, possible bool) {
+	if slices.ContainsFunc(segments, func(s *Segment) bool { return s.Log == nil || !sameScoping(s.Relation, o.Relation) }) {
+		return nil, false
+	}
+	added, hidden := o.net(segments, o.Tenant)
+	base = slices.DeleteFunc(base, func(c Change) bool { return hidden[c.ID] || !o.mayPass(c.at) })
+	for _, c := range append(base, added...) {
+		row := make([]types.Value, len(o.Columns))
+		for i, position := range o.Columns {
+			if position == plan.RowID {
+				row[i] = c.ID
+			} else {
+				row[i] = c.Row[position]
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows, true
+}
+
 func (o *Overlay) readLogs(logs State, tenant string, beneath bool) (removed, from string) {
-	var rows []Change
-	var ids [][]types.Value
-	// A row that never had a wanted key need not be hidden.
-	hidden := map[int64]bool{}
+	rows, hidden := o.net(logs, tenant)
+	var release func()
+	if beneath && len(hidden) > 0 {
+		var ids [][]types.Value
+		for id := range hidden {
+			ids = append(ids, []types.Value{id})
+		}
+		removed, release = Feed(o.Engine, []types.Type{types.Of(types.Int8)}, ids)
+		o.Releases = append(o.Releases, release)
+	}
+	if len(rows) > 0 {
+		from, release = FeedChanges(o.Engine, ColumnTypes(logs[0].Relation), rows)
+		o.Releases = append(o.Releases, release)
+	}
+	return removed, from
+}
+
+// net returns the logs' rows that may be wanted, and the ids of those beneath that they replace.
+// A row that never had a wanted key need not be hidden.
+func (o *Overlay) net(logs State, tenant string) (rows []Change, hidden map[int64]bool) {
+	hidden = map[int64]bool{}
 	for _, segment := range slices.Backward(logs) {
 		for i := len(segment.Log) - 1; i >= 0; i-- {
 			c := &segment.Log[i]
-			wanted := c.Row != nil && (tenant == "" || c.To == tenant) && o.mayPass(func(column int) types.Value { return c.Row[column] })
+			wanted := c.Row != nil && (tenant == "" || c.To == tenant) && o.mayPass(c.at)
 			if !wanted && (c.Fresh || !o.mayPass(c.Key.at)) || hidden[c.ID] {
 				continue
 			}
@@ -160,24 +198,15 @@ func (o *Overlay) readLogs(logs State, tenant string, beneath bool) (removed, fr
 				rows = append(rows, *c)
 			}
 			if !c.Fresh {
-				if hidden[c.ID] = true; beneath {
-					ids = append(ids, []types.Value{c.ID})
-				}
+				hidden[c.ID] = true
 			}
 		}
 	}
-	var release func()
-	if len(ids) > 0 {
-		removed, release = Feed(o.Engine, []types.Type{types.Of(types.Int8)}, ids)
-		o.Releases = append(o.Releases, release)
-	}
-	if len(rows) > 0 {
-		slices.Reverse(rows)
-		from, release = FeedChanges(o.Engine, ColumnTypes(logs[0].Relation), rows)
-		o.Releases = append(o.Releases, release)
-	}
-	return removed, from
+	slices.Reverse(rows)
+	return rows, hidden
 }
+
+func (c *Change) at(column int) types.Value { return c.Row[column] }
 
 func (k *Key) at(column int) types.Value {
 	if column == k.Column {

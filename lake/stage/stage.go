@@ -34,6 +34,7 @@ type Segment struct {
 	Replaces, Restages bool
 	bytes              int
 	digest             digest
+	keys               keySets
 }
 
 // State is what is staged at one point, oldest first. It is immutable but for the spare
@@ -120,6 +121,7 @@ func (s *Stage) AddLog(ctx context.Context, table *catalog.Relation, changes []C
 		}
 	}
 	log.Log, log.bytes = append(log.Log, changes...), log.bytes+Bytes(changes)
+	log.noteKeys(len(log.Log) - len(changes))
 	touch := func(tenant string) {
 		if !slices.Contains(log.Tenants, tenant) {
 			log.Tenants = append(log.Tenants, tenant)
@@ -147,7 +149,7 @@ func (s *Stage) spoolLog(ctx context.Context, log *Segment) error {
 	net := Reduce(log.Log)
 	changes, release := FeedChanges(s.db.Engine, ColumnTypes(log.Relation), net)
 	defer release()
-	log.Spool, log.Log, log.bytes, log.digest = s.NewSpool(), nil, 0, newDigest(log.Relation, net)
+	log.Spool, log.Log, log.bytes, log.keys, log.digest = s.NewSpool(), nil, 0, nil, newDigest(log.Relation, net)
 	return s.db.Exec(ctx, "CREATE TABLE "+log.Spool+" AS FROM "+changes)
 }
 

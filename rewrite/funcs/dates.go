@@ -63,6 +63,7 @@ func registerMoments[T datetime.Moment](suffix string) {
 	Register("bin_"+suffix, pure3(datetime.Bin[T]))
 	Register("age_"+suffix, Fn2(func(s *Site, a, b T) (types.Span, error) { return datetime.Age(a, b, s.zoneFor(a)) }))
 	Register("age_today_"+suffix, Fn1(func(s *Site, t T) (types.Span, error) {
+		s.Env.Style.Fleet()
 		today, _ := s.Env.Style.Now.In(s.Env.Style.Zone).Split()
 		midnight, zone := types.Micros(today)*types.MicrosPerDay, s.zoneFor(t)
 		return datetime.Age(T(midnight.In(zone)), t, zone)

@@ -2,8 +2,11 @@ package funcs
 
 import (
 	"context"
+	"strings"
+	"weak"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/charset"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/tenant"
@@ -29,6 +32,23 @@ type Env struct {
 	TenantColumn string
 	// Portable asks the catalogs to describe tables in terms that hold in Postgres too.
 	Portable bool
+}
+
+// Identity is a comparable value with all that a Go function may depend on, unless it is volatile or raises Style.Fleeting.
+func (e *Env) Identity() any {
+	a, style := e.Access, e.Style
+	return struct {
+		catalog                      weak.Pointer[catalog.Catalog]
+		role, login                  catalog.OID
+		tenant, path, zone, database string
+		floatDigits                  int
+		formats                      types.Formats
+		encoding                     *charset.Charset
+		portable                     bool
+	}{
+		weak.Make(a.Catalog), a.Role.OID, a.Login.OID, a.Tenant, strings.Join(a.SearchPath, "\x00"), style.Location().String(), e.Database,
+		style.ExtraFloatDigits, style.Formats, style.Encoding, e.Portable,
+	}
 }
 
 // Settings backs current_setting and set_config. The engine's threads call it concurrently.

@@ -21,7 +21,7 @@ type Impl struct {
 	SeesNulls bool
 	// Total says that the function never fails, so the engine may move, share and cache its calls.
 	Total bool
-	// Volatile keeps the engine from folding calls, even where the Postgres function is not volatile.
+	// Volatile keeps the engine from folding calls, and the result from being stored, even where the Postgres function is not volatile.
 	Volatile bool
 	// Chunk takes Row's place where speed matters. It sees NULLs.
 	Chunk func(site *Site, args *vector.Chunk, out vector.Writer) error
@@ -146,6 +146,9 @@ func dispatch(ctx context.Context, chunk *vector.Chunk, out vector.Writer) error
 	}
 	site := parseSite(ctx, string(chunk.Columns[0].Bytes(0)))
 	impl, args := impls[site.impl], &vector.Chunk{Len: chunk.Len, Columns: chunk.Columns[1:]}
+	if impl.Volatile {
+		site.Env.Style.Fleet()
+	}
 	if impl.Chunk != nil {
 		return impl.Chunk(site, args, out)
 	}

@@ -3,6 +3,7 @@ package parse
 
 import (
 	"errors"
+	"hash/maphash"
 	"regexp"
 	"strings"
 	"sync"
@@ -26,7 +27,35 @@ const (
 var parsingLongText sync.Mutex
 
 // Statements splits text into statements. Locations in the trees, and in errors, are offsets into text.
+// The trees may be shared, and must not be changed.
 func Statements(text string) ([]*pg.Node, error) {
+	if len(text) > maxKeptText {
+		return parse(text)
+	}
+	if statements, found := kept.Get(text); found {
+		return statements, nil
+	}
+	statements, err := parse(text)
+	if err != nil || len(statements) != 1 || statements[0].GetSelectStmt() == nil {
+		return statements, err
+	}
+	// Most texts come only once, and keeping their trees would cost more than it saves.
+	if again, _ := seen.ContainsOrAdd(maphash.String(seed, text), struct{}{}); again {
+		kept.Add(text, statements)
+	}
+	return statements, nil
+}
+
+// The trees of short queries that have come twice are kept.
+const maxKeptText = 4 << 10
+
+var (
+	kept, _ = lru.New[string, []*pg.Node](512)
+	seen, _ = lru.New[uint64, struct{}](1024)
+	seed    = maphash.MakeSeed()
+)
+
+func parse(text string) ([]*pg.Node, error) {
 	if len(text) > maxText {
 		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "query text is longer than %d MiB", maxText>>20).
 			WithHint("Send large values as parameters, and many rows by COPY.")

@@ -13,7 +13,7 @@ import (
 func (p *printer) call(e *bound.Expr, filtering bool) string {
 	f := e.Match.Func
 	if f.Volatile {
-		p.traits, p.onceOnly = traits{varies: true, volatile: true}, true
+		p.traits, p.onceOnly, p.volatile = traits{varies: true, volatile: true}, true, true
 	}
 	argument := p.expr
 	if p.narrow && f.Kind == funcs.Aggregate && (f.Name == "sum" || f.Name == "avg") && !e.IsWindow() {

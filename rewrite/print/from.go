@@ -47,14 +47,16 @@ func (p *printer) from(relation bound.Relation) string {
 }
 
 func (p *printer) table(table *bound.Table) string {
-	var columns []*bound.Column
+	columns := usedColumns(table)
 	var positions []int
-	for _, column := range append([]*bound.Column{table.RowID}, table.Columns...) {
-		if column.Used {
-			columns, positions = append(columns, column), append(positions, column.Position)
-		}
+	for _, column := range columns {
+		positions = append(positions, column.Position)
 	}
 	return p.hole(table, func() (plan.Read, error) { return p.sources(table, positions, p.filters[table]) }) + p.alias(columns)
+}
+
+func usedColumns(table *bound.Table) []*bound.Column {
+	return slices.DeleteFunc(append([]*bound.Column{table.RowID}, table.Columns...), func(column *bound.Column) bool { return !column.Used })
 }
 
 // planned takes over a printed query's reads. It is the only relation of its statement that has any.

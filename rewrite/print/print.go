@@ -41,6 +41,7 @@ type printer struct {
 	narrow, narrowed bool
 	// onceOnly marks a query that may fail after its first row, or that has effects, and so cannot be run again.
 	onceOnly bool
+	volatile bool
 }
 
 // Query prints a query. The map has the read of each table in it.
@@ -60,11 +61,13 @@ func Query(query *bound.Select, env *funcs.Env, sources Sources) (*plan.Query, m
 			result.SQL, result.WideSQL = result.WideSQL, ""
 		}
 	}
-	result.Reads = p.reads
+	result.Reads, result.Volatile = p.reads, p.volatile
 	tables := map[*bound.Table]plan.Read{}
 	for relation, hole := range p.holes {
 		if table, isTable := relation.(*bound.Table); isTable {
-			tables[table] = p.reads[hole]
+			if tables[table] = p.reads[hole]; len(p.reads) == 1 {
+				result.Compute = computer(query, table)
+			}
 		}
 	}
 	return result, tables, p.err
