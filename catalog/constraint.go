@@ -1,6 +1,10 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lakegate/lakegate/internal/types"
+)
 
 // ConstraintKind says what a constraint is. The values are pg_constraint's.
 type ConstraintKind string
@@ -28,13 +32,21 @@ type Constraint struct {
 	References *Reference `json:"references,omitempty"`
 	// IndexOnly marks a key made by CREATE UNIQUE INDEX, which Postgres does not list as a constraint.
 	IndexOnly bool `json:"index_only,omitempty"`
+	// Computed marks a key whose index has an expression or a predicate. Columns are then all those that the index reads.
+	Computed bool `json:"computed,omitempty"`
+	// Deferrable lets a transaction put off the check until it commits, which Deferred makes the default.
+	Deferrable bool `json:"deferrable,omitempty"`
+	Deferred   bool `json:"deferred,omitempty"`
 	// NotValid marks a check or a foreign key that holds for new rows, and perhaps not for older ones.
 	NotValid bool   `json:"not_valid,omitempty"`
 	Comment  string `json:"comment,omitempty"`
 }
 
-// IsKey reports whether no two rows may agree on the columns.
+// IsKey reports whether no two rows may agree on some values.
 func (c *Constraint) IsKey() bool { return c.Kind == PrimaryKey || c.Kind == Unique }
+
+// IsPlainKey reports whether no two rows may agree on the columns.
+func (c *Constraint) IsPlainKey() bool { return c.IsKey() && !c.Computed }
 
 // Reference is the key that a foreign key points to.
 type Reference struct {
@@ -94,11 +106,12 @@ type Index struct {
 type IndexElement struct {
 	Column     int16  `json:"column,omitempty"`
 	Expression string `json:"expression,omitempty"`
-	// Name is that of the index's own column for an expression.
-	Name       string `json:"name,omitempty"`
-	Class      string `json:"class,omitempty"`
-	Descending bool   `json:"descending,omitempty"`
-	NullsFirst bool   `json:"nulls_first,omitempty"`
+	// Name and Type are those of the index's own column for an expression.
+	Name       string     `json:"name,omitempty"`
+	Type       types.Type `json:"type,omitzero"`
+	Class      string     `json:"class,omitempty"`
+	Descending bool       `json:"descending,omitempty"`
+	NullsFirst bool       `json:"nulls_first,omitempty"`
 }
 
 // Constraint finds a constraint of the table, or returns nil.

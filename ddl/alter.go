@@ -63,6 +63,8 @@ func actionFor(command *pg.AlterTableCmd) (action, pass) {
 		return onColumn((*editor).addIdentity), addingOthers
 	case pg.AlterTableType_AT_SetIdentity:
 		return onColumn((*editor).alterIdentity), finishing
+	case pg.AlterTableType_AT_AlterConstraint:
+		return (*editor).alterConstraint, finishing
 	case pg.AlterTableType_AT_ValidateConstraint:
 		return (*editor).validateConstraint, finishing
 	case pg.AlterTableType_AT_SetRelOptions:

@@ -87,7 +87,7 @@ func (e *editor) setMissing(column *catalog.Column) bool {
 		return false
 	}
 	if cast := expression.GetTypeCast(); cast != nil {
-		if t, err := e.Rewriter.Type(cast.TypeName); err == nil && t == types.Of(column.Type.OID) {
+		if t, err := e.Rewriter.Type(cast.TypeName); err == nil && (t == types.Of(column.Type.OID) || t.OID == types.Int4 && column.Type.OID.Info().Category == 'N') {
 			expression = cast.Arg
 		}
 	}

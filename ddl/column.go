@@ -142,28 +142,10 @@ func (e *editor) setDefault(table *catalog.Relation, column *catalog.Column, exp
 			}
 		}
 	}
-	column.Default, err = e.rewriter().Default(expression, *column)
-	switch constant := expression.GetAConst(); {
-	case err != nil:
-	case constant.GetIsnull():
+	if column.Default, err = e.rewriter().Default(expression, *column); expression.GetAConst().GetIsnull() && column.Type.Mod < 0 {
 		column.Default = ""
-	case constant.GetSval() != nil:
-		column.Default, err = e.typedConstant(constant.GetSval().Sval, column.Type.OID)
 	}
 	return err
-}
-
-// typedConstant reads a bare string once and for all, as Postgres does, so that neither the time nor a later type changes it.
-func (e *editor) typedConstant(text string, oid types.OID) (string, error) {
-	style, t := e.Rewriter.Env.Style, types.WithMod(oid, -1)
-	value, err := types.Parse(t, text, style)
-	switch {
-	case err != nil:
-		return "", err
-	case oid == types.Bool || oid == types.Int4:
-		return fmt.Sprint(value), nil
-	}
-	return literal(string(types.AppendText(nil, t, value, style.WithFormats(types.Formats{})))) + "::" + system.TypeName(&e.Access, t), nil
 }
 
 func (e *editor) sequenceCalled(call *pg.FuncCall) *catalog.Relation {

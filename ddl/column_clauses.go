@@ -21,6 +21,8 @@ type columnClauses struct {
 	source     *pg.Constraint
 	sawNull    bool
 	deferrable bool // the clause before is one that DEFERRABLE can follow
+	// timing has the clauses on deferring that have followed it.
+	timing map[pg.ConstrType]bool
 }
 
 func (c *columnClauses) read(list []*pg.Node, serial bool) (pendingParts, error) {
@@ -67,19 +69,31 @@ func (c *columnClauses) readOne(clause *pg.Constraint) error {
 		} else if c.deferrable {
 			constraint.Keys = own
 		}
-		c.rest.constraints = append(c.rest.constraints, constraint)
+		c.rest.constraints, c.timing = append(c.rest.constraints, constraint), map[pg.ConstrType]bool{}
 		return nil
 	}
 	words := strings.ReplaceAll(strings.TrimPrefix(clause.Contype.String(), "CONSTR_ATTR_"), "_", " ")
-	switch {
-	case c.deferrable && (words == "DEFERRABLE" || words == "DEFERRED"):
-		return errDeferrable
-	case c.deferrable:
-		return nil
-	case !strings.HasSuffix(words, "DEFERRABLE"):
+	if !strings.HasSuffix(words, "DEFERRABLE") {
 		words = "INITIALLY " + words
 	}
-	return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", words)
+	if !c.deferrable {
+		return pgerr.New(pgerr.SyntaxError, "misplaced %s clause", words)
+	}
+	return c.setTiming(c.rest.constraints[len(c.rest.constraints)-1], clause.Contype)
+}
+
+func (c *columnClauses) setTiming(constraint *pg.Constraint, clause pg.ConstrType) error {
+	const deferrable, fixed = pg.ConstrType_CONSTR_ATTR_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE
+	const deferred, immediate = pg.ConstrType_CONSTR_ATTR_DEFERRED, pg.ConstrType_CONSTR_ATTR_IMMEDIATE
+	repeated, given := c.timing[clause], c.timing
+	switch given[clause] = true; {
+	case repeated, given[deferrable] && given[fixed], given[deferred] && given[immediate]:
+		return pgerr.New(pgerr.SyntaxError, "multiple DEFERRABLE or INITIALLY clauses not allowed")
+	case given[fixed] && given[deferred]:
+		return pgerr.New(pgerr.SyntaxError, "constraint declared INITIALLY DEFERRED must be DEFERRABLE")
+	}
+	constraint.Deferrable, constraint.Initdeferred = given[deferrable] || given[deferred], given[deferred]
+	return nil
 }
 
 func (c *columnClauses) conflict(problem string) error {

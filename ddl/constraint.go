@@ -11,8 +11,6 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
-var errDeferrable = pgerr.Unsupported("DEFERRABLE").WithHint("Constraints are checked at the end of each statement.")
-
 func constraintNamed(table *catalog.Relation, name string) *catalog.Constraint {
 	for i, c := range table.Constraints {
 		if c.Name == name && !c.IndexOnly {
@@ -74,7 +72,8 @@ func (e *editor) addConstraints(table *catalog.Relation, list []*pg.Constraint) 
 func isPrimary(c *pg.Constraint) bool { return c.Contype == pg.ConstrType_CONSTR_PRIMARY }
 
 func repeatsKey(c, earlier *pg.Constraint) bool {
-	return c.Contype == pg.ConstrType_CONSTR_UNIQUE && len(earlier.Keys) > 0 && !c.Deferrable && c.NullsNotDistinct == earlier.NullsNotDistinct &&
+	return c.Contype == pg.ConstrType_CONSTR_UNIQUE && len(earlier.Keys) > 0 && c.NullsNotDistinct == earlier.NullsNotDistinct &&
+		c.Deferrable == earlier.Deferrable && c.Initdeferred == earlier.Initdeferred &&
 		slices.Equal(stringsOf(c.Keys), stringsOf(earlier.Keys)) && slices.Equal(stringsOf(c.Including), stringsOf(earlier.Including))
 }
 
@@ -84,8 +83,7 @@ func errSecondPrimaryKey(table *catalog.Relation) *pgerr.Error {
 
 func (e *editor) addConstraint(table *catalog.Relation, c *pg.Constraint) error {
 	switch {
-	case c.Deferrable || c.Initdeferred:
-		return errDeferrable.At(c.Location)
+
 	case c.Contype == pg.ConstrType_CONSTR_CHECK:
 		return e.addCheck(table, c)
 	case c.Contype == pg.ConstrType_CONSTR_FOREIGN:
@@ -138,11 +136,11 @@ func namesAt(table *catalog.Relation, positions []int) []string {
 }
 
 func (e *editor) addKey(table *catalog.Relation, c *pg.Constraint) error {
-	err := only(c, "contype", "conname", "keys", "including", "nulls_not_distinct", "options", "indexspace")
+	err := only(c, "contype", "conname", "keys", "including", "nulls_not_distinct", "options", "indexspace", "deferrable", "initdeferred")
 	if err != nil {
 		return at(err, c.Location)
 	}
-	key, label, noun := catalog.Constraint{Kind: catalog.Unique, NullsNotDistinct: c.NullsNotDistinct}, "key", "unique"
+	key, label, noun := catalog.Constraint{Kind: catalog.Unique, NullsNotDistinct: c.NullsNotDistinct, Deferrable: c.Deferrable, Deferred: c.Initdeferred}, "key", "unique"
 	if isPrimary(c) {
 		key.Kind, label, noun = catalog.PrimaryKey, "pkey", "primary key"
 	}
@@ -203,6 +201,9 @@ func (e *editor) addKeyUsingIndex(table *catalog.Relation, c *pg.Constraint) err
 	switch {
 	case key == nil:
 		return pgerr.New(pgerr.WrongObjectType, `"%s" is not a unique index`, index.Name).At(c.Location)
+	case key.Computed:
+		return pgerr.New(pgerr.WrongObjectType, `index "%s" has an expression or a predicate`, index.Name).At(c.Location).
+			WithDetail("Cannot create a primary key or unique constraint using such an index.")
 	case !key.IndexOnly:
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `index "%s" is already associated with a constraint`, index.Name).At(c.Location)
 	case isPrimary(c):
@@ -211,6 +212,7 @@ func (e *editor) addKeyUsingIndex(table *catalog.Relation, c *pg.Constraint) err
 		}
 		key.Kind = catalog.PrimaryKey
 	}
+	key.Deferrable, key.Deferred = c.Deferrable, c.Initdeferred
 	if key.IndexOnly = false; c.Conname == "" || c.Conname == index.Name {
 		return nil
 	}
@@ -235,6 +237,19 @@ func (e *editor) validateConstraint(table *catalog.Relation, command *pg.AlterTa
 	case constraint.NotValid:
 		constraint.NotValid = false
 		e.verify(part{relation: table.OID, constraint: constraint.OID})
+	}
+	return nil
+}
+
+func (e *editor) alterConstraint(table *catalog.Relation, command *pg.AlterTableCmd) error {
+	given := command.Def.GetConstraint()
+	switch key := constraintNamed(table, given.Conname); {
+	case key == nil:
+		return errNoConstraint(table, given.Conname)
+	case key.Kind != catalog.ForeignKey:
+		return pgerr.New(pgerr.WrongObjectType, `constraint "%s" of relation "%s" is not a foreign key constraint`, key.Name, table.Name)
+	default:
+		key.Deferrable, key.Deferred = given.Deferrable, given.Initdeferred
 	}
 	return nil
 }

@@ -77,15 +77,7 @@ func viewTree(sql string) (*pg.Node, error) {
 
 // enumCalled finds the enum that a qualified name in stored SQL stands for, or nil.
 func enumCalled(c *catalog.Catalog, name *pg.TypeName) *catalog.Relation {
-	parts := stringsOf(name.Names)
-	if len(parts) < 2 || c.SchemaNamed(parts[len(parts)-2]) == nil {
-		return nil
-	}
-	schema, last := c.SchemaNamed(parts[len(parts)-2]).OID, parts[len(parts)-1]
-	if enum := c.EnumNamed(schema, last); enum != nil || last[0] != '_' {
-		return enum
-	}
-	return c.EnumNamed(schema, last[1:])
+	return c.Enum(system.StoredType(c, name))
 }
 
 // enumsIn lists the enums that a stored expression of the relation names.

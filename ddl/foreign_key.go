@@ -14,7 +14,7 @@ const matchFull = "f"
 
 func (e *editor) addForeignKey(table *catalog.Relation, c *pg.Constraint) error {
 	err := only(c, "contype", "conname", "pktable", "fk_attrs", "pk_attrs", "fk_matchtype", "fk_upd_action", "fk_del_action",
-		"fk_del_set_cols", "skip_validation", "initially_valid")
+		"fk_del_set_cols", "skip_validation", "initially_valid", "deferrable", "initdeferred")
 	if err != nil {
 		return at(err, c.Location)
 	}
@@ -29,6 +29,7 @@ func (e *editor) addForeignKey(table *catalog.Relation, c *pg.Constraint) error 
 		Table: parent.OID, MatchFull: c.FkMatchtype == matchFull,
 		OnDelete: catalog.Reaction(c.FkDelAction), OnUpdate: catalog.Reaction(c.FkUpdAction),
 	}}
+	key.Deferrable, key.Deferred = c.Deferrable, c.Initdeferred
 	if key.Name == "" {
 		key.Name = chooseName(table.Name, stringsOf(c.FkAttrs), "fkey", e.constraintTaken(table.Schema))
 	}
@@ -91,6 +92,9 @@ func findReferencedKey(key *catalog.Constraint, parent *catalog.Relation, names 
 		if primary == nil {
 			return pgerr.New(pgerr.UndefinedObject, `there is no primary key for referenced table "%s"`, parent.Name)
 		}
+		if primary.Deferrable {
+			return errDeferrableKey(parent, "primary key")
+		}
 		if reference.Key, reference.Columns = primary.OID, slices.Clone(primary.Columns); len(primary.Columns) > len(key.Columns) {
 			reference.Columns = parent.WithoutTenant(primary.Columns)
 		}
@@ -102,13 +106,22 @@ func findReferencedKey(key *catalog.Constraint, parent *catalog.Relation, names 
 	if len(slices.Compact(slices.Sorted(slices.Values(reference.Columns)))) < len(reference.Columns) {
 		return pgerr.New(pgerr.InvalidForeignKey, "foreign key referenced-columns list must not contain duplicates")
 	}
+	problem := pgerr.New(pgerr.InvalidForeignKey, `there is no unique constraint matching given keys for referenced table "%s"`, parent.Name)
 	for _, c := range parent.Constraints {
-		if c.IsKey() && parent.SameKey(c.Columns, reference.Columns) {
+		switch {
+		case !c.IsPlainKey() || !parent.SameKey(c.Columns, reference.Columns):
+		case c.Deferrable:
+			problem = errDeferrableKey(parent, "unique constraint")
+		default:
 			reference.Key = c.OID
 			return nil
 		}
 	}
-	return pgerr.New(pgerr.InvalidForeignKey, `there is no unique constraint matching given keys for referenced table "%s"`, parent.Name)
+	return problem
+}
+
+func errDeferrableKey(parent *catalog.Relation, noun string) *pgerr.Error {
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot use a deferrable %s for referenced table "%s"`, noun, parent.Name)
 }
 
 // checkForeignKey holds a foreign key against both its tables as they now are.

@@ -10,7 +10,6 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
-	"github.com/lakegate/lakegate/rewrite/parse"
 	"github.com/lakegate/lakegate/rewrite/system"
 )
 
@@ -74,10 +73,12 @@ func (e *editor) defineIndex(table *catalog.Relation, s *pg.IndexStmt) (index *c
 		for n, base := 1, name; slices.Contains(names, name); n++ {
 			name = base + strconv.Itoa(n)
 		}
-		names = append(names, name)
+		if names = append(names, name); element.Column == 0 {
+			index.Elements[i].Name = name
+		}
 	}
 	if s.WhereClause != nil {
-		if index.Predicate, _, err = e.condition(s.WhereClause, table); err != nil {
+		if index.Predicate, err = e.rewriter().Predicate(s.WhereClause, table); err != nil {
 			return nil, nil, err
 		}
 		index.Uses = append(index.Uses, columnsOf(table, index.Predicate)...)
@@ -106,16 +107,13 @@ func (e *editor) indexElement(table *catalog.Relation, given *pg.IndexElem) (ele
 		element.Column = table.Columns[position].Number
 		return element, name, nil
 	}
-	if _, _, err := e.condition(isNull(given.Expr), table); err != nil {
+	if element.Expression, element.Type, err = e.rewriter().IndexExpression(given.Expr, table); err != nil {
 		return element, "", err
 	}
 	if element.Name = "expr"; given.Expr.GetFuncCall() != nil {
 		element.Name = lastName(given.Expr.GetFuncCall().Funcname)
 	}
-	if element.Expression, err = parse.ExpressionText(given.Expr); err == nil {
-		err = renameIn(&element.Expression, "", "")
-	}
-	return element, element.Name, err
+	return element, element.Name, renameIn(&element.Expression, "", "")
 }
 
 // addIndex records an index. A unique one comes with its key, which it completes and adds to the table.
@@ -123,10 +121,10 @@ func (e *editor) addIndex(table *catalog.Relation, name string, index *catalog.I
 	var positions []int
 	for _, element := range index.Elements {
 		if position := table.Position(element.Column); position >= 0 {
-			positions = append(positions, position)
-			if err := checkIndexable(table.Columns[position], index.Method); err != nil {
-				return err
-			}
+			positions, element.Type = append(positions, position), table.Columns[position].Type
+		}
+		if err := checkIndexable(element.Type, index.Method); err != nil {
+			return err
 		}
 	}
 	if key != nil && key.Kind == catalog.PrimaryKey {
@@ -143,10 +141,11 @@ func (e *editor) addIndex(table *catalog.Relation, name string, index *catalog.I
 	switch {
 	case key == nil:
 		return nil
-	case index.Predicate != "":
-		return pgerr.Unsupported("a partial unique index").WithHint("Make a key of a generated column that is NULL in the other rows.")
-	case len(positions) < len(index.Elements):
-		return pgerr.Unsupported("a unique index on an expression").WithHint("Make a key of a generated column.")
+	case index.Predicate != "" || len(positions) < len(index.Elements):
+		key.Computed, positions = true, nil
+		for _, number := range slices.Compact(slices.Sorted(slices.Values(index.Uses))) {
+			positions = append(positions, table.Position(number))
+		}
 	case !key.IndexOnly && constraintNamed(table, name) != nil:
 		return checkConstraintName(table, name)
 	}
@@ -155,8 +154,8 @@ func (e *editor) addIndex(table *catalog.Relation, name string, index *catalog.I
 	return nil
 }
 
-func checkIndexable(column catalog.Column, method string) error {
-	if column.Type.OID == types.JSON {
+func checkIndexable(t types.Type, method string) error {
+	if t.OID == types.JSON {
 		return pgerr.New(pgerr.UndefinedObject, `data type json has no default operator class for access method "%s"`, method)
 	}
 	return nil

@@ -93,7 +93,7 @@ func (e *editor) copyIndex(table, from *catalog.Relation) error {
 	index.Table = table.OID
 	key, label := source.Constraint(from.OID), "idx"
 	if key != nil {
-		key = &catalog.Constraint{Kind: key.Kind, NullsNotDistinct: key.NullsNotDistinct, IndexOnly: key.IndexOnly}
+		key = &catalog.Constraint{Kind: key.Kind, NullsNotDistinct: key.NullsNotDistinct, IndexOnly: key.IndexOnly, Deferrable: key.Deferrable, Deferred: key.Deferred}
 		if key.Kind == catalog.PrimaryKey {
 			names, label = nil, "pkey"
 		} else if !key.IndexOnly {

@@ -75,7 +75,7 @@ func (e *editor) checkConcurrent(view *catalog.Relation, s *pg.RefreshMatViewStm
 		return pgerr.New(pgerr.FeatureNotSupported, "CONCURRENTLY cannot be used when the materialized view is not populated")
 	case s.SkipData:
 		return pgerr.New(pgerr.SyntaxError, "CONCURRENTLY and WITH NO DATA options cannot be used together")
-	case !slices.ContainsFunc(view.Constraints, func(c catalog.Constraint) bool { return c.IsKey() }):
+	case !slices.ContainsFunc(view.Constraints, func(c catalog.Constraint) bool { return c.IsPlainKey() }):
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `cannot refresh materialized view "%s.%s" concurrently`, e.Catalog.Schema(view.Schema).Name, view.Name).
 			WithHint("Create a unique index with no WHERE clause on one or more columns of the materialized view.")
 	}

@@ -124,8 +124,10 @@ func (e *editor) checkRetyped(table *catalog.Relation, column *catalog.Column) e
 		var err error
 		switch {
 		case !slices.Contains(table.Numbers(c.Columns), column.Number):
+		case c.Computed:
+			err = e.checkIndexSQL(table, e.Catalog.Relation(c.OID).Index)
 		case c.IsKey():
-			err = checkIndexable(*column, btree)
+			err = checkIndexable(column.Type, btree)
 		case c.Kind == catalog.Check:
 			var expression *pg.Node
 			if expression, err = parse.StoredExpression(c.Expression); err == nil {
@@ -155,4 +157,18 @@ func (e *editor) checkRetypedDefault(table *catalog.Relation, column catalog.Col
 	}
 	_, err = e.rewriter().Default(expression, column)
 	return err
+}
+
+// checkIndexSQL checks that the expressions of an index still bind.
+func (e *editor) checkIndexSQL(table *catalog.Relation, index *catalog.Index) error {
+	for _, text := range storedExpressions(&catalog.Relation{Index: index}) {
+		expression, err := parse.StoredExpression(*text)
+		if err == nil {
+			_, _, err = e.rewriter().IndexExpression(expression, table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 // verification is a query for the rows that break a rule, and the error for one.
@@ -72,18 +74,25 @@ func (e *editor) failures(table *catalog.Relation, check *catalog.Constraint) ve
 func (e *editor) duplicates(table *catalog.Relation, key *catalog.Constraint) verification {
 	problem := pgerr.New(pgerr.UniqueViolation, `could not create unique index "%s"`, key.Name)
 	problem.Constraint = key.Name
-	names := quoted(namesAt(table, key.Columns))
-	groups, condition := slices.Clone(names), "true"
+	index := e.Catalog.Relation(key.OID).Index
+	var values []string
+	for _, element := range index.Elements {
+		if element.Column != 0 {
+			element.Expression = ident.Quote(table.Columns[table.Position(element.Column)].Name)
+		}
+		values = append(values, "("+element.Expression+")")
+	}
+	groups, condition := slices.Clone(values), "true"
 	if table.TenantColumn != "" {
 		groups = append(groups, ident.Quote(table.TenantColumn))
 	}
 	if !key.NullsNotDistinct {
-		condition = each(names, "c.%s IS NOT NULL", " AND ")
+		condition = each(values, "num_nulls(%s) = 0", " AND ")
 	}
 	return verification{
-		sql: fmt.Sprintf("SELECT %s FROM %s c WHERE %s GROUP BY %s HAVING count(*) > 1",
-			each(names, "c.%s::text", ", "), e.Catalog.FullName(table), condition, each(groups, "c.%s", ", ")),
-		problem: problem, detail: keyDetail(names, "is duplicated."),
+		sql: fmt.Sprintf("SELECT %s FROM %s WHERE CASE WHEN %s THEN %s END GROUP BY %s HAVING count(*) > 1",
+			each(values, "%s::text", ", "), e.Catalog.FullName(table), cmp.Or(index.Predicate, "true"), condition, strings.Join(groups, ", ")),
+		problem: problem, detail: keyDetail(system.ElementTexts(&e.Access, table, index), "is duplicated."),
 	}
 }
 

@@ -43,3 +43,29 @@ func TestAutocommitOutlastsCollisionsBetweenReplicas(t *testing.T) {
 	second.exec("UPDATE counter SET n = -1")
 	first.refuses("COMMIT", "40001")
 }
+
+func TestComputedAndDeferredKeysHoldBetweenReplicas(t *testing.T) {
+	t.Parallel()
+	lake := testenv.RemoteLake(t)
+	first := asAdmin(t, testenv.StartGateway(t, lake.Gateway()))
+	lake.Dir = t.TempDir()
+	second := asAdmin(t, testenv.StartGateway(t, lake.Gateway()))
+	first.exec(`CREATE TABLE account (tenant_id text, id int PRIMARY KEY, email text, closed boolean);
+		CREATE UNIQUE INDEX ON account (initcap(email)) WHERE NOT closed;
+		CREATE TABLE note (tenant_id text, account int REFERENCES account INITIALLY DEFERRED)`)
+
+	first.exec("BEGIN; INSERT INTO account VALUES ('acme', 1, 'ann', false)")
+	second.exec("INSERT INTO account VALUES ('acme', 2, 'ANN', true), ('globex', 1, 'ANN', false)")
+	first.exec("COMMIT")
+	second.refuses("UPDATE account SET closed = false", "23505")
+
+	first.exec("BEGIN; INSERT INTO account VALUES ('acme', 3, 'bo', false)")
+	second.exec("INSERT INTO account VALUES ('acme', 4, 'BO', false)")
+	first.refuses("COMMIT", "40001")
+
+	first.exec("BEGIN; INSERT INTO note VALUES ('acme', 4); SET CONSTRAINTS ALL IMMEDIATE")
+	second.exec("DELETE FROM account WHERE id = 4")
+	first.refuses("COMMIT", "40001")
+	first.exec("BEGIN; INSERT INTO note VALUES ('globex', 2)")
+	first.refuses("COMMIT", "23503")
+}

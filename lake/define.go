@@ -20,6 +20,9 @@ func (t *Txn) SetCatalog(c *catalog.Catalog) error {
 			return err
 		}
 	}
+	if err := t.checkSettled(c); err != nil {
+		return err
+	}
 	t.noteAuthor()
 	t.catalog = c
 	t.stage.Retain(c)

@@ -23,33 +23,54 @@ func (b *batch) departures(columns []int) condition { return b.is(plan.Delete).o
 
 // keyed holds if the values at the positions are subject to a key.
 func keyed(key *catalog.Constraint, positions []int) condition {
-	if key.NullsNotDistinct {
+	switch {
+	case !key.NullsNotDistinct:
+	case key.Computed:
+		positions = positions[len(positions)-1:]
+	default:
 		return always
 	}
 	return anyNull(positions...).not()
 }
 
-// keyLocks lists the locks on the values of a key that a batch adds or removes.
-func (b *batch) keyLocks(key *catalog.Constraint) []locks.Lock {
-	columns := withTenant(b.Table, key.Columns)
-	return b.locksOnKey(key, plan.ForUpdate, b.arrivals(columns), b.departures(columns))
+// uniqueKey is a key as a batch has it.
+type uniqueKey struct {
+	*catalog.Constraint
+	// in is where the table has the key's values, which follow from the columns at sources.
+	in      side
+	sources []int
+	// now and before are the positions of those values in the batch.
+	now, before []int
+}
+
+// key returns nil unless a constraint of the table, given by its index, is a key that concerns the batch.
+func (b *batch) key(i int) *uniqueKey {
+	c := &b.Table.Constraints[i]
+	columns := withTenant(b.Table, c.Columns)
+	if computed := b.Computed[c.OID]; computed != nil {
+		return &uniqueKey{c, entriesOf(computed, b.Table, b.Scope), columns, computed.New, computed.Old}
+	}
+	if !c.IsPlainKey() {
+		return nil
+	}
+	return &uniqueKey{c, side{table: b.Table, scope: b.Scope, columns: columns}, columns, columns, b.old(columns)}
 }
 
 // locksOnKey locks the new values of a key in some rows, and the old ones in others.
-func (b *batch) locksOnKey(key *catalog.Constraint, strength plan.Strength, withNew, withOld condition) (wanted []locks.Lock) {
-	columns := withTenant(b.Table, key.Columns)
+func (b *batch) locksOnKey(key *uniqueKey, strength plan.Strength, withNew, withOld condition) (wanted []locks.Lock) {
 	lock := locks.Lock{Space: locks.Space{Table: b.Table.OID, Key: key.OID}, Strength: strength}
 	if b.rows.where(withNew.or(withOld)).bulk() {
 		return wholes(lock, b.tenants)
 	}
 	add := func(c condition, positions []int, before bool) {
-		for _, row := range b.rows.where(c.and(keyed(key, positions))).rows {
+		for _, row := range b.rows.where(c.and(keyed(key.Constraint, positions))).rows {
 			lock.Item.Value, lock.Tenant = keyOf(pick(row, positions)), b.tenant(row, before)
 			wanted = append(wanted, lock)
 		}
 	}
-	add(withNew, columns, false)
-	add(withOld, b.old(columns), true)
+	if add(withNew, key.now, false); b.Action != plan.Insert {
+		add(withOld, key.before, true)
+	}
 	return wanted
 }
 
@@ -70,7 +91,7 @@ func (e *execution) dropConflicts(ctx context.Context, v view, b *batch) (outcom
 	conflicts := condition{func(row []types.Value) bool { return row[b.Conflict] == true }, plan.ColumnName(b.Conflict)}
 	defer e.locks.ReleaseTo(e.locks.Count())
 	for _, arbiter := range b.Arbiters {
-		unseen, _, err := e.awaitKeys(ctx, v, b.locksOnKey(&b.Table.Constraints[arbiter], plan.ForKeyShare, conflicts, never))
+		unseen, _, err := e.awaitKeys(ctx, v, b.locksOnKey(b.key(arbiter), plan.ForKeyShare, conflicts, never))
 		switch {
 		case err != nil:
 			return current, err
@@ -88,9 +109,8 @@ func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, erro
 	v, held := e.view(), e.locks.Count()
 	var arbiters []identity
 	for _, arbiter := range b.Arbiters {
-		key := &b.Table.Constraints[arbiter]
-		columns := withTenant(b.Table, key.Columns)
-		arbiters = append(arbiters, identity{b.is(plan.Insert).and(keyed(key, columns)), columns})
+		key := b.key(arbiter)
+		arbiters = append(arbiters, identity{b.is(plan.Insert).and(keyed(key.Constraint, key.now)), key.now})
 	}
 	if err := e.dropRepeats(ctx, b, arbiters...); err != nil {
 		return v, current, err
@@ -98,10 +118,11 @@ func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, erro
 	behind := false
 	var all []locks.Lock
 	for i := range b.Table.Constraints {
-		if !b.Table.Constraints[i].IsKey() {
+		key := b.key(i)
+		if key == nil {
 			continue
 		}
-		wanted := b.keyLocks(&b.Table.Constraints[i])
+		wanted := b.locksOnKey(key, plan.ForUpdate, b.arrivals(key.sources), b.departures(key.sources))
 		unseen, complete, err := e.awaitKeys(ctx, v, wanted)
 		switch {
 		case err != nil:
@@ -125,26 +146,35 @@ func (e *execution) lockKeys(ctx context.Context, b *batch) (view, outcome, erro
 // checkKeys fails if a key that the batch brings is also another row's.
 func (e *execution) checkKeys(ctx context.Context, v view, b *batch) error {
 	for i := range b.Table.Constraints {
-		key := &b.Table.Constraints[i]
-		columns := withTenant(b.Table, key.Columns)
-		if !key.IsKey() {
+		key := b.key(i)
+		if key == nil {
 			continue
 		}
-		arrived := b.rows.where(b.arrivals(columns).and(keyed(key, columns)))
-		if len(b.rows.rows) == 1 && !arrived.empty() && e.surelyFree(ctx, v, side{b.Table, b.Scope, columns}, key, b.rows.rows[0]) {
+		arrived := b.rows.where(b.arrivals(key.sources).and(keyed(key.Constraint, key.now)))
+		if key.Computed {
+			e.rememberKey(ctx, key.OID, b.Computed[key.OID])
+		} else if len(b.rows.rows) == 1 && !arrived.empty() && e.surelyFree(ctx, v, key.in, key.Constraint, b.rows.rows[0]) {
 			continue
 		}
-		found, err := e.duplicate(ctx, v, side{b.Table, b.Scope, columns}, key, arrived.project(append(slices.Clip(columns), b.id)...), b.Action == plan.Insert)
-		if err != nil {
+		found, err := e.duplicate(ctx, v, key.in, key.Constraint, arrived.project(append(slices.Clip(key.now), b.id)...), b.Action == plan.Insert)
+		switch {
+		case err != nil:
 			return err
-		}
-		if found != nil {
-			failure := e.violation(b.Table, key, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, key.Name)
-			failure = b.Quoting(failure, "Key %s already exists.", e.spellKey(b.Table, key.Columns, found))
-			return b.locate(found[len(columns)], failure)
+		case found != nil && e.defers(key.Constraint):
+			e.postpone(b.Write, key.Constraint, false, arrived.project(key.now...))
+		case found != nil:
+			return b.locate(found[len(key.now)], e.errDuplicate(b.Write, key.Constraint, found))
 		}
 	}
 	return nil
+}
+
+func (t *Txn) errDuplicate(w *plan.Write, key *catalog.Constraint, values []types.Value) error {
+	failure := t.violation(w.Table, key, pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, key.Name)
+	if computed := w.Computed[key.OID]; computed != nil {
+		return w.Quoting(failure, "Key %s already exists.", t.spellValues(computed.Names, computed.Entries.Columns, values))
+	}
+	return w.Quoting(failure, "Key %s already exists.", t.spellKey(w.Table, key.Columns, values))
 }
 
 // locate adds the line of a COPY to an error, if the row of the id is in memory.
@@ -188,7 +218,11 @@ func (t *Txn) spellKey(table *catalog.Relation, columns []int, values []types.Va
 	for i, column := range columns {
 		names[i] = ident.Quote(table.Columns[column].Name)
 	}
-	spelled := stage.Spell(pick(stage.ColumnTypes(table), columns), values, t.settings.Style)
+	return t.spellValues(names, pick(stage.ColumnTypes(table), columns), values)
+}
+
+func (t *Txn) spellValues(names []string, of []types.Type, values []types.Value) string {
+	spelled := stage.Spell(of[:len(names)], values, t.settings.Style)
 	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(spelled, ", ") + ")"
 }
 
@@ -197,22 +231,34 @@ type side struct {
 	table   *catalog.Relation
 	scope   catalog.Scope
 	columns []int
+	// entries, if set, is a computed key's query, and the columns are its own.
+	entries *plan.Query
 }
 
 // match is the parts of a query that pairs keys with the rows, named t, whose columns have their first values.
 type match struct {
 	reads []plan.Read
+	// table is the FROM item of the rows.
+	table string
 	// keys is the FROM item of the keys, or empty for just one. key spells each of their columns.
 	keys string
 	key  []string
 	on   string
 }
 
+// source returns a FROM item with the side's columns and rowid, and the read for its one hole.
+func (s side) source() (string, *plan.TableRead) {
+	if s.entries == nil {
+		return plan.Hole(0), &plan.TableRead{Table: s.table, Scope: s.scope, Columns: slices.Compact(slices.Sorted(slices.Values(append([]int{plan.RowID}, s.columns...))))}
+	}
+	read := *s.entries.Reads[0].(*plan.TableRead)
+	read.Scope = s.scope
+	return fmt.Sprintf("(SELECT *, c%d AS rowid FROM (%s))", len(s.columns), s.entries.SQL), &read
+}
+
 func (e *execution) match(keys *rowset, in side, nullsMatch bool) match {
-	read := &plan.TableRead{Table: in.table, Scope: in.scope, Columns: append([]int{plan.RowID}, in.columns...)}
-	slices.Sort(read.Columns)
-	read.Columns = slices.Compact(read.Columns)
-	m := match{reads: []plan.Read{read}}
+	table, read := in.source()
+	m := match{reads: []plan.Read{read}, table: table}
 	for i, t := range keys.columns {
 		if m.key = append(m.key, "k."+plan.ColumnName(i)); len(keys.rows) == 1 {
 			m.key[i] = ducksql.Literal(keys.rows[0][i], t)
@@ -225,8 +271,7 @@ func (e *execution) match(keys *rowset, in side, nullsMatch bool) match {
 	for i, column := range in.columns {
 		if name := "t." + plan.ColumnName(column); nullsMatch {
 			on = append(on, name+" IS NOT DISTINCT FROM "+m.key[i])
-		} else {
-			on = append(on, name+" = "+m.key[i])
+		} else if on = append(on, name+" = "+m.key[i]); in.entries == nil {
 			for _, filter := range bounds(keys, i, column, in.table.Columns[column].Type) {
 				if read.Filters = append(read.Filters, filter); filter.Operator != "=" {
 					on = append(on, name+" "+filter.Operator+" "+ducksql.Literal(filter.Value, filter.Type))
@@ -260,20 +305,23 @@ func bounds(keys *rowset, position, column int, t types.Type) []plan.Filter {
 
 // found selects the key of each pair, and then more. Conditions may follow, each after an AND.
 func (m match) found(more string) string {
-	from := plan.Hole(0) + " AS t"
+	from := m.table + " AS t"
 	if m.keys != "" {
 		from += ", " + m.keys
 	}
 	return fmt.Sprintf("SELECT %s%s FROM %s WHERE %s", strings.Join(m.key, ", "), more, from, m.on)
 }
 
-// missing selects the keys that are in no pair.
-func (m match) missing() string {
+// missing selects the keys that are in no pair, and present the others.
+func (m match) missing() string { return m.joined("ANTI") }
+func (m match) present() string { return m.joined("SEMI") }
+
+func (m match) joined(kind string) string {
 	keys := m.keys
 	if keys == "" {
 		keys = "(SELECT 1)"
 	}
-	return fmt.Sprintf("SELECT %s FROM %s ANTI JOIN %s AS t ON %s", aliased(m.key), keys, plan.Hole(0), m.on)
+	return fmt.Sprintf("SELECT %s FROM %s %s JOIN %s AS t ON %s", aliased(m.key), keys, kind, m.table, m.on)
 }
 
 func aliased(items []string) string {

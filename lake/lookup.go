@@ -67,7 +67,7 @@ func searchFor(read *plan.TableRead, slice meta.Slice) (search copies.Search, po
 	}
 	for i := range table.Constraints {
 		c := &table.Constraints[i]
-		if !c.IsKey() && (possible || c.References == nil) {
+		if !c.IsPlainKey() && (possible || c.References == nil) {
 			continue
 		}
 		if key := searchable(table, c, slice); key != nil && !slices.ContainsFunc(key, func(column int) bool { return search.Probe[column] == nil }) {

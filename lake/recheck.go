@@ -60,7 +60,7 @@ func (t *Txn) recheck(ctx context.Context, head *meta.Snapshot, next *catalog.Ca
 // blame turns a statement's violation into 40001 if the earlier statements have collided with
 // another gateway's commit, as they then show rows that can never be, such as two with one key.
 func (t *Txn) blame(ctx context.Context, err error) error {
-	if pgerr.Is(err, pgerr.UniqueViolation) && pgerr.Is(t.recheckIn(ctx, t.view()), pgerr.SerializationFailure) {
+	if pgerr.Is(err, pgerr.UniqueViolation) && len(t.deferral.pending) == 0 && pgerr.Is(t.recheckIn(ctx, t.view()), pgerr.SerializationFailure) {
 		return errConcurrentUpdate
 	}
 	return err
@@ -182,8 +182,10 @@ func (e *execution) recheckConstraints(ctx context.Context, v view, table *catal
 			var broken []types.Value
 			var err error
 			switch c := &table.Constraints[i]; {
-			case c.IsKey() && disturbed(side{table: table, scope: scope}):
-				in := side{table, scope, withTenant(table, c.Columns)}
+			case c.Computed && disturbed(side{table: table, scope: scope}):
+				broken, err = e.repeatedEntry(ctx, v, table, scope, c)
+			case c.IsPlainKey() && disturbed(side{table: table, scope: scope}):
+				in := side{table: table, scope: scope, columns: withTenant(table, c.Columns)}
 				var keys *rowset
 				if keys, err = e.stagedKeys(in, segments); err == nil {
 					broken, err = e.duplicate(ctx, v, in, c, keys.where(keyed(c, upTo(len(in.columns)))), false)

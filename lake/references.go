@@ -19,7 +19,7 @@ type link struct {
 // newLink takes the scope of a write to one of the key's tables.
 func newLink(c *catalog.Catalog, child *catalog.Relation, key *catalog.Constraint, scope catalog.Scope) link {
 	parent := c.Relation(key.References.Table)
-	l := link{key, side{child, scope, key.Columns}, side{parent, scope, key.References.Columns}}
+	l := link{key, side{table: child, scope: scope, columns: key.Columns}, side{table: parent, scope: scope, columns: key.References.Columns}}
 	if parent.TenantColumn != "" && child.TenantColumn != "" {
 		l.child.columns, l.parent.columns = withTenant(child, l.child.columns), withTenant(parent, l.parent.columns)
 	}
@@ -70,7 +70,13 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 		reaction, rows = to.OnUpdate, b.alters(l.parent.columns)
 	}
 	gone := b.rows.where(rows.and(anyNull(old...).not()))
-	check := func() error { return e.forbidChildren(ctx, b, l, gone.project(old...), reaction == catalog.Restrict) }
+	check := func() error {
+		return e.forbidChildren(ctx, b.Write, l, gone.project(old...), reaction == catalog.Restrict)
+	}
+	if reaction == catalog.NoAction && e.plan.React != nil && e.defers(l.key) {
+		e.postpone(b.Write, l.key, true, gone.project(old...))
+		return func() error { return nil }, nil
+	}
 	if gone.empty() || e.plan.React == nil || reaction == catalog.NoAction || reaction == catalog.Restrict {
 		return check, nil
 	}
@@ -106,7 +112,7 @@ func (e *execution) react(ctx context.Context, b *batch, l link, changed bool) (
 }
 
 // forbidChildren fails if a row refers to one of the keys. Unless restrict is set, another parent may have taken the key over.
-func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *rowset, restrict bool) (err error) {
+func (e *execution) forbidChildren(ctx context.Context, w *plan.Write, l link, keys *rowset, restrict bool) (err error) {
 	if !restrict {
 		if keys, err = e.missing(ctx, e.view(), keys, l.parent); err != nil {
 			return err
@@ -124,7 +130,7 @@ func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *
 		if table == nil || table.Constraint(l.key.OID) == nil {
 			return nil
 		}
-		l = newLink(v.catalog, table, table.Constraint(l.key.OID), b.Scope)
+		l = newLink(v.catalog, table, table.Constraint(l.key.OID), w.Scope)
 		m := e.match(keys, l.child, false)
 		found, err := e.anyChild(ctx, v, m)
 		if found == nil {
@@ -138,7 +144,7 @@ func (e *execution) forbidChildren(ctx context.Context, b *batch, l link, keys *
 		if outcome == current {
 			failure := e.violation(l.child.table, l.key, pgerr.ForeignKeyViolation, `update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`,
 				l.parent.table.Name, l.key.Name, l.child.table.Name)
-			return b.Quoting(failure, `Key %s is still referenced from table "%s".`, e.spellKey(l.parent.table, l.key.References.Columns, found), l.child.table.Name)
+			return w.Quoting(failure, `Key %s is still referenced from table "%s".`, e.spellKey(l.parent.table, l.key.References.Columns, found), l.child.table.Name)
 		}
 	}
 	return nil
@@ -151,43 +157,69 @@ func (e *execution) anyChild(ctx context.Context, v view, m match) ([]types.Valu
 
 // missing returns the keys that no row has.
 func (e *execution) missing(ctx context.Context, v view, keys *rowset, in side) (*rowset, error) {
+	return e.subset(ctx, v, keys, in, match.missing)
+}
+
+// subset returns the keys that a query on their match selects.
+func (e *execution) subset(ctx context.Context, v view, keys *rowset, in side, query func(match) string) (*rowset, error) {
 	if keys.empty() {
 		return keys, nil
 	}
-	m, absent := e.match(keys, in, false), &rowset{columns: keys.columns}
+	m, chosen := e.match(keys, in, false), &rowset{columns: keys.columns}
 	var err error
 	if !keys.bulk() {
-		absent.rows, err = e.rows(ctx, v, m.missing(), m.reads...)
-		return absent, err
+		chosen.rows, err = e.rows(ctx, v, query(m), m.reads...)
+		return chosen, err
 	}
-	table, count, err := e.spool(ctx, v, &plan.Query{SQL: plan.Text(m.missing()), Reads: m.reads})
+	table, count, err := e.spool(ctx, v, &plan.Query{SQL: plan.Text(query(m)), Reads: m.reads})
 	if count > 0 {
-		absent.from = table
+		chosen.from = table
 	}
-	return absent, err
+	return chosen, err
+}
+
+func (t *Txn) errOrphan(l link) *pgerr.Error {
+	return t.violation(l.child.table, l.key, pgerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`, l.child.table.Name, l.key.Name)
 }
 
 // requireParents fails unless each row that a batch has stored finds its parent, and keeps those from going.
 func (e *execution) requireParents(ctx context.Context, b *batch, l link) error {
 	arrived, columns := b.rows.where(b.arrivals(l.child.columns)), l.key.Columns
-	failure := e.violation(b.Table, l.key, pgerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`, b.Table.Name, l.key.Name)
+
 	if l.key.References.MatchFull {
 		partial := anyNull(columns...).and(anyOf(columns, func(column int) condition { return anyNull(column).not() }))
 		if row, err := arrived.where(partial).first(ctx, e.lake.db); err != nil {
 			return err
 		} else if row != nil {
-			return failure.WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
+			return e.errOrphan(l).WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
 		}
 	}
 	keys := arrived.where(anyNull(columns...).not()).project(l.child.columns...)
+	if e.defers(l.key) {
+		e.postpone(b.Write, l.key, false, keys)
+		return nil
+	}
+	return e.requireKeys(ctx, b.Write, l, keys)
+}
+
+// requireKeys is requireParents for the keys that a write has stored, less those that no child has any more.
+func (e *execution) requireKeys(ctx context.Context, w *plan.Write, l link, keys *rowset) error {
 	if keys.rows = distinct(keys.rows, identity{always, upTo(len(keys.columns))}); keys.empty() {
 		return nil
 	}
 	orphan, err := e.lockParents(ctx, keys, l.parent)
-	if orphan != nil {
-		return b.Quoting(failure, `Key %s is not present in table "%s".`, e.spellKey(b.Table, columns, orphan), l.parent.table.Name)
+	if orphan == nil {
+		return err
 	}
-	return err
+	if child, err := e.anyChild(ctx, e.view(), e.match(&rowset{columns: keys.columns, rows: [][]types.Value{orphan}}, l.child, false)); err != nil {
+		return err
+	} else if child != nil {
+		return w.Quoting(e.errOrphan(l), `Key %s is not present in table "%s".`, e.spellKey(l.child.table, l.key.Columns, orphan), l.parent.table.Name)
+	}
+	if keys, err = e.subset(ctx, e.view(), keys, l.child, match.present); err != nil {
+		return err
+	}
+	return e.requireKeys(ctx, w, l, keys)
 }
 
 // lockParents locks the rows that have the keys, and returns a key that none has.

@@ -44,7 +44,9 @@ type Txn struct {
 	// firstWrite is the snapshot at which the first write began.
 	firstWrite *meta.Snapshot
 	// unsure says that the journal has forgotten transactions that this one should have known of.
-	unsure bool
+	unsure   bool
+	deferral deferral
+	computed map[catalog.OID]rememberedKey
 }
 
 // Begin starts a transaction for a role and tenant, which the commit records. It costs nothing until it is used.
@@ -80,11 +82,12 @@ func (t *Txn) Configure(settings Settings) { t.settings = settings }
 type Savepoint struct {
 	view
 	locks, writes, claims, held int
+	deferral                    deferral
 }
 
 // Savepoint marks the staged rows, the DDL and the locks as they are. It may come before the first Advance.
 func (t *Txn) Savepoint() Savepoint {
-	return Savepoint{t.view(), t.locks.Count(), len(t.writes), len(t.claims), len(t.held)}
+	return Savepoint{t.view(), t.locks.Count(), len(t.writes), len(t.claims), len(t.held), t.deferral}
 }
 
 // RollbackTo undoes what came after a savepoint, which stays valid while later ones do not.
@@ -102,6 +105,7 @@ func (t *Txn) RollbackTo(savepoint Savepoint) error {
 
 func (t *Txn) undoRows(to Savepoint) {
 	t.stage.State, t.writes, t.claims, t.held = to.staged, t.writes[:to.writes], t.claims[:to.claims], t.held[:to.held]
+	t.deferral = to.deferral
 	t.locks.ReleaseTo(to.locks)
 }
 
@@ -178,6 +182,9 @@ func (t *Txn) Commit(ctx context.Context) error {
 	if t.snapshot == nil {
 		return nil
 	}
+	if err := t.CheckDeferred(ctx); err != nil {
+		return err
+	}
 	return t.commitWithTemporaries(ctx, func() error { return t.commit(ctx) })
 }
 
@@ -217,7 +224,7 @@ func (t *Txn) Rollback() {
 		t.catalog = t.snapshot.Catalog
 	}
 	t.undoRows(Savepoint{})
-	t.after, t.reads, t.unsure = nil, nil, false
+	t.after, t.reads, t.computed, t.unsure = nil, nil, nil, false
 	if err := t.stage.Discard(); err != nil {
 		t.lake.config.Log.Warn("could not remove staged files", zap.Error(err))
 	}

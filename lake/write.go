@@ -64,6 +64,8 @@ func (e *execution) admit(ctx context.Context, write *plan.Write) (*stage.Check,
 		return nil, err
 	case !write.Scope.All && target.Table.Tenant < 0:
 		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for table %s", write.Table.Name)
+	case write.Action != plan.Delete && write.Computed == nil && slices.ContainsFunc(write.Table.Constraints, func(c catalog.Constraint) bool { return c.Computed }):
+		return nil, pgerr.Unsupported("this write to a table with a partial or expression unique index")
 	case write.Action != plan.Insert && meta.HidesRowID(write.Table):
 		return nil, pgerr.Unsupported("changing the rows of a table that has a column named rowid")
 	}
@@ -112,7 +114,7 @@ func (e *execution) narrow(ctx context.Context, b *batch, named *rowset, changed
 func (b *batch) rowLocks(c condition) (wanted []locks.Lock) {
 	strong := b.is(plan.Delete)
 	for _, key := range b.Table.Constraints {
-		if key.IsKey() {
+		if key.IsPlainKey() {
 			strong = strong.or(b.alters(withTenant(b.Table, key.Columns)))
 		}
 	}

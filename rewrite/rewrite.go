@@ -181,24 +181,25 @@ func (r *Rewriter) View(query *pg.Node) (*catalog.View, []Column, error) {
 
 // Default checks a column's default expression and returns the text to store.
 func (r *Rewriter) Default(expression *pg.Node, column catalog.Column) (string, error) {
-	if err := r.binder().Default(expression, column); err != nil {
-		return "", err
-	}
-	return parse.ExpressionText(expression)
+	return r.binder().Default(expression, column)
 }
 
 // Condition checks the expression of a CHECK. It returns the text to store, and the positions of the columns that it reads.
 func (r *Rewriter) Condition(expression *pg.Node, table *catalog.Relation) (text string, columns []int, err error) {
-	if columns, err = r.binder().Condition(expression, table); err == nil {
-		text, err = parse.ExpressionText(expression)
-	}
-	return text, columns, err
+	return r.binder().Condition(expression, table)
 }
 
 // Generated is Condition for the expression of a generated column.
 func (r *Rewriter) Generated(expression *pg.Node, table *catalog.Relation, column catalog.Column) (text string, columns []int, err error) {
-	if columns, err = r.binder().Generated(expression, table, column); err == nil {
-		text, err = parse.ExpressionText(expression)
-	}
-	return text, columns, err
+	return r.binder().Generated(expression, table, column)
+}
+
+// IndexExpression checks an element of an index, and returns the text to store and its type.
+func (r *Rewriter) IndexExpression(expression *pg.Node, table *catalog.Relation) (string, types.Type, error) {
+	return r.binder().IndexExpression(expression, table)
+}
+
+// Predicate checks the condition of a partial index, and returns the text to store.
+func (r *Rewriter) Predicate(expression *pg.Node, table *catalog.Relation) (string, error) {
+	return r.binder().Predicate(expression, table)
 }

@@ -45,6 +45,11 @@ func (r *Rewriter) step(step bound.Step, scope scoper) (plan.Step, error) {
 	if write := step.Write; write != nil {
 		access := r.Env.Access
 		write.Query, write.Unreadable = query, access.Held(access.Role.OID, write.Table)&catalog.Select == 0
+		for key, entries := range step.Entries {
+			if write.Computed[key].Entries, _, err = r.print(entries, scope); err != nil {
+				return nil, err
+			}
+		}
 		write.Scope, err = scope(write.Table, true)
 		return write, err
 	}

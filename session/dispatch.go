@@ -61,6 +61,8 @@ func (s *Session) dispatch(tree *pg.Node) (*command, error) {
 		return s.transactionControl(node.TransactionStmt)
 	case *pg.Node_VariableSetStmt:
 		return s.set(node.VariableSetStmt), nil
+	case *pg.Node_ConstraintsSetStmt:
+		return s.setConstraints(node.ConstraintsSetStmt), nil
 	case *pg.Node_VariableShowStmt:
 		return s.show(node.VariableShowStmt.Name), nil
 	case *pg.Node_VacuumStmt:
@@ -105,19 +107,19 @@ var irregularNames = map[string]string{
 	"AlterOwner":        "ALTER ... OWNER TO",
 	"CheckPoint":        "CHECKPOINT",
 	"CompositeType":     "CREATE TYPE",
-	"ConstraintsSet":    "SET CONSTRAINTS",
-	"CreateEnum":        "CREATE TYPE",
-	"CreateEventTrig":   "CREATE EVENT TRIGGER",
-	"CreateFdw":         "CREATE FOREIGN DATA WRAPPER",
-	"CreateRange":       "CREATE TYPE",
-	"CreateStats":       "CREATE STATISTICS",
-	"CreateTableSpace":  "CREATE TABLESPACE",
-	"CreateTrig":        "CREATE TRIGGER",
-	"Createdb":          "CREATE DATABASE",
-	"Define":            "CREATE AGGREGATE, COLLATION, OPERATOR, TEXT SEARCH or TYPE",
-	"Dropdb":            "DROP DATABASE",
-	"Rename":            "ALTER ... RENAME",
-	"Rule":              "CREATE RULE",
+
+	"CreateEnum":       "CREATE TYPE",
+	"CreateEventTrig":  "CREATE EVENT TRIGGER",
+	"CreateFdw":        "CREATE FOREIGN DATA WRAPPER",
+	"CreateRange":      "CREATE TYPE",
+	"CreateStats":      "CREATE STATISTICS",
+	"CreateTableSpace": "CREATE TABLESPACE",
+	"CreateTrig":       "CREATE TRIGGER",
+	"Createdb":         "CREATE DATABASE",
+	"Define":           "CREATE AGGREGATE, COLLATION, OPERATOR, TEXT SEARCH or TYPE",
+	"Dropdb":           "DROP DATABASE",
+	"Rename":           "ALTER ... RENAME",
+	"Rule":             "CREATE RULE",
 }
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/lake"
@@ -25,6 +26,7 @@ func (s *Session) retract(a attempt, err error, repeats int) bool {
 // try runs a statement's work as a step. The work must start afresh whenever it is called: the first statement
 // outside a block is repeated if it has built on a queued commit that then lost to another replica's.
 func (s *Session) try(ctx context.Context, work func(context.Context) error) error {
+	defer func() { s.statementStart = time.Time{} }()
 	for repeats := 0; ; repeats++ {
 		from := s.client.Position()
 		err := s.step(ctx, work)

@@ -58,9 +58,11 @@ type Session struct {
 	view *funcs.Env
 	text string
 
-	requestStart  types.Instant
-	cancelRequest atomic.Pointer[context.CancelCauseFunc]
-	warnings      warnings
+	requestStart types.Instant
+	// statementStart is when the statement's first message came, or zero between statements.
+	statementStart time.Time
+	cancelRequest  atomic.Pointer[context.CancelCauseFunc]
+	warnings       warnings
 
 	// Other sessions read these, and config and settings.
 	opened   types.Instant
@@ -142,15 +144,21 @@ func (s *Session) request(work func(context.Context) error) error {
 	return work(ctx)
 }
 
-// step runs work inside a transaction and under statement_timeout.
+// step runs work inside a transaction and under statement_timeout, which runs on from Parse and Bind to Execute.
 func (s *Session) step(ctx context.Context, work func(context.Context) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if limit := s.settings.now().duration("statement_timeout"); limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, errStatementTimeout)
+		if s.statementStart.IsZero() {
+			s.statementStart = time.Now()
+		}
+		ctx, cancel = context.WithDeadlineCause(ctx, s.statementStart.Add(limit), errStatementTimeout)
 		defer cancel()
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 	}
 	s.ensureTransaction()
 	err := work(ctx)

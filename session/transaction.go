@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -56,7 +57,10 @@ func (t *transaction) isBlock() bool { return t.state != implicit || t.several }
 func (s *Session) InTransaction() bool { return s.txn.state == implicit || s.txn.state == inBlock }
 
 // Sync commits what has run outside a transaction block.
-func (s *Session) Sync() error { return s.request(s.commitImplicit) }
+func (s *Session) Sync() error {
+	s.statementStart = time.Time{}
+	return s.request(s.commitImplicit)
+}
 
 // Fail rolls back after an error. A transaction block then refuses statements until the client ends it.
 func (s *Session) Fail() {
@@ -109,10 +113,14 @@ func (s *Session) commitLake() error {
 	return s.txn.lake.Commit(s.ctx)
 }
 
-// commit ends the transaction, whatever the result. ctx covers the reading of held cursors.
+// commit ends the transaction, whatever the result. ctx covers the reading of held cursors, and deferred checks.
 // Neither a cancel nor a timeout interrupts the rest, since the client must learn what happened.
 func (s *Session) commit(ctx context.Context) error {
-	if err := s.detachCursors(ctx); err != nil {
+	err := s.detachCursors(ctx)
+	if err == nil && s.txn.lake != nil {
+		err = s.txn.lake.CheckDeferred(ctx)
+	}
+	if err != nil {
 		s.rollback()
 		return err
 	}

@@ -72,6 +72,19 @@ type Write struct {
 	// read. If another transaction turns out to hold such a key, the lake waits for it and runs the query again.
 	// Two inserts of one such key are the RepeatError, or if there is none, the first counts.
 	Arbiters []int
+	// Computed has the table's computed keys. A write that deletes all the rows in its scope needs none.
+	Computed map[catalog.OID]*ComputedKey
+}
+
+// ComputedKey is a unique index with expressions or a predicate. A row's entry in it is the values of its elements; then
+// the tenant, if the table is scoped; then true. In a row that the index leaves out, that last is NULL.
+type ComputedKey struct {
+	// Names spells the elements.
+	Names []string
+	// New and Old are the positions in the write's query of the entries after and before the change.
+	New, Old []int
+	// Entries yields those of the table, each followed by its rowid. Its one read is a *TableRead, whose scope may be changed.
+	Entries *Query
 }
 
 // Quoting adds to an error a detail that holds values of the table's rows, unless they are Unreadable.

@@ -89,7 +89,7 @@ func (s *Segment) noteKeys(from int) {
 		s.keys, from = keySets{}, 0
 	}
 	for _, key := range s.Relation.Constraints {
-		if !key.IsKey() || !Hashable(s.Relation, key.Columns) {
+		if !key.IsPlainKey() || !Hashable(s.Relation, key.Columns) {
 			continue
 		}
 		firsts := s.keys[key.OID]

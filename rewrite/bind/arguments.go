@@ -17,7 +17,7 @@ func (b *Binder) Arguments(expressions []*pg.Node, params []types.OID) (_ *bound
 	defer recovered(&err)
 	query := &bound.Select{}
 	for i, expression := range expressions {
-		e := b.onRow(expression, argumentClause, nil, nil)
+		e := b.argument(expression)
 		if !funcs.CanCast(e.Type.OID, params[i], funcs.Assignment) {
 			check(pgerr.New(pgerr.DatatypeMismatch, "parameter $%d of type %s cannot be coerced to the expected type %s", i+1, e.Type.OID, params[i]).
 				WithHint("You will need to rewrite or cast the expression."), e.Location)
@@ -26,4 +26,9 @@ func (b *Binder) Arguments(expressions []*pg.Node, params []types.OID) (_ *bound
 	}
 	b.statement.Result, b.statement.Counted = query, -1
 	return &b.statement, nil
+}
+
+func (b *Binder) argument(expression *pg.Node) *bound.Expr {
+	defer b.enterRow(argumentClause, nil, nil)()
+	return b.expr(expression)
 }

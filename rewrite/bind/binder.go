@@ -58,6 +58,8 @@ type Binder struct {
 	subqueryNames map[*pg.SubLink]string
 	// inStoredText is set within an expression that the catalog keeps.
 	inStoredText bool
+	// storing is set within one that it is about to keep.
+	storing bool
 	// readsClock notes that a constant came from the time.
 	readsClock bool
 

@@ -8,6 +8,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 )
 
@@ -71,23 +72,76 @@ func (r rows) selectingAll() *bound.Select {
 // sameKey compares a row with those of a table, within its tenant.
 func (c *change) sameKey(table *bound.Table, key int, row []*bound.Expr) *bound.Expr {
 	constraint := c.relation.Constraints[key]
-	positions := c.withoutTenant(constraint.Columns)
+	theirs, indexed := c.entry(constraint, rowOf(table, constraint.Columns), nil)
+	ours, proposed := c.entry(constraint, row, nil)
 	if tenant := c.relation.TenantIndex(); tenant >= 0 {
-		positions = append(positions, tenant)
+		theirs, ours = append(theirs, ref(table.Columns[tenant])), append(ours, row[tenant])
 	}
-	return and(mapped(positions, func(position int) *bound.Expr {
+	return and(indexed, proposed, and(pairwise(nowhere, theirs, ours, func(x, y *bound.Expr) *bound.Expr {
 		if constraint.NullsNotDistinct {
-			return c.same(nowhere, ref(table.Columns[position]), row[position])
+			return c.same(nowhere, x, y)
 		}
-		return c.operator("=", nowhere, ref(table.Columns[position]), row[position])
-	})...)
+		return c.operator("=", nowhere, x, y)
+	})...))
 }
 
-// withoutTenant sorts a key's columns, less the one that every key implies.
-func (c *change) withoutTenant(positions []int) []int {
-	positions = slices.DeleteFunc(slices.Clone(positions), func(position int) bool { return position == c.relation.TenantIndex() })
-	slices.Sort(positions)
-	return slices.Compact(positions)
+// inferring returns the test of whether a key is one that the clause describes. Every key implies the tenant column.
+func (c *change) inferring(infer *pg.InferClause) func(catalog.Constraint) bool {
+	row := mapped(c.newTable(c.relation).Columns, ref)
+	table := rowItem(c.relation, c.item.name, func(position int) *bound.Expr { return row[position] })
+	defer c.seeing(table)()
+	asStored := func(expression *pg.Node, place clause) *bound.Expr {
+		defer c.in(clause{name: place.name})()
+		c.expr(expression)
+		return c.storedOn(c.explicitText(expression, types.Text), place, c.relation, row)
+	}
+	var named, given []*bound.Expr
+	for _, entry := range infer.IndexElems {
+		switch element := entry.GetIndexElem(); {
+		case len(element.Collation) > 0 || len(element.Opclass) > 0:
+			refuse(infer.Location, "a collation or an operator class in ON CONFLICT")
+		case element.Expr != nil:
+			named = append(named, asStored(element.Expr, indexClause))
+		case c.relation.ColumnIndex(element.Name) < 0:
+			fail(infer.Location, pgerr.UndefinedColumn, `column "%s" does not exist`, element.Name)
+		default:
+			named = append(named, row[c.relation.ColumnIndex(element.Name)])
+		}
+	}
+	if c.condition(infer.WhereClause, clause{name: predicateClause.name}) != nil {
+		given = conjunctsOf(asStored(infer.WhereClause, predicateClause))
+	}
+	var implied []*bound.Expr
+	if tenant := c.relation.TenantIndex(); tenant >= 0 {
+		implied = row[tenant : tenant+1]
+	}
+	return func(key catalog.Constraint) bool {
+		values, indexed := c.entry(key, row, nil)
+		for i, element := range c.indexOf(key).Elements {
+			if indexed != nil && element.Column == 0 {
+				values[i] = values[i].Args[1] // without its guard
+			}
+		}
+		// Parameters have no values yet while the statement is described.
+		covered := allAmong(conjunctsOf(indexed), given) || c.Describing && given != nil
+		return covered && allAmong(values, slices.Concat(named, implied)) && allAmong(named, append(values, implied...))
+	}
+}
+
+func allAmong(wanted, list []*bound.Expr) bool {
+	return !slices.ContainsFunc(wanted, func(e *bound.Expr) bool {
+		return !slices.ContainsFunc(list, func(other *bound.Expr) bool { return bound.Equal(e, other) })
+	})
+}
+
+func conjunctsOf(e *bound.Expr) []*bound.Expr {
+	switch {
+	case e == nil:
+		return nil
+	case e.Op == bound.And:
+		return slices.Concat(mapped(e.Args, conjunctsOf)...)
+	}
+	return []*bound.Expr{e}
 }
 
 // arbiters lists the keys that the clause names, or all if it names none.
@@ -95,7 +149,7 @@ func (c *change) arbiters(infer *pg.InferClause) (keys []int) {
 	matches := func(catalog.Constraint) bool { return true }
 	switch {
 	case infer.GetConname() != "":
-		matches = func(key catalog.Constraint) bool { return key.Name == infer.Conname }
+		matches = func(key catalog.Constraint) bool { return key.Name == infer.Conname && !key.IndexOnly }
 		i := slices.IndexFunc(c.relation.Constraints, matches)
 		if i < 0 {
 			fail(nowhere, pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, infer.Conname, c.relation.Name)
@@ -104,23 +158,13 @@ func (c *change) arbiters(infer *pg.InferClause) (keys []int) {
 			fail(nowhere, pgerr.WrongObjectType, "constraint in ON CONFLICT clause has no associated index")
 		}
 	case infer != nil:
-		named := c.withoutTenant(mapped(infer.IndexElems, func(entry *pg.Node) int {
-			element := entry.GetIndexElem()
-			position := c.relation.ColumnIndex(element.Name)
-			if element.Expr != nil || len(element.Collation) > 0 || len(element.Opclass) > 0 {
-				return -2 // no key has such a part
-			}
-			if position < 0 {
-				fail(infer.Location, pgerr.UndefinedColumn, `column "%s" does not exist`, element.Name)
-			}
-			return position
-		}))
-		matches = func(key catalog.Constraint) bool { return slices.Equal(c.withoutTenant(key.Columns), named) }
-		defer c.seeing(c.item)()
-		c.condition(infer.WhereClause, clause{name: "index predicates"}) // a key holds for all rows, so for these too
+		matches = c.inferring(infer)
 	}
 	for i, key := range c.relation.Constraints {
 		if key.IsKey() && matches(key) {
+			if key.Deferrable {
+				fail(nowhere, pgerr.ObjectNotInPrerequisiteState, "ON CONFLICT does not support deferrable unique constraints/exclusion constraints as arbiters")
+			}
 			keys = append(keys, i)
 		}
 	}

@@ -18,18 +18,20 @@ var (
 	defaultClause   = clause{name: "DEFAULT expressions", stored: true}
 	checkClause     = clause{name: "check constraints", stored: true}
 	generatedClause = clause{name: "column generation expressions", stored: true}
+	indexClause     = clause{name: "index expressions", stored: true}
+	predicateClause = clause{name: "index predicates", stored: true}
 )
 
-// onRow binds an expression that sees only one row of a table, or nothing if table is nil.
-func (b *Binder) onRow(expression *pg.Node, c clause, table *catalog.Relation, value func(position int) *bound.Expr) *bound.Expr {
-	defer b.enterIsolated()()
+// enterRow starts an expression that sees only one row of a table, or nothing if table is nil.
+func (b *Binder) enterRow(c clause, table *catalog.Relation, value func(position int) *bound.Expr) (leave func()) {
+	leave = b.enterIsolated()
 	b.level.clause = c
 	if table != nil {
 		it := rowItem(table, table.Name, value)
 		it.anyName = true
 		b.level.items = []*item{it}
 	}
-	return b.expr(expression)
+	return leave
 }
 
 // rowItem names values as the columns of a table.
@@ -44,11 +46,12 @@ func rowItem(table *catalog.Relation, name string, value func(position int) *bou
 // storedOn binds the text of a stored expression.
 func (b *Binder) storedOn(text string, c clause, table *catalog.Relation, row []*bound.Expr) *bound.Expr {
 	defer withoutPosition()
+	defer func(was bool) { b.inStoredText = was }(b.inStoredText)
 	b.inStoredText = true
-	defer func() { b.inStoredText = false }()
 	expression, err := parse.StoredExpression(text)
 	check(err, nowhere)
-	return b.onRow(expression, c, table, func(position int) *bound.Expr { return row[position] })
+	defer b.enterRow(c, table, func(position int) *bound.Expr { return row[position] })()
+	return b.expr(expression)
 }
 
 // readLiteral reads a string as a value. The catalog keeps SQL as text, which must mean
@@ -59,7 +62,7 @@ func (b *Binder) readLiteral(t types.Type, text string) (types.Value, error) {
 		return types.Parse(t, text, common)
 	}
 	value, err := types.Parse(t, text, own)
-	if storing := b.defining != nil || b.level != nil && b.level.clause.stored && b.level.clause != argumentClause; storing && own != common && err == nil {
+	if (b.defining != nil || b.storing) && own != common && err == nil {
 		if other, _ := types.Parse(t, text, common); !reflect.DeepEqual(other, value) {
 			return nil, pgerr.Unsupported("a literal in a definition that depends on DateStyle or IntervalStyle").
 				WithHint("Write it as '%s'.", types.AppendText(nil, t, value, common))
@@ -79,8 +82,8 @@ func (b *Binder) defaultOf(column *catalog.Column) *bound.Expr {
 	return b.assign(b.storedOn(column.Default, defaultClause, nil, nil), column, "default expression")
 }
 
-// Default checks a column's default.
-func (b *Binder) Default(expression *pg.Node, column catalog.Column) (err error) {
+// Default checks a column's default, and returns the text to store.
+func (b *Binder) Default(expression *pg.Node, column catalog.Column) (text string, err error) {
 	defer func() {
 		if pgerr.Is(err, pgerr.UndefinedColumn) {
 			refused := *pgerr.From(err)
@@ -89,8 +92,9 @@ func (b *Binder) Default(expression *pg.Node, column catalog.Column) (err error)
 		}
 	}()
 	defer recovered(&err)
-	b.assign(b.unlocated(b.onRow(expression, defaultClause, nil, nil), column.Type), &column, "default expression")
-	return nil
+	defer b.enterRow(defaultClause, nil, nil)()
+	b.assign(b.unlocated(b.expr(expression), column.Type), &column, "default expression")
+	return b.explicitText(expression, column.Type.OID), nil
 }
 
 // unlocated prepares a definition's expression for assign, whose error has no position there.
@@ -98,41 +102,63 @@ func (b *Binder) unlocated(e *bound.Expr, to types.Type) *bound.Expr {
 	return located(b.settle(e, to), nowhere)
 }
 
-// onColumns binds an expression of a table's definition, and lists the columns that it reads.
-func (b *Binder) onColumns(expression *pg.Node, c clause, table *catalog.Relation) (e *bound.Expr, columns []int) {
+// onColumns binds an expression of a table's definition for test to check. It returns the text to store, and the columns that it reads.
+func (b *Binder) onColumns(expression *pg.Node, c clause, table *catalog.Relation, test func(*bound.Expr) *bound.Expr) (text string, columns []int, err error) {
+	defer recovered(&err)
 	row := b.newTable(table)
-	e = b.onRow(expression, c, table, func(position int) *bound.Expr {
+	defer b.enterRow(c, table, func(position int) *bound.Expr {
 		if !slices.Contains(columns, position) {
 			columns = append(columns, position)
 		}
 		return ref(row.Columns[position])
-	})
-	return e, columns
+	})()
+	text = b.explicitText(expression, test(b.expr(expression)).Type.OID)
+	return text, columns, nil
 }
 
-// Condition checks the expression of a CHECK, and lists the columns that it reads.
-func (b *Binder) Condition(expression *pg.Node, table *catalog.Relation) (columns []int, err error) {
-	defer recovered(&err)
-	e, columns := b.onColumns(expression, checkClause, table)
-	b.require(e, types.Bool, "CHECK")
-	return columns, nil
+// Condition checks the expression of a CHECK.
+func (b *Binder) Condition(expression *pg.Node, table *catalog.Relation) (text string, columns []int, err error) {
+	return b.onColumns(expression, checkClause, table, func(e *bound.Expr) *bound.Expr { return b.require(e, types.Bool, "CHECK") })
 }
 
-// Generated checks the expression of a generated column, and lists the columns that it reads.
-func (b *Binder) Generated(expression *pg.Node, table *catalog.Relation, column catalog.Column) (columns []int, err error) {
-	defer recovered(&err)
-	e, columns := b.onColumns(expression, generatedClause, table)
+// Generated checks the expression of a generated column.
+func (b *Binder) Generated(expression *pg.Node, table *catalog.Relation, column catalog.Column) (text string, columns []int, err error) {
 	generated := func(e *bound.Expr) bool {
 		return e.Op == bound.Ref && (table.Columns[e.Column.Position].Generated || e.Column.Name == column.Name)
 	}
-	if other := bound.Find(e, generated); other != nil {
-		fail(other.Location, pgerr.InvalidObjectDefinition, `cannot use generated column "%s" in column generation expression`, other.Column.Name)
-	}
+	return b.onColumns(expression, generatedClause, table, func(e *bound.Expr) *bound.Expr {
+		if other := bound.Find(e, generated); other != nil {
+			fail(other.Location, pgerr.InvalidObjectDefinition, `cannot use generated column "%s" in column generation expression`, other.Column.Name)
+		}
+		b.requireImmutable(e, "generation expression is not immutable")
+		return b.assign(b.unlocated(e, column.Type), &column, "default expression")
+	})
+}
+
+// IndexExpression checks an element of an index, and gives its type.
+func (b *Binder) IndexExpression(expression *pg.Node, table *catalog.Relation) (text string, t types.Type, err error) {
+	text, _, err = b.onColumns(expression, indexClause, table, func(e *bound.Expr) *bound.Expr {
+		b.requireImmutable(e, "functions in index expression must be marked IMMUTABLE")
+		e = b.known(e)
+		t = e.Type
+		return e
+	})
+	return text, t, err
+}
+
+// Predicate checks the condition of a partial index.
+func (b *Binder) Predicate(expression *pg.Node, table *catalog.Relation) (text string, err error) {
+	text, _, err = b.onColumns(expression, predicateClause, table, func(e *bound.Expr) *bound.Expr {
+		b.requireImmutable(e, "functions in index predicate must be marked IMMUTABLE")
+		return b.require(e, types.Bool, "WHERE")
+	})
+	return text, err
+}
+
+func (b *Binder) requireImmutable(e *bound.Expr, problem string) {
 	if b.readsClock || bound.Find(e, isMutable) != nil {
-		fail(nowhere, pgerr.InvalidObjectDefinition, "generation expression is not immutable")
+		fail(nowhere, pgerr.InvalidObjectDefinition, "%s", problem)
 	}
-	b.assign(b.unlocated(e, column.Type), &column, "default expression")
-	return columns, nil
 }
 
 func isMutable(e *bound.Expr) bool {

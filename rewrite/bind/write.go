@@ -145,6 +145,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	if c.conflict != nil {
 		c.plan.Conflict = add(c.conflict)
 	}
+	entries := c.addComputedKeys(row, action, add)
 	var returned []*bound.Column
 	if len(returning) > 0 {
 		shown := rowItem(c.relation, c.item.name, func(position int) *bound.Expr {
@@ -171,7 +172,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	if query.With = c.with; c.sequence != nil {
 		query.Order = []*bound.Expr{ascending(c.sequence)}
 	}
-	if result := c.addStep(bound.Step{Query: query, Write: &c.plan}, returned); len(returning) > 0 {
+	if result := c.addStep(bound.Step{Query: query, Write: &c.plan, Entries: entries}, returned); len(returning) > 0 {
 		return result
 	}
 	return nil
@@ -242,7 +243,9 @@ func (c *change) newRow(pick func(func(branch) *bound.Expr) *bound.Expr, read bo
 // complete adds the generated values to a row.
 func (c *change) complete(row []*bound.Expr, read bool) []*bound.Expr {
 	generates := slices.ContainsFunc(c.relation.Columns, func(column catalog.Column) bool { return column.Generated })
-	checks := slices.ContainsFunc(c.relation.Constraints, func(constraint catalog.Constraint) bool { return constraint.Kind == catalog.Check })
+	checks := slices.ContainsFunc(c.relation.Constraints, func(constraint catalog.Constraint) bool {
+		return constraint.Kind == catalog.Check || constraint.Computed
+	})
 	if read || generates || checks {
 		row = c.compute(&c.rows, row...)
 	}

@@ -20,6 +20,8 @@ type Step struct {
 	Query *Select
 	Write *plan.Write
 	Locks []Lock
+	// Entries has the query that each of the write's computed keys lacks.
+	Entries map[catalog.OID]*Select
 }
 
 // Lock is a plan.LockTarget that lacks only its Read, which is that of Table.

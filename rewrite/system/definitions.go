@@ -9,6 +9,8 @@ import (
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs"
+	"github.com/lakegate/lakegate/rewrite/parse"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 // constraints yields a table's constraints as pg_constraint has them, but for the foreign keys to what is hidden.
@@ -61,7 +63,7 @@ func getConstraintDef(v *viewer, _ *funcs.Site, args []types.Value) (types.Value
 	text, pretty := columnList(table, table.Numbers(c.Columns)), len(args) > 1 && args[1] == true
 	switch c.Kind {
 	case catalog.Check:
-		text = "CHECK (" + layOut(c.Expression, pretty) + ")"
+		text = "CHECK (" + v.expressionText(c.Expression, pretty) + ")"
 	case catalog.PrimaryKey:
 		text = "PRIMARY KEY " + text + includeClause(table, v.relation(c.OID).Index)
 	case catalog.Unique:
@@ -73,15 +75,7 @@ func getConstraintDef(v *viewer, _ *funcs.Site, args []types.Value) (types.Value
 			when(to.OnUpdate != catalog.NoAction, " ON UPDATE "+reactionNames[to.OnUpdate]) +
 			when(to.OnDelete != catalog.NoAction, " ON DELETE "+reactionNames[to.OnDelete]) + v.keepsTenant(table, c)
 	}
-	return text + when(c.NotValid, " NOT VALID"), nil
-}
-
-// layOut puts a condition in parentheses, as Postgres does unless it is asked to be pretty.
-func layOut(condition string, pretty bool) string {
-	if pretty {
-		return condition
-	}
-	return "(" + condition + ")"
+	return text + when(c.Deferrable, " DEFERRABLE") + when(c.Deferred, " INITIALLY DEFERRED") + when(c.NotValid, " NOT VALID"), nil
 }
 
 func includeClause(table *catalog.Relation, index *catalog.Index) string {
@@ -100,7 +94,7 @@ func getIndexDef(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, err
 	if wanted < 0 || wanted > int64(len(elements)) {
 		return "", nil
 	}
-	return elementText(v.relation(relation.Index.Table), elements[wanted-1]), nil
+	return v.elementText(v.relation(relation.Index.Table), elements[wanted-1], args[2] == true), nil
 }
 
 // allElements lists an index's keys, and then the columns that it includes.
@@ -112,18 +106,26 @@ func allElements(index *catalog.Index) []catalog.IndexElement {
 	return elements
 }
 
-func elementText(table *catalog.Relation, element catalog.IndexElement) string {
+// ElementTexts spells the elements of a table's index as errors do.
+func ElementTexts(access *tenant.Access, table *catalog.Relation, index *catalog.Index) []string {
+	return mapped(index.Elements, func(e catalog.IndexElement) string { return (&viewer{access: access}).elementText(table, e, true) })
+}
+
+func (v *viewer) elementText(table *catalog.Relation, element catalog.IndexElement, pretty bool) string {
 	if element.Column != 0 {
 		return ident.Quote(table.Columns[table.Position(element.Column)].Name)
 	}
-	return element.Expression
+	if tree, err := parse.StoredExpression(element.Expression); err == nil && looksLikeCall(tree) {
+		return v.expressionText(element.Expression, pretty)
+	}
+	return "(" + v.expressionText(element.Expression, pretty) + ")"
 }
 
 func (v *viewer) indexText(relation *catalog.Relation, pretty bool) string {
 	index, table := relation.Index, v.relation(relation.Index.Table)
 	elements := make([]string, len(index.Elements))
 	for i, e := range index.Elements {
-		elements[i] = elementText(table, e) + when(e.Class != "", " "+ident.Quote(e.Class)) + when(e.Descending, " DESC") +
+		elements[i] = v.elementText(table, e, pretty) + when(e.Class != "", " "+ident.Quote(e.Class)) + when(e.Descending, " DESC") +
 			when(e.NullsFirst && !e.Descending, " NULLS FIRST") + when(!e.NullsFirst && e.Descending, " NULLS LAST")
 	}
 	name := v.qualifiedName(table)
@@ -133,7 +135,7 @@ func (v *viewer) indexText(relation *catalog.Relation, pretty bool) string {
 	key := table.Constraint(relation.OID)
 	return fmt.Sprintf("CREATE %sINDEX %s ON %s USING %s (%s)", when(key != nil, "UNIQUE "), ident.Quote(relation.Name), name, index.Method, strings.Join(elements, ", ")) +
 		includeClause(table, index) + when(key != nil && key.NullsNotDistinct, " NULLS NOT DISTINCT") +
-		when(index.Predicate != "", " WHERE "+layOut(index.Predicate, pretty))
+		when(index.Predicate != "", " WHERE "+v.expressionText(index.Predicate, pretty))
 }
 
 func (v *viewer) qualifiedName(relation *catalog.Relation) string {
@@ -146,14 +148,10 @@ func (v *viewer) defaultText(column catalog.Column) string {
 		return ""
 	}
 	text := column.SpellDefault(func(sequence catalog.OID) string { return v.ObjectName(types.RegClass, sequence) })
-	// Stored SQL always gives an enum's schema.
-	if enum := v.access.Catalog.Enum(column.Type.OID); enum != nil && enumOnPath(v.access, enum) {
-		name := TypeName(v.access, column.Type)
-		if value, found := strings.CutSuffix(text, "::"+ident.Quote(v.access.Catalog.Schema(enum.Schema).Name)+"."+name); found {
-			return value + "::" + name
-		}
+	if column.Sequence != 0 {
+		return text
 	}
-	return text
+	return v.expressionText(text, false)
 }
 
 // described is an entry of pg_description.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/types"
@@ -64,4 +66,22 @@ func fillEnums(t *table) {
 			t.add(row{"oid": len(t.rows) + 1, "enumtypid": enum.OID, "enumsortorder": float32(i + 1), "enumlabel": label})
 		}
 	}
+}
+
+// StoredType finds the user's type that a qualified name in stored SQL stands for, whoever asks. It is 0 for any other name.
+func StoredType(c *catalog.Catalog, name *pg.TypeName) types.OID {
+	if len(name.Names) < 2 {
+		return 0
+	}
+	in, last := c.SchemaNamed(lastName(name.Names[:len(name.Names)-1])), lastName(name.Names)
+	if in == nil {
+		return 0
+	}
+	if enum := c.EnumNamed(in.OID, last); enum != nil {
+		return enum.OID
+	}
+	if enum := c.EnumNamed(in.OID, strings.TrimPrefix(last, "_")); enum != nil {
+		return enum.OID.Array()
+	}
+	return 0
 }

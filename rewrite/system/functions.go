@@ -46,6 +46,7 @@ func init() {
 		"nextval":                    nextValue,
 		"obj_description":            objDescription,
 		"pg_get_constraintdef":       getConstraintDef,
+		"pretty_expression":          prettyExpression,
 		"pg_get_indexdef":            getIndexDef,
 		"pg_get_serial_sequence":     getSerialSequence,
 		"pg_get_userbyid":            getUserByID,

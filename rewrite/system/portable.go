@@ -23,7 +23,7 @@ func withTenantKeys(c *catalog.Catalog) *catalog.Catalog {
 		for i := range table.Constraints {
 			key := &table.Constraints[i]
 			switch to := key.References; {
-			case key.IsKey() && !slices.Contains(key.Columns, tenant):
+			case key.IsKey() && !slices.ContainsFunc(c.Relation(key.OID).Index.Elements, func(e catalog.IndexElement) bool { return e.Column == table.Columns[tenant].Number }):
 				index, number := c.Relation(key.OID).Clone(), table.Columns[tenant].Number
 				index.Index.Elements = slices.Insert(index.Index.Elements, 0, catalog.IndexElement{Column: number})
 				c, key.Columns = c.With(index), slices.Insert(key.Columns, 0, tenant)

@@ -16,7 +16,7 @@ func fillConstraints(t *table) {
 			constraint := row{
 				"oid": c.OID, "conname": c.Name, "connamespace": r.Schema, "contype": string(c.Kind), "conrelid": r.OID,
 				"convalidated": !c.NotValid, "conislocal": true, "connoinherit": c.Kind != catalog.Check,
-				"confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
+				"condeferrable": c.Deferrable, "condeferred": c.Deferred, "confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
 			}
 			if len(c.Columns) > 0 {
 				constraint["conkey"] = arrayOf(r.Numbers(c.Columns))
@@ -25,7 +25,7 @@ func fillConstraints(t *table) {
 			case c.IsKey():
 				constraint["conindid"] = c.OID
 			case to == nil:
-				constraint["conbin"] = c.Expression
+				constraint["conbin"] = lazy(func() types.Value { return t.expressionText(c.Expression, false) })
 			default:
 				maps.Copy(constraint, row{
 					"conindid": to.Key, "confrelid": to.Table, "confkey": arrayOf(t.relation(to.Table).Numbers(to.Columns)),
@@ -54,7 +54,7 @@ func fillIndex(t *table) {
 		var expressions []string
 		for i, element := range allElements(index) {
 			if columns = append(columns, int64(element.Column)); element.Column == 0 {
-				expressions = append(expressions, element.Expression)
+				expressions = append(expressions, t.expressionText(element.Expression, false))
 			}
 			if i < len(index.Elements) {
 				options = append(options, bit(element.Descending, descendingOption)|bit(element.NullsFirst, nullsFirstOption))
@@ -65,9 +65,9 @@ func fillIndex(t *table) {
 		t.add(row{
 			"indexrelid": r.OID, "indrelid": index.Table, "indnatts": len(columns), "indnkeyatts": len(options),
 			"indisunique": key != nil, "indnullsnotdistinct": key != nil && key.NullsNotDistinct, "indisprimary": key != nil && key.Kind == catalog.PrimaryKey,
-			"indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
+			"indimmediate": key == nil || !key.Deferrable, "indisvalid": true, "indisready": true, "indislive": true,
 			"indkey": columns, "indoption": options, "indcollation": collations, "indclass": classes,
-			"indexprs": nullIfEmpty(strings.Join(expressions, ", ")), "indpred": nullIfEmpty(index.Predicate),
+			"indexprs": nullIfEmpty(strings.Join(expressions, ", ")), "indpred": nullIfEmpty(t.expressionText(index.Predicate, false)),
 		})
 	}
 }

@@ -63,7 +63,7 @@ func (v *viewer) marks() (indexed, linked map[catalog.OID]bool) {
 	return indexed, linked
 }
 
-// columns derives those of an index from its table's. An expression is given as text.
+// columns derives those of an index from its table's.
 func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
 	if r.Index == nil {
 		return r.Columns
@@ -71,7 +71,7 @@ func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
 	table := v.relation(r.Index.Table)
 	var columns []catalog.Column
 	for i, element := range allElements(r.Index) {
-		column := catalog.Column{Number: int16(i + 1), Name: element.Name, Type: types.Of(types.Text)}
+		column := catalog.Column{Number: int16(i + 1), Name: element.Name, Type: element.Type}
 		if position := table.Position(element.Column); position >= 0 {
 			column.Name, column.Type = table.Columns[position].Name, table.Columns[position].Type
 		}

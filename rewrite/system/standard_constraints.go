@@ -36,7 +36,7 @@ var constraintTypes = map[catalog.ConstraintKind]string{
 func fillTableConstraints(t *table) {
 	add := func(r *catalog.Relation, c catalog.Constraint, name row) {
 		t.add(name, t.tableName(r), row{
-			"constraint_type": constraintTypes[c.Kind], "is_deferrable": "NO", "initially_deferred": "NO", "enforced": "YES",
+			"constraint_type": constraintTypes[c.Kind], "is_deferrable": yesOrNo(c.Deferrable), "initially_deferred": yesOrNo(c.Deferred), "enforced": "YES",
 			"nulls_distinct": nullIfEmpty(when(c.Kind == catalog.Unique, yesOrNo(!c.NullsNotDistinct))),
 		})
 	}
@@ -49,7 +49,7 @@ func fillTableConstraints(t *table) {
 func fillChecks(t *table) {
 	t.eachConstraint(ownerOnly, func(_ *catalog.Relation, c catalog.Constraint, name row) {
 		if c.Kind == catalog.Check {
-			t.add(name, row{"check_clause": layOut(c.Expression, false)})
+			t.add(name, row{"check_clause": t.expressionText(c.Expression, false)})
 		}
 	})
 	t.eachNotNull(ownerOnly, func(_ *catalog.Relation, c catalog.Column, name row) {

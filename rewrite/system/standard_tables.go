@@ -120,7 +120,7 @@ func (v *viewer) generation(c catalog.Column) row {
 	facts := row{"is_identity": "NO", "identity_cycle": "NO", "is_generated": "NEVER"}
 	switch sequence := v.relation(c.Sequence); {
 	case c.Generated:
-		facts["is_generated"], facts["generation_expression"] = "ALWAYS", c.Default
+		facts["is_generated"], facts["generation_expression"] = "ALWAYS", v.defaultText(c)
 	case c.Identity != "" && sequence != nil:
 		s := sequence.Sequence
 		maps.Copy(facts, row{

@@ -74,12 +74,7 @@ SELECT * FROM hashed;
 BEGIN;
 CREATE INDEX CONCURRENTLY ON child (a);
 ROLLBACK;
--- refused
-CREATE UNIQUE INDEX ON child (lower(b));
--- refused
-CREATE UNIQUE INDEX ON child (b) WHERE a > 0;
--- refused
-CREATE TABLE x (a int REFERENCES parent DEFERRABLE INITIALLY DEFERRED);
+
 
 -- Dependencies.
 DROP INDEX parent_pkey;

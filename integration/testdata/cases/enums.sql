@@ -132,7 +132,6 @@ INSERT INTO alarms VALUES ('faint'), ('mid') RETURNING *;
 INSERT INTO alarms VALUES ('high');
 DELETE FROM levels WHERE l < 'mid';
 SELECT * FROM levels JOIN alarms USING (l) ORDER BY l;
--- refused
 ALTER TYPE level RENAME VALUE 'high' TO 'loud';
 
 -- A migration that takes a label away.
