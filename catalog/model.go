@@ -131,6 +131,8 @@ const (
 // View is a stored query in Postgres's SQL.
 type View struct {
 	SQL string `json:"sql"`
+	// DuckDB marks an outside writer's view. Its SQL is in that dialect instead, and nothing else is known of it.
+	DuckDB bool `json:"duckdb,omitempty"`
 	// Reads gives the relation named at each byte offset of SQL, so that a view
 	// depends on neither the reader's search path nor later names.
 	Reads map[int32]OID `json:"reads,omitempty"`

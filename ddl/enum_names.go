@@ -45,7 +45,7 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 			return err
 		}
 	}
-	if r.View == nil {
+	if r.View == nil || r.View.DuckDB {
 		return nil
 	}
 	tree, err := viewTree(r.View.SQL)

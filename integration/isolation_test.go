@@ -263,3 +263,36 @@ func dataFiles(t *testing.T, lake testenv.Lake) (files []string) {
 	}))
 	return files
 }
+
+// By the time of the questions the other tenant's rows are deleted and its files rewritten, so the table's statistics no longer show it.
+func TestThePastHoldsNoOtherTenant(t *testing.T) {
+	for _, name := range []string{"written-by-gateway", "mixed-files", "inlined-rows"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := layouts[name]
+			l.rows = min(l.rows, 12_000)
+			if name == "mixed-files" {
+				l.byDuckDB = func(p pair) []string { return []string{noInlining, p.fill(0, l.rows)} }
+			}
+			x := newTrial(t, pairs[1], l, false)
+			admin, asker := asAdmin(t, x.gateway), asRole(t, x.gateway, "asker")
+			full := admin.snapshot("GRANT ALL ON t TO asker")
+			emptied := admin.snapshot("DELETE FROM t WHERE c < 0 OR n % 4 = 0")
+			last, mine := admin.snapshot("VACUUM t"), min(l.rows, 6000)/2
+			sources := map[string]int{
+				"lake_at('t', " + full + ")": mine, "lake_changes('t', 0, " + last + ")": mine + mine/2, "lake_changes('t', " + emptied + ", " + emptied + ")": mine / 2,
+			}
+			for i, trap := range readTraps(t) {
+				for source, rows := range sources {
+					asker.gives("SELECT count(*) FROM "+source+" WHERE tenant_id = o AND "+trap, fmt.Sprint(rows))
+					if i == 0 {
+						asker.gives("SELECT count(*), max(chr(c)) FROM "+source, fmt.Sprint(rows, "|A"))
+					}
+				}
+				asker.gives("SET LOCAL lakegate.as_of = "+full+"; SELECT count(*) FROM v WHERE tenant_id = o AND "+trap, fmt.Sprint(mine))
+			}
+			asker.exec("CALL lake_restore('t', " + full + ")")
+			admin.gives("SELECT count(*), min(c) FROM t", fmt.Sprint(mine, "|65"))
+		})
+	}
+}

@@ -61,6 +61,7 @@ type BucketAccess = store.Access
 type Lake struct {
 	config     Config
 	spillDir   string
+	copyDir    string
 	db         *meta.DB
 	tracker    *meta.Tracker
 	imports    *imports.Paths
@@ -94,26 +95,29 @@ func Open(ctx context.Context, config Config) (*Lake, error) {
 	return l, nil
 }
 
-func (l *Lake) open(ctx context.Context) error {
+// EmbeddedCatalog is the name of the catalog in the data folder.
+const EmbeddedCatalog = "catalog.ducklake"
+
+// attach starts the engine on the lake, and reads its latest snapshot.
+func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 	config := l.config
 	dir, err := meta.Resolve(config.DataDir)
 	if err != nil || store.IsBucket(dir) {
 		return errors.New("--data-dir must be a local folder; give a bucket to --data-path")
 	}
-	location, err := meta.ParseLocation(cmp.Or(config.Catalog, dir+"catalog.ducklake"))
+	location, err := meta.ParseLocation(cmp.Or(config.Catalog, dir+EmbeddedCatalog))
 	if err != nil {
 		return err
 	}
-	copyDir := dir + "copies/"
-	l.spillDir = dir + "spill/"
-	if err := l.claim(dir, location, copyDir, l.spillDir); err != nil {
+	l.copyDir, l.spillDir = dir+"copies/", dir+"spill/"
+	if err := l.claim(dir, location, l.copyDir, l.spillDir); err != nil {
 		return err
 	}
 	eng, err := l.startEngine(ctx, location)
 	if err != nil {
 		return err
 	}
-	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket})
+	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket, ReadOnly: readOnly})
 	if err != nil {
 		return err
 	}
@@ -122,12 +126,20 @@ func (l *Lake) open(ctx context.Context) error {
 	if l.imports, err = imports.Open(ctx, l.db, config.ImportPaths, private, config.Bucket); err != nil {
 		return err
 	}
-	if err := eng.Lock(ctx, append([]string{l.db.DataPath, copyDir, l.spillDir}, l.imports.Allowed...)); err != nil {
+	if err := eng.Lock(ctx, append([]string{l.db.DataPath, l.copyDir, l.spillDir}, l.imports.Allowed...)); err != nil {
 		return err
 	}
 	if l.tracker, err = meta.Track(ctx, l.db, config.TenantColumn); err != nil {
 		return fmt.Errorf("cannot read the lake (%s); check that --catalog and --data-path belong together", meta.Reason(err))
 	}
+	return nil
+}
+
+func (l *Lake) open(ctx context.Context) error {
+	if err := l.attach(ctx, false); err != nil {
+		return err
+	}
+	config := l.config
 	metrics := promauto.With(config.Metrics)
 	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
 	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
@@ -136,7 +148,7 @@ func (l *Lake) open(ctx context.Context) error {
 	l.resultHits = metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_result_cache_hits_total", Help: "Queries that a stored result answered."})
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "lakegate_lock_waiters", Help: "Transactions that are waiting for a lock."},
 		func() float64 { return float64(l.locks.Waiting()) })
-	l.copies = copies.New(l.db, l.tracker, l.journal, copyDir, config.CacheSize, config.Log, metrics)
+	l.copies = copies.New(l.db, l.tracker, l.journal, l.copyDir, config.CacheSize, config.Log, metrics)
 	l.onClose(l.copies.Close)
 	l.committer = commit.Start(l.db, l.tracker, l.journal, config.Log, metrics)
 	l.onClose(l.committer.Close)

@@ -55,6 +55,8 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 		return s.pastSource(ctx, read)
 	case *plan.ChangeRead:
 		return s.changeSource(ctx, read)
+	case *plan.ViewRead:
+		return s.viewSource(ctx, read)
 	case *plan.RowsRead:
 		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, read.Open)
 		s.releases, s.readsOnce = append(s.releases, release), true

@@ -84,6 +84,8 @@ func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 		case table.Relation.Unpopulated:
 			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, table.Relation.Name).
 				WithHint("Use the REFRESH MATERIALIZED VIEW command.")
+		case table.Relation.Kind == catalog.KindView:
+			return &plan.ViewRead{View: table.Relation, Columns: positions, Snapshot: table.Past}, nil
 		case table.Relation.Kind == catalog.KindSystem:
 			return scans.add(r.Env, table, positions, filters)
 		}

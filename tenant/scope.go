@@ -15,6 +15,9 @@ func (a *Access) Scope(table *catalog.Relation, write bool) (catalog.Scope, erro
 	switch {
 	case !a.Sees(table):
 		return catalog.Scope{}, errHidden
+	case table.Kind == catalog.KindView && (write || !a.IsAdmin()):
+		return catalog.Scope{}, denied("permission denied for view %s", table.Name).
+			WithHint("A view that DuckDB made can only be read, and only by a superuser who has chosen no tenant.")
 	case table.Kind == catalog.KindSystem && write:
 		hint = "System catalogs cannot be written."
 	case table.Kind == catalog.KindSystem, a.SeesAll(), tenant == "" && !scoped:

@@ -25,6 +25,7 @@ type commandLine struct {
 
 	Serve      serveCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Run the gateway."`
 	Demo       demoCommand  `cmd:"" set:"data_dir=./lakegate-demo" help:"Run the gateway on a sample lake with two tenants."`
+	Check      checkCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Report how each table of a lake would be served, and change nothing."`
 	Extensions struct {
 		Install installCommand `cmd:"" help:"Fetch the pinned DuckDB extensions, for image builds and closed networks."`
 	} `cmd:"" help:"Manage DuckDB's extensions."`

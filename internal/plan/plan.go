@@ -24,7 +24,7 @@ type Query struct {
 	Volatile bool
 }
 
-// Read is a *TableRead, *PastRead, *ChangeRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
+// Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
 // is a FROM item with no alias, in which column i is named ColumnName(i).
 type Read interface{ read() }
 
@@ -59,6 +59,14 @@ type Filter struct {
 	Type     types.Type
 }
 
+// ViewRead reads a view in DuckDB's dialect, which no scope can narrow.
+type ViewRead struct {
+	View    *catalog.Relation
+	Columns []int
+	// Snapshot, unless it is 0, is an earlier one.
+	Snapshot int64
+}
+
 // RowsRead reads rows that Go supplies.
 type RowsRead struct {
 	Columns []types.Type
@@ -80,6 +88,7 @@ type OutputRead struct{ Step int }
 
 func (*OutputRead) read() {}
 func (*TableRead) read()  {}
+func (*ViewRead) read()   {}
 func (*RowsRead) read()   {}
 func (*FileRead) read()   {}
 

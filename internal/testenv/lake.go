@@ -5,12 +5,18 @@ import "path/filepath"
 // Lake says where a DuckLake is, or will be.
 type Lake struct {
 	Dir     string // a gateway's data directory
-	Catalog string // a postgres:// URL, or "" for the embedded catalog in Dir
+	Catalog string // a postgres:// URL, sqlite:PATH, or "" for the embedded catalog in Dir
 	Bucket  Bucket // zero if the files are in Dir
 }
 
 // EmbeddedLake is the place for a new lake that needs no service.
 func EmbeddedLake(t T) Lake { return Lake{Dir: t.TempDir()} }
+
+// SQLiteLake is the place for a new lake whose catalog is a SQLite file.
+func SQLiteLake(t T) Lake {
+	dir := t.TempDir()
+	return Lake{Dir: dir, Catalog: "sqlite:" + filepath.Join(dir, "catalog.sqlite")}
+}
 
 // RemoteLake is the place for a new lake on PostgreSQL and S3.
 func RemoteLake(t T) Lake {

@@ -37,6 +37,9 @@ func (a *attempt) definitions() []string {
 		if version := head.Version(change.ID()); version != nil && change.After == nil {
 			dropTables = append(dropTables, "DROP TABLE "+version.Table.SQL())
 		}
+		if view := head.View(change.ID()); view != nil && change.After == nil {
+			dropTables = append(dropTables, "DROP VIEW "+view.SQL())
+		}
 		if dropped, ok := change.Before.(*catalog.Schema); ok && change.After == nil {
 			name := head.StoredSchema(dropped)
 			// A schema that is made again under its name simply stays.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
@@ -23,18 +25,23 @@ import (
 // OneProcess is the advice for a second process on an embedded catalog.
 const OneProcess = "an embedded catalog serves one process, so stop the other, or give --catalog a Postgres database"
 
+const catalogVersion = "1.0"
+
 // Options say which lake to attach.
 type Options struct {
 	Location *Location
 	// DataPath is the operator's choice, if any. A new lake otherwise takes DefaultDataPath.
 	DataPath, DefaultDataPath string
 	Bucket                    store.Access
+	// ReadOnly asks for a lake that exists, and for nothing to be written.
+	ReadOnly bool
 }
 
 // Attach opens the lake in an engine that is not yet locked, and creates it if need be.
 // Nothing is written to the catalog until the data path has proved to work.
 func Attach(ctx context.Context, eng *engine.Engine, options Options) (*DB, error) {
 	db := &DB{Engine: eng, kind: options.Location.kind, Bytewise: true, process: rand.Text()[:10]}
+	db.described, _ = lru.New[[sha256.Size]byte, []Column](describedViews) // fails only for a size below 1
 	if err := db.attach(ctx, options); err != nil {
 		db.Close()
 		return nil, err
@@ -51,13 +58,19 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	switch {
+	case !found.exists && options.ReadOnly:
+		return errors.New("the catalog holds no lake; check --catalog or --data-dir")
+	case found.exists && found.version != catalogVersion:
+		return fmt.Errorf("the catalog is of DuckLake version %q, and lakegate serves only %s; migrate an older one with DuckDB's AUTOMATIC_MIGRATION, or upgrade lakegate", found.version, catalogVersion)
+	}
 	if err := db.openStore(ctx, options, found); err != nil {
 		return err
 	}
 	db.Encrypted = found.encrypted
 	statements := options.Location.attachSQL(fmt.Sprintf(
-		"DATA_PATH %s, OVERRIDE_DATA_PATH %t, CREATE_IF_NOT_EXISTS %t, DATA_INLINING_ROW_LIMIT 0",
-		ducksql.String(db.DataPath), found.exists, !found.exists))
+		"DATA_PATH %s, OVERRIDE_DATA_PATH %t, CREATE_IF_NOT_EXISTS %t, DATA_INLINING_ROW_LIMIT 0%s",
+		ducksql.String(db.DataPath), found.exists, !found.exists, readOnly(options.ReadOnly)))
 	// With no retries, every commit is a compare-and-swap.
 	statements = append(statements, "SET GLOBAL ducklake_max_retry_count = 0")
 	if !found.exists {
@@ -79,6 +92,13 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 	return nil
 }
 
+func readOnly(wanted bool) string {
+	if wanted {
+		return ", READ_ONLY"
+	}
+	return ""
+}
+
 // Reason is the cause of an error on one line, for the operator.
 func Reason(err error) string {
 	return strings.TrimSuffix(strings.Join(strings.Fields(engine.Reason(err)), " "), ".")
@@ -87,14 +107,15 @@ func Reason(err error) string {
 // existing is what a catalog holds before it is attached.
 type existing struct {
 	exists, encrypted, hasFiles bool
-	dataPath                    string
+	dataPath, version           string
 }
 
 func (db *DB) inspectFile(ctx context.Context, location *Location) (existing, error) {
 	if _, err := os.Stat(location.File); errors.Is(err, fs.ErrNotExist) {
 		return existing{}, nil
 	}
-	format := map[kind]string{duckDBFile: "duckdb", sqliteFile: "sqlite"}[db.kind]
+	// SQLite may have to roll a journal back before it can be read.
+	format := map[kind]string{duckDBFile: "duckdb" + readOnly(true), sqliteFile: "sqlite"}[db.kind]
 	if err := db.Exec(ctx, fmt.Sprintf("ATTACH %s AS inspected (TYPE %s)", ducksql.String(location.File), format)); err != nil {
 		return existing{}, fmt.Errorf("cannot open the catalog (%s); check --catalog, and note that %s", Reason(err), OneProcess)
 	}
@@ -157,6 +178,8 @@ func (db *DB) inspect(ctx context.Context, findLake string, values args) (existi
 		switch text(row[0]) {
 		case "data_path":
 			found.dataPath = text(row[1])
+		case "version":
+			found.version = text(row[1])
 		case "encrypted":
 			found.encrypted = text(row[1]) == "true"
 		}
@@ -183,6 +206,9 @@ func (db *DB) openStore(ctx context.Context, options Options, found existing) (e
 		}
 	} else if _, err := os.Stat(db.DataPath); found.hasFiles && errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the catalog keeps its files in %s, which does not exist; put them there, or use another catalog", db.DataPath)
+	}
+	if options.ReadOnly {
+		return nil
 	}
 	return db.Store.Check(ctx, db.DataPath)
 }

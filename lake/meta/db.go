@@ -4,6 +4,7 @@ package meta
 
 import (
 	"context"
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/semaphore"
@@ -46,6 +48,9 @@ type DB struct {
 	pool   *pgxpool.Pool
 	// The limits on lake transactions. Each is nil where the catalog needs none.
 	serial, streams, bulk *semaphore.Weighted
+
+	// described has the columns of views, by a digest of their definitions.
+	described *lru.Cache[[sha256.Size]byte, []Column]
 
 	turnMu sync.Mutex
 	turn   *commitTurn

@@ -10,10 +10,11 @@ import (
 	"github.com/lakegate/lakegate/lake/column"
 )
 
-// inventory is DuckLake's own account of the schemas and tables at one snapshot.
+// inventory is DuckLake's own account of the schemas, tables and views at one snapshot.
 type inventory struct {
 	schemas []*lakeSchema
 	tables  []*lakeTable
+	views   []*View
 }
 
 type lakeSchema struct {
@@ -98,7 +99,7 @@ func (db *DB) readInventory(ctx context.Context, snapshot int64) (*inventory, er
 			table.partition = append(table.partition, partitionKey(nameAt(key.names, snapshot), text(row[2])))
 		}
 	}
-	return inv, nil
+	return inv, db.readViews(ctx, inv, schemas, snapshot)
 }
 
 func subfolder(parent string, path, relative types.Value) string {

@@ -34,25 +34,28 @@ type model struct {
 	inventory    *inventory
 	records      records
 
-	catalog *catalog.Catalog
-	schemas map[catalog.OID]*lakeSchema
-	tables  map[catalog.OID]*Table
+	catalog    *catalog.Catalog
+	schemas    map[catalog.OID]*lakeSchema
+	schemaOIDs map[*lakeSchema]catalog.OID
+	tables     map[catalog.OID]*Table
+	views      map[catalog.OID]*View
 }
 
 func buildModel(snapshot int64, inv *inventory, known records, tenantColumn string) *model {
 	m := &model{
 		snapshot: snapshot, tenantColumn: tenantColumn, inventory: inv, records: known,
-		schemas: map[catalog.OID]*lakeSchema{}, tables: map[catalog.OID]*Table{},
+		schemas: map[catalog.OID]*lakeSchema{}, schemaOIDs: map[*lakeSchema]catalog.OID{},
+		tables: map[catalog.OID]*Table{}, views: map[catalog.OID]*View{},
 	}
 	objects := m.linkSchemas()
-	m.catalog = catalog.New(append(objects, m.linkTables()...)...)
+	m.catalog = catalog.New(slices.Concat(objects, m.linkTables(), m.linkViews())...)
 	for _, r := range known {
 		switch object := r.object.(type) {
 		case *catalog.Role:
 			m.catalog = m.catalog.With(object)
 		case *catalog.Relation:
 			// An outside writer may have dropped the schema, or given the name to a table.
-			if object.Kind != catalog.KindTable && m.schemas[object.Schema] != nil && m.catalog.Namesake(object) == nil {
+			if object.Kind != catalog.KindTable && object.OID < ForeignOIDs && m.schemas[object.Schema] != nil && m.catalog.Namesake(object) == nil {
 				m.catalog = m.catalog.With(object)
 			}
 		}
@@ -109,7 +112,7 @@ func (m *model) linkSchemas() []catalog.Object {
 		} else if _, dropped := m.records[schema.OID]; dropped && !m.holdsTables(stored) {
 			continue // main is never dropped from the lake itself
 		}
-		m.schemas[schema.OID] = stored
+		m.schemas[schema.OID], m.schemaOIDs[stored] = stored, schema.OID
 		objects = append(objects, schema)
 	}
 	return objects
@@ -131,13 +134,9 @@ func (m *model) linkTables() []catalog.Object {
 			recorded[key] = append(recorded[key], r)
 		}
 	}
-	schemaOIDs := map[*lakeSchema]catalog.OID{}
-	for oid, schema := range m.schemas {
-		schemaOIDs[schema] = oid
-	}
 	var objects []catalog.Object
 	for _, stored := range m.inventory.tables {
-		schema, served := schemaOIDs[stored.schema]
+		schema, served := m.schemaOIDs[stored.schema]
 		if !served {
 			continue
 		}

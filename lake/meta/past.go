@@ -17,15 +17,18 @@ const pastModels = 32
 type Past struct {
 	ID      int64
 	Catalog *catalog.Catalog
-	tables  map[catalog.OID]*Table
+	model   *model
 }
 
 // Table returns how a table was stored, or nil if it was not in the lake.
-func (p *Past) Table(oid catalog.OID) *Table { return p.tables[oid] }
+func (p *Past) Table(oid catalog.OID) *Table { return p.model.tables[oid] }
+
+// View returns an outside writer's view, or nil.
+func (p *Past) View(oid catalog.OID) *View { return p.model.views[oid] }
 
 // Slice returns all the rows of a table that was in the lake.
 func (p *Past) Slice(oid catalog.OID) Slice {
-	return Slice{Version: newVersion(p.tables[oid], p.ID), Snapshot: p.ID, Table: p.tables[oid]}
+	return Slice{Version: newVersion(p.Table(oid), p.ID), Snapshot: p.ID, Table: p.Table(oid)}
 }
 
 // At returns a snapshot no later than present.
@@ -51,7 +54,7 @@ func (t *Tracker) At(ctx context.Context, present *Snapshot, id int64) (*Past, e
 		m = then.model
 		t.past.Add(id, m)
 	}
-	return &Past{ID: id, Catalog: m.catalog, tables: m.tables}, nil
+	return &Past{ID: id, Catalog: m.catalog, model: m}, nil
 }
 
 // micros is a snapshot's time as a bigint. SQLite keeps it as text.

@@ -115,6 +115,9 @@ func (s *Snapshot) CheckChange(change catalog.Change) error {
 			return checkSchemaName(after.Name)
 		}
 	case *catalog.Relation:
+		if s.View(after.OID) != nil {
+			return s.checkView(after)
+		}
 		if HidesRowID(after) && slices.ContainsFunc(after.Constraints, func(c catalog.Constraint) bool { return c.Kind != catalog.Check }) {
 			return pgerr.Unsupported("a key on a table that has a column named rowid")
 		}

@@ -59,6 +59,9 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 	it := &item{name: name.Relname, relation: relation, need: b.need(relation, catalog.Select)}
 	switch relation.Kind {
 	case catalog.KindView:
+		if relation.View.DuckDB {
+			break
+		}
 		query := b.expand(relation)
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it
@@ -72,7 +75,7 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 
 func (b *Binder) newTable(relation *catalog.Relation) *bound.Table {
 	table := &bound.Table{Relation: relation}
-	if b.Env.AsOf && relation.Kind == catalog.KindTable && !relation.Temporary() {
+	if b.Env.AsOf && (relation.Kind == catalog.KindTable || relation.Kind == catalog.KindView) && !relation.Temporary() {
 		table.Past = b.Env.Snapshot
 	}
 	for i, column := range relation.Columns {

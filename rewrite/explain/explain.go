@@ -159,6 +159,9 @@ func (d *describer) relation(relation bound.Relation) *Node {
 
 func (d *describer) table(table *bound.Table) *Node {
 	n := newNode("Catalog Scan", unknownRows)
+	if table.Relation.Kind == catalog.KindView {
+		n.Type = "DuckDB View Scan"
+	}
 	if table.Relation.Kind == catalog.KindTable {
 		var outlook plan.Outlook
 		scope, err := cmp.Or(table.Access, d.env.Access).Scope(table.Relation, table.Written)

@@ -17,6 +17,12 @@ func (v *viewer) viewText(relation *catalog.Relation) types.Value {
 	if relation == nil || relation.View == nil {
 		return nil
 	}
+	if relation.View.DuckDB {
+		if !v.access.IsAdmin() {
+			return nil
+		}
+		return " " + relation.View.SQL + ";"
+	}
 	statements, err := parse.Statements(relation.View.SQL)
 	if err != nil {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,9 +55,11 @@ func Open(t testenv.T, extensions ...string) *DB {
 // An embedded lake admits one process at a time.
 func Attach(t testenv.T, lake testenv.Lake) *DB {
 	t.Helper()
-	db := Open(t, "ducklake", "postgres_scanner", "httpfs")
+	db := Open(t, "ducklake", "postgres_scanner", "sqlite_scanner", "httpfs")
 	catalog, options := filepath.Join(lake.Dir, "catalog.ducklake"), "DATA_PATH "+ducksql.String(lake.DataPath())
-	if lake.Catalog != "" {
+	if strings.HasPrefix(lake.Catalog, "sqlite:") {
+		catalog = lake.Catalog
+	} else if lake.Catalog != "" {
 		server, err := pgconn.ParseConfig(lake.Catalog)
 		db.check("reading the catalog's URL", err)
 		db.Exec(fmt.Sprintf("CREATE SECRET catalog (TYPE postgres, HOST '%s', PORT %d, DATABASE '%s', USER '%s', PASSWORD '%s')",
