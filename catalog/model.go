@@ -148,6 +148,8 @@ type ViewColumn struct {
 	Name   string `json:"name"`
 	// Used says that the view depends on the column.
 	Used bool `json:"used,omitempty"`
+	// ByKey says that the view shows the column ungrouped, and so depends on its table's primary key.
+	ByKey bool `json:"by_key,omitempty"`
 }
 
 // Role is a login or a group.

@@ -38,6 +38,14 @@ func dependenciesOf(c *catalog.Catalog, r *catalog.Relation) []dependency {
 	case r.View != nil:
 		for _, read := range r.View.Reads {
 			on(self, read, r.View.Uses(read), false)
+			if !slices.ContainsFunc(r.View.Columns[read], func(column catalog.ViewColumn) bool { return column.ByKey }) {
+				continue
+			}
+			for _, key := range c.Relation(read).Constraints {
+				if key.Kind == catalog.PrimaryKey {
+					list = append(list, dependency{self, part{relation: read, constraint: key.OID}, false})
+				}
+			}
 		}
 	case r.Index != nil:
 		on(indexPart(c, r), r.Index.Table, r.Index.Uses, true)

@@ -42,7 +42,7 @@ func (c column) same(want, got []byte, approximate bool) bool {
 	case c.oid == firstUserOID:
 		return sameArrayOfUserType(want, got)
 	case c.oid == pgtype.NumericOID && c.modifier < 0:
-		return sameNumeric(c.numericText(want), c.numericText(got))
+		return sameNumeric(c.numericText(want), c.numericText(got), approximate)
 	case c.oid == pgtype.Float4OID || c.oid == pgtype.Float8OID:
 		var w, g float64
 		if c.scan(want, &w) != nil || c.scan(got, &g) != nil {
@@ -84,7 +84,8 @@ func (c column) numericText(value []byte) string {
 
 // sameNumeric compares by value. PostgreSQL rounds a quotient to 16 significant
 // digits or more, so a number that long need only agree in the places that both have.
-func sameNumeric(want, got string) bool {
+// It may round a standard deviation to 15, which counts if the answer is approximate.
+func sameNumeric(want, got string, approximate bool) bool {
 	w, wantOK := new(big.Rat).SetString(want)
 	g, gotOK := new(big.Rat).SetString(got)
 	if !wantOK || !gotOK {
@@ -92,7 +93,7 @@ func sameNumeric(want, got string) bool {
 	}
 	whole, fraction, _ := strings.Cut(want, ".")
 	gap := new(big.Rat).Sub(w, g)
-	if len(strings.TrimLeft(whole+fraction, "-0")) < 16 {
+	if digits := len(strings.TrimLeft(whole+fraction, "-0")); digits < 16 && (digits < 15 || !approximate) {
 		return gap.Sign() == 0
 	}
 	return gap.Abs(gap).Cmp(new(big.Rat).Add(halfUnit(len(fraction)), halfUnit(gatewayPlaces))) < 0

@@ -65,3 +65,17 @@ func TestEnumsInBinary(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsNameAnEnum(t *testing.T) {
+	_, admin := startTenancy(t)
+	admin.exec("CREATE TYPE mood AS ENUM ('ok'); CREATE TYPE hue AS ENUM ('red'); CREATE TABLE t (m mood, h hue)")
+	for sql, want := range map[string]string{
+		"SELECT m = h FROM t":             "operator does not exist: mood = hue",
+		"SELECT lpad(m, ARRAY[m]) FROM t": "function lpad(mood, mood[]) does not exist",
+		"SELECT coalesce(m, m, 1) FROM t": "COALESCE types mood and integer cannot be matched",
+		"SELECT 1 UNION SELECT h FROM t":  "UNION types integer and hue cannot be matched",
+		"SELECT FROM t WHERE h":           "must be type boolean, not type hue",
+	} {
+		contains(t, admin.refuses(sql, "42883", "42804", "42846").Message, want)
+	}
+}

@@ -28,7 +28,8 @@ func TestRegress(t *testing.T) {
 	if *regressDir == "" {
 		t.Skip("give -regress")
 	}
-	var total tally
+	var total, plans tally
+	reordered := 0
 	for _, name := range regressFiles {
 		t.Run(name, func(t *testing.T) {
 			ref := newReference(t)
@@ -43,16 +44,27 @@ func TestRegress(t *testing.T) {
 				if want.failure != nil && want.failure.Code == "XX000" { // a fault of that release of PostgreSQL
 					continue
 				}
+				s.approximate = sumsFloats.MatchString(s.sql)
 				d := compare(s, want, got)
+				if d != nil && got.failure == nil && ref.allows(t, s, want, got) {
+					d = nil
+					reordered++
+				}
+				if explains.MatchString(s.sql) {
+					plans.add(d == nil, got.failure != nil)
+					continue
+				}
+				total.add(d == nil, got.failure != nil)
 				if kind := count.add(d == nil, got.failure != nil); d != nil {
 					_, _ = fmt.Fprintf(t.Output(), "%s %s: %.600s\n  %.600v\n", kind, name, s.sql, d.String())
 				}
 			}
 			t.Log(count)
-			total = tally{total.passed + count.passed, total.failed + count.failed, total.wrong + count.wrong}
 		})
 	}
 	t.Log("in all:", total)
+	t.Log("of those that pass,", reordered, "do so for another order of tied or unsorted rows")
+	t.Log("EXPLAIN, counted apart:", plans)
 }
 
 // tally counts the statements of an outside suite.
@@ -77,6 +89,8 @@ func (c tally) String() string {
 }
 
 var (
+	explains     = regexp.MustCompile(`(?i)^explain\b`)
+	sumsFloats   = regexp.MustCompile(`(?i)\b(sum|avg|stddev\w*|var_\w+|variance|covar_\w+|regr_\w+|corr)\(`)
 	dataFile     = regexp.MustCompile(`^\\set filename :abs_srcdir '(.*)'`)
 	psqlSuffix   = regexp.MustCompile(`\\g\w*.*$`)
 	leadingNotes = regexp.MustCompile(`^(\s|--.*\n)+`)

@@ -28,6 +28,8 @@ type Rewriter struct {
 	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// CurrentRow gives the rowid for WHERE CURRENT OF. It becomes a constant of the plan.
+	CurrentRow func(cursor string, table *catalog.Relation) (int64, error)
 	// Evaluate runs a query of one row, which has arguments that the plan depends on.
 	Evaluate func(*plan.Query) ([]types.Value, error)
 	// ParamTypes are those that Describe gave, and ParamValues their values.
@@ -45,7 +47,7 @@ type Column struct {
 }
 
 func (r *Rewriter) binder() *bind.Binder {
-	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, Evaluate: r.evaluate, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, CurrentRow: r.CurrentRow, Evaluate: r.evaluate, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
 }
 
 func (r *Rewriter) evaluate(statement *bound.Statement) ([]types.Value, error) {
@@ -137,9 +139,9 @@ func (r *Rewriter) Target(table *pg.RangeVar, names []string) (*catalog.Relation
 	return r.binder().CopyTarget(table, names)
 }
 
-// Load plans a COPY FROM. rows yields the given columns and a line number, as copyfmt.NewReader does.
-func (r *Rewriter) Load(table *catalog.Relation, columns []int, rows types.RowReader) (*plan.Write, error) {
-	statement, err := r.binder().Load(table, columns, rows)
+// Load plans a COPY FROM. rows yields the given columns and a line number, as copyfmt.NewReader does. where may be nil.
+func (r *Rewriter) Load(table *catalog.Relation, columns []int, where *pg.Node, rows types.RowReader) (*plan.Write, error) {
+	statement, err := r.binder().Load(table, columns, where, rows)
 	return r.onlyWrite(statement, err, r.Env.Access.Scope)
 }
 

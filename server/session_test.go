@@ -164,7 +164,7 @@ func TestRefusals(t *testing.T) {
 		"prepare transaction 'x'":               "two-phase commit",
 		"copy (select 1) to program 'true'":     "COPY with PROGRAM",
 		"copy (select 1) to 'file'":             "COPY to a file",
-		"set work_mem = '1GB'":                  `configuration parameter "work_mem"`,
+		"set log_statement = 'all'":             `configuration parameter "log_statement"`,
 		"set standard_conforming_strings = off": `setting "standard_conforming_strings" to "off"`,
 	} {
 		w.send("Query | " + sql)

@@ -22,8 +22,6 @@ func (s *Session) copy(statement *pg.CopyStmt) (*command, error) {
 	case statement.Filename != "" && !statement.IsFrom:
 		return nil, pgerr.Unsupported("COPY to a file on the server").
 			WithHint(`Use STDOUT, as psql's \copy does.`)
-	case statement.WhereClause != nil:
-		return nil, pgerr.Unsupported("COPY FROM with WHERE")
 	case query.GetSelectStmt() != nil && leftmost(query).IntoClause != nil:
 		return nil, pgerr.Unsupported("COPY (SELECT INTO)")
 	case statement.IsFrom:
@@ -56,7 +54,7 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	}
 	// The client is asked for data only once the plan has passed every check.
 	var input struct{ io.ReadCloser }
-	write, err := rewriter.Load(table, positions, copyfmt.NewReader(&input, table.Name, columns, options, options.Style(rewriter.Env.Style)))
+	write, err := rewriter.Load(table, positions, statement.WhereClause, copyfmt.NewReader(&input, table.Name, columns, options, options.Style(rewriter.Env.Style)))
 	if err != nil {
 		return "", err
 	}
@@ -69,6 +67,9 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	count, err := s.stageRows(ctx, rewriter, write)
 	if err != nil {
 		return "", err
+	}
+	for _, notice := range options.SkipNotices() {
+		s.client.Notice("NOTICE", notice)
 	}
 	// The rows may end at a marker, after which the client can still send data or give up.
 	_, err = io.Copy(io.Discard, input)

@@ -12,12 +12,17 @@ import (
 var errForwardOnly = pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cursor can only scan forward").
 	WithHint("Declare it with SCROLL option to enable backward scan.")
 
+// smallCursor is how many rows a cursor keeps for moving back, unless it was declared SCROLL.
+const smallCursor = 2048
+
 // cursor is a position in a result. It reads the result as it moves, and keeps the rows that it may yet need.
 type cursor struct {
 	// source is nil once it has ended.
 	source  rowSource
 	rows    *spool.Spool
 	scrolls bool
+	// scrollsWhileSmall marks a cursor that was declared neither SCROLL nor NO SCROLL.
+	scrollsWhileSmall bool
 	// position is that of the current row, from 1. It is 0 before the first, and rows.End() after the last.
 	position int64
 	closed   bool
@@ -25,16 +30,19 @@ type cursor struct {
 
 // row returns the row at a position, unless that is outside the result.
 func (c *cursor) row(ctx context.Context, position int64) (row []types.Value, exists bool, err error) {
-	if err := c.readTo(ctx, position, c.scrolls); err != nil || position < 1 || position >= c.rows.End() {
+	if err := c.readTo(ctx, position, false); err != nil || position < 1 || position >= c.rows.End() {
 		return nil, false, err
 	}
 	row, err = c.rows.Row(position)
 	return row, true, err
 }
 
-// readTo reads until it has the row at a position, or all of them. Without keep, it forgets those that it passes.
+// readTo reads until it has the row at a position, or all of them. Unless it scrolls or keep is set, it forgets those that it passes.
 func (c *cursor) readTo(ctx context.Context, position int64, keep bool) error {
 	for c.source != nil && position >= c.rows.End() {
+		if c.scrollsWhileSmall && c.rows.End() > smallCursor {
+			c.scrolls = false
+		}
 		rows, err := c.source.take(ctx)
 		switch {
 		case err != nil:
@@ -42,7 +50,7 @@ func (c *cursor) readTo(ctx context.Context, position int64, keep bool) error {
 		case len(rows) == 0:
 			c.source.close()
 			c.source = nil
-		case !keep:
+		case !keep && !c.scrolls:
 			c.rows.Replace(rows)
 		default:
 			if err := c.rows.Append(rows); err != nil {
@@ -58,7 +66,7 @@ func (c *cursor) detach(ctx context.Context) error { return c.readTo(ctx, math.M
 
 // seek moves to a position, or as near to it as the result's ends allow. It returns how many rows it came upon.
 func (c *cursor) seek(ctx context.Context, position int64) (rows int64, err error) {
-	if err := c.readTo(ctx, position, c.scrolls); err != nil {
+	if err := c.readTo(ctx, position, false); err != nil {
 		return 0, err
 	}
 	from, end := c.position, c.rows.End()

@@ -43,7 +43,8 @@ func (s *Session) declare(tree *pg.DeclareCursorStmt) (*command, error) {
 		if err != nil {
 			return "", err
 		}
-		query := &statement{text: declaring.statement.text, command: s.query(tree.Query)}
+		extended, locked := withRowIDs(view.Access, tree.Query)
+		query := &statement{text: declaring.statement.text, command: s.query(extended)}
 		p := &portal{name: name, statement: query, simple: true, options: options, created: s.requestStart}
 		p.paramTypes, p.params = declaring.paramTypes, declaring.params
 		if _, err := s.start(ctx, p); err != nil {
@@ -52,7 +53,12 @@ func (s *Session) declare(tree *pg.DeclareCursorStmt) (*command, error) {
 		}
 		// Even a query of no table can hold what only this tenant may know, such as the name of an object.
 		p.tenant, p.scoped = view.Access.Acting(), true
+		visible := len(p.shape.Columns) - len(locked)
+		p.locked, p.shape.Columns, p.shape.Binary = locked, p.shape.Columns[:visible], p.shape.Binary[:visible]
 		s.attachCursor(p, view.Style)
+		if options&(scrollCursor|noScrollCursor) == 0 && len(tree.Query.GetSelectStmt().LockingClause) == 0 {
+			p.cursor.scrolls, p.cursor.scrollsWhileSmall = true, true
+		}
 		s.portals[name] = p
 		return "DECLARE CURSOR", nil
 	}}, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 )
@@ -33,6 +34,8 @@ type portal struct {
 	cursor  *cursor
 	options cursorOptions
 	held    bool
+	// locked lists the tables whose rowids follow the columns of shape, in each of the cursor's rows.
+	locked []catalog.OID
 	// reads is the portal whose cursor this one fetches from. They stop and fail together.
 	reads *portal
 }

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -52,7 +53,11 @@ var (
 
 // settingTable lists every setting but the custom ones. A setting that steers something which
 // lakegate lacks, or only permits a shortcut, takes any value, because each of them holds.
-var settingTable = []definition{
+var settingTable = slices.SortedFunc(slices.Values(append(tuningSettings(), ownSettings...)), func(a, b definition) int {
+	return strings.Compare(strings.ToLower(a.name), strings.ToLower(b.name))
+})
+
+var ownSettings = []definition{
 	{name: "application_name", parse: printableName, flags: reported, about: "A label that the client gives itself."},
 	{name: "array_nulls", initial: "on", parse: boolean, only: on, about: "Whether NULL in array input is a null element."},
 	{name: "backslash_quote", initial: "safe_encoding", parse: booleanOr("safe_encoding"), only: []string{"safe_encoding", "on"}, about: `Whether \' may stand for a quote.`},

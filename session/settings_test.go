@@ -49,7 +49,7 @@ func TestWhatWouldNotBeHonouredIsRefused(t *testing.T) {
 		"client_encoding=JOHAB":           pgerr.FeatureNotSupported,
 		"standard_conforming_strings=off": pgerr.FeatureNotSupported,
 		"transaction_timeout=1s":          pgerr.FeatureNotSupported,
-		"enable_seqscan=off":              pgerr.FeatureNotSupported,
+		"log_statement=all":               pgerr.FeatureNotSupported,
 		"role=admin":                      pgerr.InsufficientPrivilege,
 		"session_authorization=admin":     pgerr.InsufficientPrivilege,
 		"is_superuser=on":                 pgerr.CantChangeRuntimeParam,

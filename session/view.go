@@ -30,7 +30,8 @@ func (s *Session) rewriter(ctx context.Context) (*rewrite.Rewriter, error) {
 	}
 	fileColumns := func(file *plan.FileRead) ([]catalog.Column, error) { return s.txn.lake.FileColumns(ctx, file) }
 	evaluate := func(query *plan.Query) ([]types.Value, error) { return s.evaluate(ctx, view, query) }
-	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns, Evaluate: evaluate}, nil
+	currentRow := func(cursor string, table *catalog.Relation) (int64, error) { return s.currentRow(ctx, cursor, table) }
+	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns, CurrentRow: currentRow, Evaluate: evaluate}, nil
 }
 
 // currentView takes the next statement's snapshot, and checks the session's role and tenant against today's catalog.

@@ -31,6 +31,10 @@ type Options struct {
 
 	forceQuote, forceNotNull, forceNull []bool // by column
 
+	// ignoresErrors skips the rows with a value that its type does not take.
+	ignoresErrors, verbose bool
+	skipped                skippedRows
+
 	// special marks the bytes that output must escape or quote.
 	special [256]bool
 }
@@ -178,12 +182,12 @@ func (o *Options) takeWord(option Option, in bool) *pgerr.Error {
 		case !in:
 			return errDirection(option.Name, in)
 		case word == "ignore":
-			return pgerr.Unsupported("COPY with ON_ERROR ignore")
+			o.ignoresErrors = true
 		case word != "stop":
 			return invalid(`COPY ON_ERROR "%s" not recognized`, option.Value)
 		}
-	case "log_verbosity": // it has an effect only on ignored rows
-		if word != "default" && word != "verbose" {
+	case "log_verbosity":
+		if o.verbose = word == "verbose"; word != "default" && !o.verbose {
 			return invalid(`COPY LOG_VERBOSITY "%s" not recognized`, option.Value)
 		}
 	}
@@ -206,6 +210,8 @@ func (o *Options) setCharacters(given optionSet) error {
 		return pgerr.New(pgerr.SyntaxError, "cannot specify DELIMITER in BINARY mode")
 	case o.binary && given["null"].HasValue:
 		return pgerr.New(pgerr.SyntaxError, "cannot specify NULL in BINARY mode")
+	case o.binary && o.ignoresErrors:
+		return pgerr.New(pgerr.SyntaxError, "only ON_ERROR STOP is allowed in BINARY mode")
 	case o.binary && o.header:
 		return pgerr.New(pgerr.FeatureNotSupported, "cannot specify HEADER in BINARY mode")
 	case len(delimiter) != 1:

@@ -36,6 +36,15 @@ func NewReader(r io.Reader, table string, columns []types.Type, options *Options
 }
 
 func (r *reader) Next() ([]types.Value, error) {
+	for {
+		if row, err := r.nextLine(); row != nil || err != nil {
+			return row, err
+		}
+	}
+}
+
+// nextLine returns no row for a line that is skipped.
+func (r *reader) nextLine() ([]types.Value, error) {
 	if r.header && r.lines.number == 0 {
 		if err := r.readHeader(); err != nil {
 			return nil, err
@@ -61,6 +70,10 @@ func (r *reader) Next() ([]types.Value, error) {
 		}
 		var err error
 		if r.row[i], err = types.ParseColumn(t, f.text, r.style); err != nil {
+			if r.ignoresErrors && strings.HasPrefix(string(pgerr.From(err).Code), dataException) {
+				r.skip(r.lines.number, r.columns[i], f.text)
+				return nil, nil
+			}
 			return nil, r.locate(err, fmt.Sprintf(`, column %s: "%s"`, r.columns[i], abridge(f.text)))
 		}
 	}

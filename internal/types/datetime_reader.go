@@ -279,7 +279,9 @@ func (r *momentReader) field(text string, namedMonth bool) error {
 
 func (r *momentReader) word(word string) error {
 	if zone := zones().abbreviations[word]; zone != nil {
-		r.offset = offsetAt(0, zone)
+		if r.offset = offsetAt(time.Now().Unix(), zone()); !r.clockOnly {
+			r.zone = zone()
+		}
 		return r.claim(zonePart)
 	}
 	switch word {

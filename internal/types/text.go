@@ -43,6 +43,10 @@ func Clip(text string, size int) string {
 	return text[:size]
 }
 
+// KeepsSpaces reports a bpchar with no width. It is held with its trailing spaces, which comparisons must
+// leave out. A char(n) is held without them.
+func (t Type) KeepsSpaces() bool { return t.OID == BPChar && t.Mod < 0 }
+
 func fitString(t Type, s string, explicit bool) (string, error) {
 	switch t.OID {
 	case Name:
@@ -63,7 +67,7 @@ func fitString(t Type, s string, explicit bool) (string, error) {
 			break
 		}
 	}
-	if t.OID == BPChar {
+	if t.OID == BPChar && t.Mod >= 0 {
 		s = strings.TrimRight(s, " ")
 	}
 	return s, nil

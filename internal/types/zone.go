@@ -22,12 +22,14 @@ var zonesJSON []byte
 type zoneEntry struct {
 	Name   string
 	Offset *int
+	// Zone is set for an abbreviation whose offset has changed, and follows that zone's.
+	Zone string
 }
 
 // zoneTable is keyed by names in lower case.
 type zoneTable struct {
 	named         map[string]func() (*time.Location, error)
-	abbreviations map[string]*time.Location
+	abbreviations map[string]func() *time.Location
 	names         []string
 }
 
@@ -36,10 +38,10 @@ var zones = sync.OnceValue(func() zoneTable {
 	if err := json.Unmarshal(zonesJSON, &entries); err != nil {
 		panic(err)
 	}
-	table := zoneTable{map[string]func() (*time.Location, error){}, map[string]*time.Location{}, nil}
+	table := zoneTable{map[string]func() (*time.Location, error){}, map[string]func() *time.Location{}, nil}
 	for _, e := range entries {
 		if key := strings.ToLower(e.Name); e.Offset != nil {
-			table.abbreviations[key] = time.FixedZone(e.Name, *e.Offset)
+			table.abbreviations[key] = sync.OnceValue(e.abbreviationZone)
 		} else {
 			table.names = append(table.names, e.Name)
 			table.named[key] = sync.OnceValues(func() (*time.Location, error) { return time.LoadLocation(e.Name) })
@@ -100,7 +102,7 @@ func LoadZone(name string) (*time.Location, error) {
 // LookupZone reads the zone of AT TIME ZONE, which may also be an abbreviation such as PST.
 func LookupZone(name string) (*time.Location, error) {
 	if zone := zones().abbreviations[strings.ToLower(name)]; zone != nil {
-		return zone, nil
+		return zone(), nil
 	}
 	return namedZone(name)
 }

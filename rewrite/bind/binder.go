@@ -39,6 +39,8 @@ type Binder struct {
 	Context context.Context
 	// FileColumns describes the files of read_parquet and its kin.
 	FileColumns func(*plan.FileRead) ([]catalog.Column, error)
+	// CurrentRow gives the rowid for WHERE CURRENT OF. It becomes a constant of the plan.
+	CurrentRow func(cursor string, table *catalog.Relation) (int64, error)
 	// Evaluate runs a statement whose result is one row.
 	Evaluate func(*bound.Statement) ([]types.Value, error)
 	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.

@@ -77,11 +77,14 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 	order := mapped(call.AggOrder, func(key *pg.Node) *bound.Expr {
 		return b.sortBy(key.GetSortBy(), b.expr(key.GetSortBy().Node))
 	})
+	if call.AggWithinGroup && slices.Contains(hypotheticalSets, name) {
+		return b.hypothetical(call, name, args, order)
+	}
 	if call.AggWithinGroup {
 		args = append(args, mapped(order, func(key *bound.Expr) *bound.Expr { return key.Args[0] })...)
 	}
 	match, err := funcs.ResolveNamed(name, oidsOf(args), names, call.FuncVariadic)
-	check(err, at)
+	b.checkTypes(err, at, args)
 	checkCallForm(call, name, match.Func.Kind)
 	e := b.apply(match, at, args)
 	e.Distinct, e.Level = call.AggDistinct, b.level.depth

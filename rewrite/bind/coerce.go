@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,6 +77,35 @@ func (b *Binder) typeName(t types.Type) string {
 	return system.TypeName(b.Env.Access, t)
 }
 
+var anyEnum = regexp.MustCompile(`\benum\b(\[\])?`)
+
+// checkTypes is check for an error of the function table, which knows no enum's name, about some operands.
+func (b *Binder) checkTypes(err error, at int32, operands []*bound.Expr) {
+	if err == nil {
+		return
+	}
+	var names []string
+	for _, e := range operands {
+		if anyEnum.MatchString(e.Type.OID.String()) {
+			names = append(names, b.typeName(e.Type))
+		}
+	}
+	named := *pgerr.From(err)
+	if len(anyEnum.FindAllString(named.Message, -1)) < len(names) {
+		names = slices.Compact(names)
+	}
+	if named.Code == pgerr.CannotCoerce { // it names the later operand first
+		slices.Reverse(names)
+	}
+	named.Message = anyEnum.ReplaceAllStringFunc(named.Message, func(name string) string {
+		if len(names) > 0 {
+			name, names = names[0], names[1:]
+		}
+		return name
+	})
+	check(&named, at)
+}
+
 func checkSupported(oid types.OID, at int32) {
 	if info := oid.Info(); info == nil || !info.Supported && oid != types.Unknown {
 		refuse(at, "type %s", oid)
@@ -106,6 +137,9 @@ func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
 	// Only an interval's modifier changes how the text is read.
 	if to.OID != types.Interval {
 		to = types.Of(to.OID)
+	}
+	if to.OID == types.RegClass {
+		return located(b.relationLiteral(text, e.Location), e.Location)
 	}
 	value, err := b.readLiteral(to, text)
 	check(err, e.Location)
@@ -145,7 +179,7 @@ func (b *Binder) coerce(e *bound.Expr, to types.OID) *bound.Expr {
 // require converts the argument of a construct that takes one type.
 func (b *Binder) require(e *bound.Expr, to types.OID, construct string) *bound.Expr {
 	if !funcs.CanCast(e.Type.OID, to, funcs.Assignment) {
-		fail(e.Location, pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, to, e.Type.OID)
+		fail(e.Location, pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, to, b.typeName(e.Type))
 	}
 	return b.coerce(e, to)
 }
@@ -188,7 +222,7 @@ func oidsOf(exprs []*bound.Expr) []types.OID {
 // unify converts the branches of a construct such as CASE to their common type.
 func (b *Binder) unify(construct string, branches ...*bound.Expr) []*bound.Expr {
 	oid, culprit, err := funcs.CommonOID(construct, oidsOf(branches))
-	check(err, branches[culprit].Location)
+	b.checkTypes(err, branches[culprit].Location, branches)
 	return b.unifyAs(oid, branches)
 }
 

@@ -44,8 +44,27 @@ func (b *Binder) separate(join *bound.Join, right source) {
 	}
 }
 
+// separatePairs is runForEachRow for the subqueries in a join's condition.
+func (b *Binder) separatePairs(join *bound.Join, queries []*bound.Select) {
+	join.Left, join.Right = b.runForEachRow(join.Left, queries...), b.runForEachRow(join.Right, queries...)
+}
+
 // takeVarying returns the subqueries of the current query that vary by row, and have not been taken before.
 func (b *Binder) takeVarying() (queries []*bound.Select) {
 	queries, b.level.varying = b.level.varying, nil
+	return queries
+}
+
+// takeVaryingIn is takeVarying for those within some outputs.
+func (b *Binder) takeVaryingIn(outputs []bound.Output) (queries []*bound.Select) {
+	b.level.varying = slices.DeleteFunc(b.level.varying, func(query *bound.Select) bool {
+		within := bound.FindIn(&bound.Select{Outputs: outputs}, func(e *bound.Expr) bool {
+			return e.Query == query || e.Query != nil && e.Query.From == bound.Relation(query)
+		}) != nil
+		if within {
+			queries = append(queries, query)
+		}
+		return within
+	})
 	return queries
 }

@@ -80,7 +80,7 @@ func (b *Binder) unmarked(entry *pg.Node) source {
 	case *pg.Node_JoinExpr:
 		return b.join(n.JoinExpr)
 	case *pg.Node_RangeTableSample:
-		refuse(n.RangeTableSample.Location, "TABLESAMPLE")
+		return b.sample(n.RangeTableSample)
 	}
 	refuse(nowhere, "a FROM item of the kind %s", nodeName(entry))
 	return source{}
@@ -111,7 +111,9 @@ var joinKinds = map[pg.JoinType]bound.JoinKind{
 func (b *Binder) join(e *pg.JoinExpr) source {
 	kind := joinKinds[e.Jointype]
 	keepsLeft, keepsRight := kind == bound.LeftJoin || kind == bound.FullJoin, kind == bound.RightJoin || kind == bound.FullJoin
+	lastOuter := b.lastID
 	left := b.joinInput(e.Larg, keepsRight)
+	lastLeft := b.lastID
 	done := b.seeing(slices.Concat(b.level.items, edited(left.items, func(it *item) { it.unreachable = keepsRight }))...)
 	right := b.joinInput(e.Rarg, keepsLeft)
 	done()
@@ -134,7 +136,12 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 		}
 	} else {
 		defer b.seeing(slices.Concat(left.items, right.items)...)()
+		lastRight := b.lastID
+		b.takeVarying()
 		join.On = b.condition(e.Quals, clause{name: "JOIN/ON"})
+		if b.separatePairs(join, b.takeVarying()); keepsRight {
+			b.computeInInputs(join, lastOuter, lastLeft, lastRight)
+		}
 	}
 	if kind == bound.LeftJoin && join.On != nil && (right.lateral || bound.Find(join.On, b.reachesOut) != nil) {
 		// The engine takes any condition inside a lateral subquery, but few on an outer join that has one.
@@ -145,6 +152,33 @@ func (b *Binder) join(e *pg.JoinExpr) source {
 	}
 	return source{relation: join, items: append(items, b.aliased(whole, e.Alias, "join expression")), lateral: left.lateral || right.lateral}
 }
+
+// computeInInputs moves a join's subqueries and outer columns to the input whose columns they read, if that is only one.
+// The engine takes neither in the condition of a FULL or RIGHT JOIN. The IDs are the last ones before, in the left and in the right.
+func (b *Binder) computeInInputs(join *bound.Join, lastOuter, lastLeft, lastRight int) {
+	left, right := rows{from: join.Left}, rows{from: join.Right}
+	join.On = bound.Rewrite(join.On, func(e *bound.Expr) *bound.Expr {
+		reads := func(after, last int) bool {
+			return bound.Find(e, func(e *bound.Expr) bool { return isRef(e) && e.Column.ID > after && e.Column.ID <= last }) != nil
+		}
+		if !b.reachesOut(e) {
+			return nil
+		}
+		input, output := &left, b.output("", e)
+		if reads(lastLeft, lastRight) {
+			input = &right
+		}
+		if input == &right && reads(lastOuter, lastLeft) || bound.Find(e, isPerPair) != nil {
+			return e
+		}
+		input.addLayer([]bound.Output{output})
+		return ref(output.Column)
+	})
+	join.Left, join.Right = left.from, right.from
+}
+
+// isPerPair reports a part of a join's condition that has no meaning outside it.
+func isPerPair(e *bound.Expr) bool { return e.IsVolatile() || e.Op == bound.Shared }
 
 func (b *Binder) joinInput(entry *pg.Node, nullable bool) source {
 	defer func(l *level, outer bool) { l.inNullable = outer }(b.level, b.level.inNullable)

@@ -88,7 +88,8 @@ func (s *selection) groupKeys(entry *pg.Node) []int {
 	if row := entry.GetRowExpr(); row != nil && row.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
 		return slices.Concat(mapped(row.Args, s.groupKeys)...)
 	}
-	key := s.find(entry, groupBy.name).expr
+	t := s.find(entry, groupBy.name)
+	key := t.expr
 	if inner := bound.Find(key, s.level.ownsAggregate); inner != nil {
 		fail(inner.Location, pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
 	}
@@ -96,15 +97,15 @@ func (s *selection) groupKeys(entry *pg.Node) []int {
 		fail(inner.Location, pgerr.WindowingError, "window functions are not allowed in GROUP BY")
 	}
 	checkEquality(located(key, startOf(entry, key)))
-	if s.keyIndex(key) < 0 {
-		s.keys = append(s.keys, key)
+	if !slices.Contains(s.keys, t) { // two outputs are two keys, even if they are equal
+		s.keys = append(s.keys, t)
 	}
-	return []int{s.keyIndex(key)}
+	return []int{slices.Index(s.keys, t)}
 }
 
 func (s *selection) keyIndex(e *bound.Expr) int {
 	s.checkStopped()
-	return slices.IndexFunc(s.keys, func(key *bound.Expr) bool { return bound.Equal(key, e) })
+	return slices.IndexFunc(s.keys, func(key *target) bool { return bound.Equal(key.expr, e) })
 }
 
 // aggregate adds the layer that groups, and makes the select list and HAVING refer to it.
@@ -112,7 +113,9 @@ func (s *selection) aggregate() {
 	if s.sets == nil {
 		s.sets = [][]int{nil}
 	}
-	outputs := mapped(s.keys, func(key *bound.Expr) bound.Output { return s.output("", key) })
+	keyTargets := s.keys
+	s.keys = mapped(keyTargets, func(t *target) *target { return new(*t) }) // the select list is about to change
+	outputs := mapped(s.keys, func(key *target) bound.Output { return s.output("", key.expr) })
 	var aggregates []bound.Output
 	keyOf := func(e *bound.Expr) *bound.Expr {
 		if i := s.keyIndex(e); i >= 0 && (e.Op != bound.Const || len(s.sets) > 1) {
@@ -140,17 +143,17 @@ func (s *selection) aggregate() {
 		return nil
 	}
 	for _, t := range s.list {
-		t.expr = bound.Rewrite(t.expr, replace)
+		if i := slices.Index(keyTargets, t); i >= 0 && len(s.sets) > 1 {
+			t.expr = located(ref(outputs[i].Column), t.expr.Location)
+		} else {
+			t.expr = bound.Rewrite(t.expr, replace)
+		}
 	}
 	having := bound.Rewrite(s.having, replace)
 
-	if s.level.hasSets { // sets in the keys are expanded before grouping
-		keys := &selection{Binder: s.Binder, rows: s.rows, list: mapped(s.keys, func(key *bound.Expr) *target { return &target{expr: key} })}
-		keys.hoistSets()
-		s.rows = keys.rows
-		for i, key := range keys.list {
-			outputs[i].Expr = key.expr
-		}
+	s.rows.from = s.runForEachRow(s.rows.from, s.takeVaryingIn(slices.Concat(outputs, aggregates))...)
+	for i, key := range s.expandSets(&s.rows, mapped(s.keys, func(key *target) *bound.Expr { return key.expr })) {
+		outputs[i].Expr = key
 	}
 	s.keepOrder(aggregates)
 	layer := s.selecting(append(outputs, aggregates...)...)
@@ -169,6 +172,9 @@ func (s *selection) checkDependent(e *bound.Expr) {
 		for _, key := range table.Relation.Constraints {
 			ungrouped := func(position int) bool { return position != table.Relation.TenantIndex() && !grouped(position) }
 			if key.Kind == catalog.PrimaryKey && !slices.ContainsFunc(key.Columns, ungrouped) {
+				if s.defining != nil && s.view == nil && e.Column.Position >= 0 && s.defining.Columns[table.Relation.OID] != nil {
+					s.defining.Columns[table.Relation.OID][e.Column.Position].ByKey = true
+				}
 				return
 			}
 		}

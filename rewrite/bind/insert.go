@@ -103,8 +103,8 @@ func (in *insertion) convert(i int, e *bound.Expr) *bound.Expr {
 }
 
 // valuesRow binds one list of VALUES, which may say DEFAULT.
-func (in *insertion) valuesRow(list []*pg.Node) []*bound.Expr {
-	defer in.in(clause{name: "VALUES"})()
+func (in *insertion) valuesRow(list []*pg.Node, sets bool) []*bound.Expr {
+	defer in.in(clause{name: "VALUES", sets: sets})()
 	row := mapped(list, func(entry *pg.Node) *bound.Expr {
 		if marker := entry.GetSetToDefault(); marker != nil {
 			return located(null(unknownType), marker.Location)
@@ -131,10 +131,10 @@ func (in *insertion) valuesLists(lists []*pg.Node) []*bound.Expr {
 		if len(items) != len(lists[0].GetList().Items) {
 			fail(in.expr(items[0]).Location, pgerr.SyntaxError, "VALUES lists must all be the same length")
 		}
-		values.Rows = append(values.Rows, in.valuesRow(items))
+		values.Rows = append(values.Rows, in.valuesRow(items, len(lists) == 1))
 	}
 	if len(lists) == 1 {
-		return values.Rows[0]
+		return in.expandSets(&in.rows, values.Rows[0])
 	}
 	values.Columns = mapped(values.Rows[0], func(e *bound.Expr) *bound.Column { return in.newColumn("", e.Type) })
 	in.rows.from = values

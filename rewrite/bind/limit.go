@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -41,13 +43,38 @@ func (b *Binder) notNegative(e *bound.Expr, err *pgerr.Error) *bound.Expr {
 	})
 }
 
-// withTies turns a query's limit into one on the rank of its rows by its first keys, which are the user's.
-func (b *Binder) withTies(query *bound.Select, keys int) *bound.Select {
-	columns, limit, offset := query.Columns(), query.Limit, query.Offset
-	order := b.exposeOrder(query)
-	query.Limit, query.Offset = nil, nil
+// limited builds the query with its LIMIT and OFFSET.
+func (s *selection) limited(limit, offset *bound.Expr) *bound.Select {
+	if s.statement.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
+		return s.limitByRank(s.build(nil), "rank", len(s.order), limit, offset)
+	}
+	if bound.Find(limit, s.level.isOuter) != nil || bound.Find(offset, s.level.isOuter) != nil {
+		query := s.build(nil)
+		return s.limitByRank(query, "row_number", len(query.Order), limit, offset)
+	}
+	query := s.build(rowsNeeded(limit, offset))
+	query.Limit, query.Offset = limit, offset
+	return query
+}
 
-	rank := b.function("rank", nowhere)
+// rowsNeeded is the sum of a limit and an offset, or nil unless that is known.
+func rowsNeeded(limit, offset *bound.Expr) *bound.Expr {
+	var sum int64
+	for _, e := range []*bound.Expr{limit, cmp.Or(offset, bigint(0))} {
+		if e == nil || e.Op != bound.Const || e.Value == nil || e.Value.(int64) > math.MaxInt64-sum {
+			return nil
+		}
+		sum += e.Value.(int64)
+	}
+	return bigint(sum)
+}
+
+// limitByRank filters a query's rows by a window function over its first keys. That serves
+// WITH TIES, and counts that come from an outer query, which the engine's LIMIT does not take.
+func (b *Binder) limitByRank(query *bound.Select, function string, keys int, limit, offset *bound.Expr) *bound.Select {
+	columns := query.Columns()
+	order := b.exposeOrder(query)
+	rank := b.function(function, nowhere)
 	rank.Args = []*bound.Expr{node(bound.Over, rank.Type, slices.Clone(order[:keys])...)}
 	ranked := rows{from: query}
 	rank = b.compute(&ranked, rank)[0]
@@ -55,7 +82,13 @@ func (b *Binder) withTies(query *bound.Select, keys int) *bound.Select {
 		rank = b.operator("-", nowhere, rank, node(bound.Coalesce, bigintType, offset, bigint(0)))
 	}
 	result := b.selectAll(ranked.from, columns)
-	result.Where = and(not(isTrue(b.operator(">", nowhere, rank, limit))), not(isTrue(b.operator("=", nowhere, limit, bigint(0)))))
-	result.Order, result.Offset = order, offset
+	if result.Order = order; limit != nil {
+		result.Where = and(not(isTrue(b.operator(">", nowhere, rank, limit))), not(isTrue(b.operator("=", nowhere, limit, bigint(0)))))
+	}
+	if function == "rank" {
+		result.Offset = offset
+	} else {
+		result.Where = and(result.Where, b.operator(">", nowhere, rank, bigint(0)))
+	}
 	return result
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/lakegate/lakegate/rewrite/bound"
 )
 
+var copyClause = clause{name: "COPY FROM WHERE conditions", stored: true}
+
 // CopyTarget resolves the table and columns of a COPY FROM. No names means all columns that are not generated.
 func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.Relation, positions []int, err error) {
 	defer recovered(&err)
@@ -40,12 +42,12 @@ func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.R
 }
 
 // Load binds a COPY FROM, whose rows have the given columns and then a line number.
-func (b *Binder) Load(table *catalog.Relation, positions []int, input types.RowReader) (_ *bound.Statement, err error) {
+func (b *Binder) Load(table *catalog.Relation, positions []int, where *pg.Node, input types.RowReader) (_ *bound.Statement, err error) {
 	defer recovered(&err)
 	columnTypes := append(mapped(positions, func(position int) types.Type { return table.Columns[position].Type }), bigintType)
 	source := &bound.Source{Read: &plan.RowsRead{Columns: columnTypes, Open: func() types.RowReader { return input }}, Columns: b.columnsOf(columnTypes)}
 	b.need(table, catalog.Insert)
-	return b.append(table, source, positions, mapped(source.Columns, ref)), nil
+	return b.append(table, source, positions, mapped(source.Columns, ref), where), nil
 }
 
 // Fill binds the rows of a CREATE TABLE AS, whose query was planned before the table was made.
@@ -69,24 +71,39 @@ func (b *Binder) fillFrom(table *catalog.Relation, from bound.Relation, columns 
 	for i, column := range columns {
 		positions, values = append(positions, i), append(values, b.assign(ref(column), &table.Columns[i], "expression"))
 	}
-	return b.append(table, from, positions, values)
+	return b.append(table, from, positions, values, nil)
 }
 
 func (b *Binder) columnsOf(columnTypes []types.Type) []*bound.Column {
 	return mapped(columnTypes, func(t types.Type) *bound.Column { return b.newColumn("", t) })
 }
 
-// append inserts values into some columns. A value more than that is a line number.
-func (b *Binder) append(table *catalog.Relation, from bound.Relation, positions []int, values []*bound.Expr) *bound.Statement {
+// append inserts values into some columns, of the rows that meet a condition if there is one. A value more than that is a line number.
+func (b *Binder) append(table *catalog.Relation, from bound.Relation, positions []int, values []*bound.Expr, where *pg.Node) *bound.Statement {
 	defer b.enter()()
 	c := b.newChange(table)
 	if c.rows.from = from; len(values) > len(positions) {
 		c.line, c.plan.Numbered = values[len(positions)], true
 	}
 	in := &insertion{change: c, positions: positions}
-	c.branches = []branch{{action: plan.Insert, values: in.fill(values[:len(positions)])}}
+	row := in.fill(values[:len(positions)])
+	if where != nil {
+		row = c.compute(&c.rows, row...)
+		c.where = b.copyCondition(where, table, row)
+	}
+	c.branches = []branch{{action: plan.Insert, values: row}}
 	c.finish(nil)
 	return &b.statement
+}
+
+func (b *Binder) copyCondition(where *pg.Node, table *catalog.Relation, row []*bound.Expr) *bound.Expr {
+	defer b.enterRow(copyClause, table, func(position int) *bound.Expr {
+		if table.Columns[position].Generated {
+			refuse(nowhere, "a generated column in %s", copyClause.name)
+		}
+		return row[position]
+	})()
+	return b.require(b.expr(where), types.Bool, "WHERE")
 }
 
 // React binds the action of a foreign key, as plan.Statement.React describes it.

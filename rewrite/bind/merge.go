@@ -30,6 +30,7 @@ func (b *Binder) merge(statement *pg.MergeStmt) *bound.Select {
 	present := b.output("", constant(true, types.Bool))
 	source.addLayer([]bound.Output{present})
 	join := &bound.Join{Kind: bound.InnerJoin, Left: source.from, Right: c.table, On: b.condition(statement.JoinCondition, clause{name: "JOIN/ON"})}
+	b.separatePairs(join, b.takeVarying())
 	c.rows.from = join
 	noSource, noTarget := isNull(ref(present.Column)), isNull(ref(c.table.RowID))
 
@@ -72,7 +73,7 @@ func (c *change) when(when *pg.MergeWhenClause, match *bound.Expr, visible []*it
 	switch need := c.item.need; when.CommandType {
 	case pg.CmdType_CMD_INSERT:
 		in := c.newInsertion(when.TargetList, when.Override)
-		b.action, b.values = plan.Insert, in.fill(in.valuesRow(when.Values))
+		b.action, b.values = plan.Insert, in.fill(in.valuesRow(when.Values, false))
 		need.Privileges |= catalog.Insert
 	case pg.CmdType_CMD_UPDATE:
 		b.action, b.values = plan.Update, c.assignments(when.TargetList)

@@ -47,13 +47,22 @@ func (b *Binder) operation(e *pg.A_Expr) *bound.Expr {
 // operator applies an operator to one or two operands.
 func (b *Binder) operator(name string, at int32, operands ...*bound.Expr) *bound.Expr {
 	match, err := funcs.ResolveOperator(name, oidsOf(operands))
-	check(err, at)
+	b.checkTypes(err, at, operands)
 	return b.apply(match, leftmost(at, operands[0].Location), operands)
 }
 
 // comparable converts operands that have been compared by some operator to one type.
 func (b *Binder) comparable(operands ...*bound.Expr) []*bound.Expr {
-	return b.unify("comparison", operands...)
+	oid, culprit, err := funcs.CommonOID("comparison", oidsOf(operands))
+	check(err, operands[culprit].Location)
+	return b.comparableAs(oid, operands)
+}
+
+func (b *Binder) comparableAs(oid types.OID, operands []*bound.Expr) []*bound.Expr {
+	if oid == types.BPChar { // a common width would only pad what the comparison trims
+		return mapped(operands, func(e *bound.Expr) *bound.Expr { return b.coerce(e, oid) })
+	}
+	return b.unifyAs(oid, operands)
 }
 
 func (b *Binder) same(at int32, x, y *bound.Expr) *bound.Expr {
@@ -108,7 +117,7 @@ func (b *Binder) inList(at int32, left *pg.Node, items []*pg.Node) *bound.Expr {
 	test := func(value *bound.Expr) *bound.Expr {
 		var listed *bound.Expr
 		if fixed != nil {
-			operands := b.unifyAs(common, append([]*bound.Expr{value}, fixed...))
+			operands := b.comparableAs(common, append([]*bound.Expr{value}, fixed...))
 			b.operator("=", at, operands[0], operands[1])
 			listed = node(bound.In, boolType, operands...)
 		}

@@ -76,3 +76,44 @@ func (s *selection) keepOrder(aggregates []bound.Output) {
 		aggregates[i].Expr = &e
 	}
 }
+
+// isKey reports that the query sorts or compares its rows by a target.
+func (s *selection) isKey(t *target) bool {
+	return slices.Contains(s.distinct, t) || slices.ContainsFunc(s.order, func(key sorted) bool { return key.target == t })
+}
+
+// computeKeys gives a layer to those keys that pass a test. The engine cannot sort by a function of a volatile output.
+func (s *selection) computeKeys(test func(*target) bool) {
+	var keys []*target
+	for _, t := range s.list {
+		if test(t) && s.isKey(t) {
+			keys = append(keys, t)
+		}
+	}
+	for i, e := range s.compute(&s.rows, mapped(keys, func(t *target) *bound.Expr { return t.expr })...) {
+		keys[i].expr = located(e, keys[i].expr.Location)
+	}
+}
+
+// sortFirst sorts and limits the rows ahead of the select list, where Postgres does and it would show:
+// nextval then counts in the order of the result, and DISTINCT ON keeps all of a set. It reports whether it did.
+func (s *selection) sortFirst(needed *bound.Expr) bool {
+	has := func(inKey bool, test func(*bound.Expr) bool) bool {
+		return slices.ContainsFunc(s.list, func(t *target) bool { return bound.Find(t.expr, test) != nil && s.isKey(t) == inKey })
+	}
+	if len(s.order) == 0 || s.rows.from == nil || s.wholeDistinct() || s.level.hasSets && has(true, s.level.ownsSet) {
+		return false
+	}
+	if !has(false, (*bound.Expr).IsVolatile) && (!s.level.hasSets || len(s.distinct) == 0) {
+		return false
+	}
+	s.computeKeys(func(*target) bool { return true })
+	layer := s.selectingAll()
+	layer.DistinctOn = mapped(s.distinct, func(t *target) *bound.Expr { return t.expr })
+	layer.Order = mapped(s.order, func(key sorted) *bound.Expr { return sortKey(key.expr, key.direction) })
+	if !s.level.hasSets {
+		layer.Limit = needed
+	}
+	s.rows, s.distinct = rows{from: layer}, nil
+	return true
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/parse"
 	"github.com/lakegate/lakegate/rewrite/system"
@@ -48,11 +49,24 @@ func (b *Binder) relation(name *pg.RangeVar) *catalog.Relation {
 	return relation
 }
 
+// relationLiteral reads a regclass. A view keeps its meaning, as it does that of a name in FROM.
+func (b *Binder) relationLiteral(text string, at int32) *bound.Expr {
+	if b.view != nil && !b.inStoredText && b.view.View.Reads[at] != 0 {
+		return constant(int64(b.view.View.Reads[at]), types.RegClass)
+	}
+	value, err := b.readLiteral(types.Of(types.RegClass), text)
+	check(err, at)
+	if oid := catalog.OID(value.(int64)); b.defining != nil && b.view == nil && b.Env.Access.Catalog.Relation(oid) != nil {
+		b.defining.Reads[at] = oid
+	}
+	return constant(value, types.RegClass)
+}
+
 // named binds a name in FROM: a CTE, a view or a table.
 func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 	if name.Schemaname == "" {
-		if reference, columns := b.cteRef(name); reference != nil {
-			return reference, &item{name: name.Relname, fields: b.fieldsOf(columns)}
+		if reference, fields := b.cteRef(name); reference != nil {
+			return reference, &item{name: name.Relname, fields: fields}
 		}
 	}
 	relation := b.relation(name)

@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
 // selection is a SELECT while its clauses are bound.
@@ -21,7 +22,7 @@ type selection struct {
 	order     []sorted
 	distinct  []*target
 	// keys are those of GROUP BY, and sets index them. sets is nil if there is no such clause.
-	keys []*bound.Expr
+	keys []*target
 	sets [][]int
 }
 
@@ -89,17 +90,10 @@ func (b *Binder) openQuery(statement *pg.SelectStmt) *bound.Select {
 	s.orderBy()
 	s.groupBy()
 	s.distinctOn()
-	if !s.grouped() {
-		s.rows.from = b.runForEachRow(s.rows.from, b.takeVarying()...)
-	}
 	limit := b.limit(statement.LimitCount, "LIMIT", pgerr.InvalidRowCountInLimit)
 	offset := b.limit(statement.LimitOffset, "OFFSET", pgerr.InvalidRowCountInOffset)
 
-	query := s.build()
-	query.Limit, query.Offset = limit, offset
-	if statement.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES {
-		query = b.withTies(query, len(s.order))
-	}
+	query := s.limited(limit, offset)
 	query.With = with
 	if len(statement.LockingClause) > 0 {
 		return s.lock(query)
@@ -208,7 +202,7 @@ func (s *selection) distinctOn() {
 	if len(clause) == 0 {
 		return
 	}
-	if clause[0].Node == nil {
+	if s.wholeDistinct() {
 		for _, key := range s.order {
 			if key.hidden {
 				fail(key.expr.Location, pgerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
@@ -235,19 +229,23 @@ func (s *selection) distinctOn() {
 }
 
 // build lays the query out in the order of its evaluation: groups, windows, sets, and then the outputs.
-func (s *selection) build() *bound.Select {
+// needed, if not nil, is how many of the first rows will be read.
+func (s *selection) build(needed *bound.Expr) *bound.Select {
 	if s.grouped() {
 		s.aggregate()
 	}
+	s.rows.from = s.runForEachRow(s.rows.from, s.takeVarying()...)
 	if s.level.hasWindows {
 		s.hoist(s.level.ownsWindow)
 	}
-	var sequence *bound.Expr
+	postponed := s.sortFirst(needed)
 	if s.level.hasSets {
 		s.hoistSets()
-		if len(s.order) > 0 && len(s.distinct) == 0 {
-			sequence = s.numberRows(&s.rows)
-		}
+	}
+	s.computeKeys(func(t *target) bool { return !t.hidden && funcs.HasSortKey(t.expr.Type) })
+	var sequence *bound.Expr
+	if (postponed || s.level.hasSets) && len(s.order)+len(s.distinct) > 0 && s.rows.from != nil && !s.wholeDistinct() {
+		sequence = s.numberRows(&s.rows)
 	}
 	query := s.selecting()
 	for _, t := range s.list {
@@ -287,6 +285,17 @@ func (s *selection) hoistSets() {
 	}
 }
 
+// expandSets is hoistSets for other expressions than a select list's.
+func (b *Binder) expandSets(r *rows, exprs []*bound.Expr) []*bound.Expr {
+	if !b.level.hasSets {
+		return exprs
+	}
+	s := &selection{Binder: b, rows: *r, list: mapped(exprs, func(e *bound.Expr) *target { return &target{expr: e} })}
+	s.hoistSets()
+	*r = s.rows
+	return mapped(s.list, func(t *target) *bound.Expr { return t.expr })
+}
+
 // outputFor refers to the output that computes e, adding it if need be.
 func (b *Binder) outputFor(outputs *[]bound.Output, e *bound.Expr) *bound.Expr {
 	b.checkStopped()
@@ -295,4 +304,9 @@ func (b *Binder) outputFor(outputs *[]bound.Output, e *bound.Expr) *bound.Expr {
 		i, *outputs = len(*outputs), append(*outputs, b.output("", e))
 	}
 	return located(ref((*outputs)[i].Column), e.Location)
+}
+
+// wholeDistinct reports a DISTINCT with no ON.
+func (s *selection) wholeDistinct() bool {
+	return len(s.statement.DistinctClause) > 0 && s.statement.DistinctClause[0].Node == nil
 }

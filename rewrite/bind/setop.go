@@ -44,7 +44,7 @@ func setOperator(statement *pg.SelectStmt) string {
 // combine converts the inputs to common types.
 func (b *Binder) combine(statement *pg.SelectStmt, inputs []*bound.Select) *bound.SetOp {
 	operation := &bound.SetOp{Operator: setOperator(statement)}
-	oids := commonOIDs(keyword(statement.Op, "SETOP_"), inputs)
+	oids := b.commonOIDs(keyword(statement.Op, "SETOP_"), inputs)
 	inputs = mapped(inputs, func(input *bound.Select) *bound.Select {
 		return b.convertOutputs(input, func(i int, e *bound.Expr) *bound.Expr { return b.coerce(e, oids[i]) })
 	})
@@ -60,7 +60,7 @@ func (b *Binder) combine(statement *pg.SelectStmt, inputs []*bound.Select) *boun
 }
 
 // commonOIDs takes the inputs two at a time, as Postgres does.
-func commonOIDs(operator string, inputs []*bound.Select) []types.OID {
+func (b *Binder) commonOIDs(operator string, inputs []*bound.Select) []types.OID {
 	oids := mapped(inputs[0].Columns(), func(c *bound.Column) types.OID { return c.Type.OID })
 	for _, input := range inputs[1:] {
 		if len(input.Outputs) != len(oids) {
@@ -72,8 +72,9 @@ func commonOIDs(operator string, inputs []*bound.Select) []types.OID {
 		}
 		for i, output := range input.Outputs {
 			var err error
+			soFar := null(types.Of(oids[i]))
 			oids[i], _, err = funcs.CommonOID(operator, []types.OID{oids[i], output.Column.Type.OID})
-			check(err, output.Expr.Location)
+			b.checkTypes(err, output.Expr.Location, []*bound.Expr{soFar, output.Expr})
 		}
 	}
 	return oids

@@ -6,6 +6,7 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 )
 
@@ -13,7 +14,6 @@ func (b *Binder) update(statement *pg.UpdateStmt) *bound.Select {
 	c := b.target(statement.WithClause, statement.Relation, catalog.Update)
 	items := c.find(statement.FromClause, statement.WhereClause)
 	c.branches = []branch{{action: plan.Update, values: c.assignments(statement.TargetList)}}
-	c.rows.from = b.runForEachRow(c.rows.from, b.takeVarying()...)
 	return c.finish(statement.ReturningList, items...)
 }
 
@@ -29,11 +29,22 @@ func (c *change) find(from []*pg.Node, where *pg.Node) []*item {
 	c.level.items = edited([]*item{c.item}, func(it *item) { it.unreachable = true })
 	c.rows.from = c.Binder.from(c.table, from)
 	c.level.items[0] = c.item
-	if where.GetCurrentOfExpr() != nil {
-		refuse(nowhere, "WHERE CURRENT OF")
+	if c.plan.Repeats = len(from) > 0; where.GetCurrentOfExpr() != nil {
+		c.where = c.currentOf(where.GetCurrentOfExpr().CursorName)
+	} else {
+		c.where = c.condition(where, clause{name: "WHERE"})
 	}
-	c.where, c.plan.Repeats = c.condition(where, clause{name: "WHERE"}), len(from) > 0
 	return append([]*item{nil}, c.level.items[1:]...)
+}
+
+// currentOf holds for the row that a cursor is on.
+func (c *change) currentOf(cursor string) *bound.Expr {
+	if c.Describing || c.CurrentRow == nil {
+		return constant(false, types.Bool)
+	}
+	rowID, err := c.CurrentRow(cursor, c.relation)
+	check(err, nowhere)
+	return c.operator("=", nowhere, ref(c.table.RowID), bigint(rowID))
 }
 
 // assignments binds a SET list. The result has nil for the columns that it leaves alone.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -137,6 +138,9 @@ func (b *Binder) frame(definition *pg.WindowDef, order []*bound.Expr) *bound.Exp
 			e = b.rangeOffset(b.count(offset, "RANGE"), order[0].Type.OID)
 		} else {
 			e = b.require(b.count(offset, "ROWS"), types.Int8, "ROWS")
+			if n, known := e.Value.(int64); known && e.Op == bound.Const { // the engine adds it to a position unchecked
+				e = bigint(min(n, math.MaxInt64/2))
+			}
 		}
 		frame.Args = append(frame.Args, b.checkOffset(e, []string{"starting", "ending"}[i]))
 	}
@@ -171,6 +175,9 @@ func (b *Binder) checkOffset(e *bound.Expr, which string) *bound.Expr {
 	negative := pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
 	if span, isSpan := e.Value.(types.Span); isSpan && datetime.Sign(span) >= 0 {
 		return e
+	}
+	if f, isFloat := e.Value.(float64); isFloat && math.IsNaN(f) {
+		return raise(negative, e.Type)
 	}
 	e = b.notNegative(e, negative)
 	if e.Op == bound.Const && e.Value != nil {

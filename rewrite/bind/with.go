@@ -22,6 +22,10 @@ type cte struct {
 	// union is the level of a recursive query's UNION, and selfReferences counts those of its second term.
 	union          *level
 	selfReferences int
+	// previous is what the second term reads of the CTE, if it does so in its own FROM.
+	previous []*bound.Column
+	// added counts the columns that SEARCH and CYCLE put after the query's own.
+	added int
 }
 
 type cteState uint8
@@ -55,9 +59,6 @@ func (b *Binder) with(clause *pg.WithClause) []*bound.CTE {
 		c := &cte{CommonTableExpr: entry.GetCommonTableExpr(), owner: owner}
 		if slices.ContainsFunc(entries, func(other *cte) bool { return other.Ctename == c.Ctename }) {
 			fail(c.Location, pgerr.DuplicateAlias, `WITH query name "%s" specified more than once`, c.Ctename)
-		}
-		if c.SearchClause != nil || c.CycleClause != nil {
-			refuse(c.Location, "SEARCH or CYCLE")
 		}
 		if c.Ctequery.GetSelectStmt() == nil {
 			if owner.writes = true; b.level.depth > 1 {
@@ -104,6 +105,9 @@ func (b *Binder) bindCTE(c *cte) {
 		c.state = inBody
 		query = b.query(statement)
 	}
+	if c.SearchClause != nil || c.CycleClause != nil {
+		fail(c.Location, pgerr.SyntaxError, "WITH query is not recursive")
+	}
 	if bound.FindIn(query, (*bound.Expr).IsVolatile) != nil {
 		if c.bound.Materialized = true; c.owner.writes {
 			query = b.addStep(bound.Step{Query: query}, query.Columns())
@@ -137,6 +141,8 @@ func (b *Binder) recursive(c *cte, statement *pg.SelectStmt) bool {
 			column.Type.Digits = types.MaxDigits // later rows may be larger
 		}
 	}
+	own := slices.Clone(c.columns)
+	seed := b.startTraversal(c, first, own)
 	second := b.recursiveTerm(c, statement.Rarg)
 	if c.selfReferences == 0 {
 		return false
@@ -145,7 +151,7 @@ func (b *Binder) recursive(c *cte, statement *pg.SelectStmt) bool {
 		fail(nowhere, pgerr.FeatureNotSupported, "ORDER BY, LIMIT, OFFSET and FOR UPDATE in a recursive query are not implemented")
 	}
 	widened := false
-	for i, oid := range commonOIDs("UNION", []*bound.Select{first, second}) {
+	for i, oid := range b.commonOIDs("UNION", []*bound.Select{first, second}) {
 		column, later := c.columns[i], second.Outputs[i].Column.Type
 		if oid != column.Type.OID || column.Type.Mod >= 0 && later.Mod != column.Type.Mod {
 			check(pgerr.New(pgerr.DatatypeMismatch, `recursive query "%s" column %d has type %s in non-recursive term but type %s overall`,
@@ -159,21 +165,23 @@ func (b *Binder) recursive(c *cte, statement *pg.SelectStmt) bool {
 		}
 	}
 	if widened {
+		seed = b.startTraversal(c, first, own)
 		second = b.recursiveTerm(c, statement.Rarg)
 	}
+	first, second = b.conform(seed, c.columns), b.conform(b.continueTraversal(c, second, statement.Rarg), c.columns)
 	c.owner.done = append(c.owner.done, with...)
 	c.bound.Recursive = true
-	c.bound.Query = &bound.SetOp{Operator: setOperator(statement), Inputs: []*bound.Select{b.conform(first, c.columns), b.conform(second, c.columns)}}
+	c.bound.Query = &bound.SetOp{Operator: setOperator(statement), Inputs: []*bound.Select{first, second}}
 	return true
 }
 
 func (b *Binder) recursiveTerm(c *cte, term *pg.SelectStmt) *bound.Select {
-	c.state, c.selfReferences, c.union = inRecursiveTerm, 0, b.level
+	c.state, c.selfReferences, c.union, c.previous = inRecursiveTerm, 0, b.level, nil
 	return b.openQuery(term)
 }
 
 // cteRef reads the CTE of that name, or returns nil if there is none.
-func (b *Binder) cteRef(name *pg.RangeVar) (*bound.CTERef, []*bound.Column) {
+func (b *Binder) cteRef(name *pg.RangeVar) (*bound.CTERef, []field) {
 	for l := b.level; l != nil; l = l.parent {
 		i := slices.IndexFunc(l.ctes, func(c *cte) bool { return c.Ctename == name.Relname })
 		if i < 0 {
@@ -198,7 +206,14 @@ func (b *Binder) cteRef(name *pg.RangeVar) (*bound.CTERef, []*bound.Column) {
 			c.bound.Materialized = true
 		}
 		reference := &bound.CTERef{CTE: c.bound, Columns: b.copies(c.columns)}
-		return reference, reference.Columns
+		fields := b.fieldsOf(reference.Columns)
+		if c.state == inRecursiveTerm && b.level.parent == c.union {
+			c.previous = reference.Columns
+		}
+		for i := len(fields) - c.added; i < len(fields); i++ {
+			fields[i].hidden = c.state == inRecursiveTerm
+		}
+		return reference, fields
 	}
 	return nil, nil
 }

@@ -117,12 +117,13 @@ func (c *change) does(action plan.Action) bool {
 
 // finish builds the query that plan.Write describes, and adds the step. others are the items that RETURNING sees, nil standing for the table.
 func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
+	c.rows.from = c.runForEachRow(c.rows.from, c.takeVarying()...)
 	action, pick := c.chooseBranch()
 	row := c.newRow(pick, len(returning) > 0)
 	deletes := func(ifSo, otherwise *bound.Expr) *bound.Expr {
 		return c.ifAction(action, plan.Delete, ifSo, otherwise)
 	}
-	query := c.selecting(mapped(row, func(e *bound.Expr) bound.Output { return c.output("", e) })...)
+	query := c.selecting(mapped(c.checkKeySpelling(row), func(e *bound.Expr) bound.Output { return c.output("", e) })...)
 	add := func(e *bound.Expr) int {
 		if len(query.Outputs) == 0 { // position 0 means none
 			query.Outputs = append(query.Outputs, c.output("", null(boolType)))
@@ -166,6 +167,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 			returned = append(returned, c.output(t.name, t.expr).Column)
 		}
 	}
+	query.From = c.runForEachRow(query.From, c.takeVarying()...)
 	if c.line != nil {
 		add(c.line)
 	}

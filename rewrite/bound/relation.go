@@ -1,6 +1,8 @@
 package bound
 
 import (
+	"slices"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
@@ -206,4 +208,16 @@ func RewriteAll(relation Relation, replace func(*Expr) *Expr) {
 		each(r.DistinctOn, r.Order)
 		r.Where, r.Limit, r.Offset = Rewrite(r.Where, replace), Rewrite(r.Limit, replace), Rewrite(r.Offset, replace)
 	}
+}
+
+// AtMostOneRow reports that the query's form allows no second row.
+func (s *Select) AtMostOneRow() bool {
+	if s.Limit != nil && s.Limit.Op == Const && s.Limit.Value == int64(1) || len(s.Sets) == 1 && s.Keys == 0 {
+		return true
+	}
+	if slices.ContainsFunc(s.Outputs, func(output Output) bool { return output.Expr.IsSet() }) || len(s.Sets) > 1 {
+		return false
+	}
+	inner, isSelect := s.From.(*Select)
+	return s.From == nil || isSelect && inner.AtMostOneRow()
 }

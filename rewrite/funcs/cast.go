@@ -121,6 +121,8 @@ func fastCast(from, to types.Type) string {
 		if to.Mod < 0 || fitsNatively(types.NumericOf(integerDigits[source], 0), to) {
 			return plainCast
 		}
+	case source == types.BPChar && to.KeepsSpaces():
+		return padded(Arg{Type: from}, "$1")
 	case source == target && (to.Mod < 0 || to.Mod == from.Mod):
 		return noCast
 	case to.Mod < 0:
@@ -133,7 +135,10 @@ func fastBaseCast(from types.Type, target types.OID) string {
 	source := from.OID
 	toText := target == types.Text || target == types.Varchar
 	switch {
-	case toText && (isString(source) || source.IsEnum() || source == types.JSON || source == types.JSONB || source == types.NodeTree),
+	case toText && from.KeepsSpaces():
+		return "rtrim($1, ' ')"
+	case isString(source) && target == types.BPChar,
+		toText && (isString(source) || source.IsEnum() || source == types.JSON || source == types.JSONB || source == types.NodeTree),
 		source == types.JSONB && target == types.JSON,
 		isObjectID(source) && (isObjectID(target) || target == types.Int8):
 		return noCast
@@ -148,8 +153,6 @@ func fastBaseCast(from types.Type, target types.OID) string {
 	case isFloat(source) && isInteger(target):
 		// DuckDB checks the range before it rounds, which is safe only for the widest integer.
 		return "CAST($1::BIGINT AS $result)"
-	case isString(source) && target == types.BPChar:
-		return "rtrim($1, ' ')"
 	}
 	return timeCasts[[2]types.OID{source, target}]
 }

@@ -13,11 +13,22 @@ const infix = "$1 $name $2"
 func init() {
 	renderers["compare_instants"] = renderer{render: compareInstants}
 	renderers["compare_numerics"] = renderer{render: compareNumerics}
+	renderers["compare_integers"] = renderer{render: compareIntegers}
 	renderers["compare_keys"] = renderer{render: compareKeys}
 	Register("count_nulls", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
 		counted := filter(args, func(v types.Value) bool { return (v == nil) == (s.Name == "num_nulls") })
 		return int64(len(counted)), nil
 	}})
+}
+
+// compareIntegers hides arithmetic behind a unary plus, or DuckDB would turn n + 1 > 0 into n > -1, and miss an overflow.
+func compareIntegers(m *Match, call *Call) (string, error) {
+	for i, arg := range call.Args {
+		if arg.Arithmetic && arg.varies() && !call.Args[1-i].varies() {
+			call.Args[i].SQL = "(+" + arg.SQL + ")"
+		}
+	}
+	return m.expand(call, infix)
 }
 
 func compareInstants(m *Match, call *Call) (string, error) {

@@ -50,6 +50,8 @@ func Convert(v types.Value, from, to types.Type, context CastContext, env *Env) 
 func convertBase(v types.Value, from types.Type, to types.OID, style *types.Style) (types.Value, error) {
 	_, listed := builtins().casts[[2]types.OID{from.OID, to}]
 	switch {
+	case from.OID == types.BPChar && to == types.BPChar:
+		return string(types.AppendText(nil, from, v, style)), nil
 	case from.OID == to:
 		return v, nil
 	case isString(to) && from.OID == types.Bool && listed:
@@ -60,7 +62,7 @@ func convertBase(v types.Value, from types.Type, to types.OID, style *types.Styl
 	case listed && (from.OID == types.TimeTZ || to == types.TimeTZ):
 		return convertZonedClock(v, style)
 	case from.OID == types.BPChar && listed:
-		return types.Parse(types.Of(to), v.(string), style)
+		return types.Parse(types.Of(to), strings.TrimRight(v.(string), " "), style)
 	case !listed, isString(to), isString(from.OID), to == types.JSON, to == types.JSONB:
 		return types.Parse(types.Of(to), string(types.AppendText(nil, from, v, style)), style)
 	case from.OID == types.JSONB:

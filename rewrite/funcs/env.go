@@ -71,7 +71,7 @@ type envKey struct{}
 
 // WithEnv attaches env to a statement's context.
 func WithEnv(ctx context.Context, env *Env) context.Context {
-	return context.WithValue(ctx, envKey{}, env)
+	return context.WithValue(context.WithValue(ctx, recursionKey{}, &recursionWork{}), envKey{}, env)
 }
 
 // EnvOf returns what WithEnv attached.

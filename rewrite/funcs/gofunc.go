@@ -161,7 +161,7 @@ func (impl Impl) run(site *Site, args []types.Value) (types.Value, error) {
 	if site.spread {
 		last, lastType := len(args)-1, len(site.Args)-1
 		items, isArray := args[last].([]types.Value)
-		if !isArray {
+		if !isArray && site.Name != "format" { // which takes NULL for no arguments
 			return nil, nil
 		}
 		spread := *site

@@ -9,6 +9,7 @@ import (
 )
 
 func init() {
+	renderers["json_object_agg"] = renderer{render: renderObjectAgg}
 	Register("to_json", Fn1(func(s *Site, v types.Value) (types.Value, error) {
 		return s.jsonResult(s.json(s.Args[0], v), nil)
 	}))
@@ -34,6 +35,18 @@ func init() {
 		}
 		return s.jsonObject(s.Args, flat, punctuation{"{ ", " : ", ", ", " }"})
 	}))
+}
+
+// renderObjectAgg sorts distinct pairs, as Postgres does to find them.
+func renderObjectAgg(m *Match, call *Call) (string, error) {
+	pairs := "list[[struct_pack(k := $1, v := $2)]]"
+	if call.Distinct {
+		if call.OrderBy != "" || needsKey(call.Args[0].Type) || needsKey(call.Args[1].Type) {
+			return "", pgerr.Unsupported("%s with DISTINCT, and ORDER BY or arguments of these types,", m.Func.Name)
+		}
+		pairs = "list_sort(" + pairs + ")"
+	}
+	return m.expand(call, "@json_object_agg("+pairs+")")
 }
 
 func (s *Site) json(t types.Type, v types.Value) string {

@@ -9,9 +9,13 @@ import (
 )
 
 // Key returns SQL that DuckDB finds equal exactly where Postgres finds the values equal.
-// It is sql itself for all types but interval and jsonb, and the arrays and records that hold them.
+// It is sql itself for all types but interval, jsonb and bpchar with no width, and the arrays and records that hold them.
 func Key(sql string, t types.Type) string {
 	switch t.OID {
+	case types.BPChar:
+		return pick(t.KeepsSpaces(), "rtrim("+sql+", ' ')", sql)
+	case types.BPChar.Array():
+		return pick(t.Elem().KeepsSpaces(), "list_transform("+sql+", lambda element: rtrim(element, ' '))", sql)
 	case types.Interval:
 		// DuckDB's own order is wrong where months, days and time differ in sign.
 		return "epoch_us(" + sql + ")"
@@ -66,6 +70,9 @@ func needsKey(t types.Type) bool {
 	inField := slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return needsKey(f.Type) })
 	return inField || Key("", t) != "" || scalarOf(t.OID).IsEnum() || textSortKeys[scalarOf(t.OID)] != ""
 }
+
+// HasSortKey reports that SortKey is more than the value.
+func HasSortKey(t types.Type) bool { return needsKey(t) }
 
 // sortList sorts SQL for a list of values of type t.
 func sortList(list string, t types.Type, env *Env, descending, nullsFirst bool) (string, error) {

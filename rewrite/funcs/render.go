@@ -25,6 +25,8 @@ type Arg struct {
 	Fixed bool
 	// Volatile marks SQL that must be evaluated exactly once.
 	Volatile bool
+	// Arithmetic marks the result of an operator.
+	Arithmetic bool
 }
 
 func constant(value types.Value, t types.Type) Arg {

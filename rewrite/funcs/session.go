@@ -3,12 +3,14 @@ package funcs
 import (
 	"context"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 // The version of PostgreSQL that lakegate answers as: the settings server_version and server_version_num.
@@ -28,8 +30,8 @@ var sessionValues = map[string]func(*Env) types.Value{
 	"pg_backend_pid":           func(e *Env) types.Value { return int64(e.BackendPID) },
 	"lake_current_snapshot":    func(e *Env) types.Value { return e.Snapshot },
 	"current_schema": func(e *Env) types.Value {
-		if path := e.Access.Path(); len(path) > 0 {
-			return path[0].Name
+		if path := pathNames(e.Access); len(path) > 0 {
+			return path[0]
 		}
 		return nil
 	},
@@ -52,13 +54,28 @@ func init() {
 	Register("sleep", Fn1(sleep))
 }
 
-func currentSchemas(s *Site, implicit bool) ([]types.Value, error) {
-	names := []types.Value{}
-	for _, schema := range s.Env.Access.Path() {
-		names = append(names, schema.Name)
-		implicit = implicit && schema.Name != "pg_catalog"
+// pathNames lists the schemas of the search path that exist, the system's included.
+func pathNames(access *tenant.Access) []types.Value {
+	names, usable := []types.Value{}, access.Path()
+	for _, name := range access.SearchPath {
+		if name == "$user" {
+			name = access.Role.Name
+		}
+		if schema := access.FindSchema(name); slices.Contains(usable, schema) {
+			name = schema.Name
+		} else if name != "pg_catalog" && name != "information_schema" {
+			continue
+		}
+		if !slices.Contains(names, types.Value(name)) {
+			names = append(names, name)
+		}
 	}
-	if implicit {
+	return names
+}
+
+func currentSchemas(s *Site, implicit bool) ([]types.Value, error) {
+	names := pathNames(s.Env.Access)
+	if implicit && !slices.Contains(names, "pg_catalog") {
 		names = append([]types.Value{"pg_catalog"}, names...)
 	}
 	return names, nil

@@ -1,6 +1,7 @@
 package print
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,7 +45,7 @@ func (p *printer) expr(e *bound.Expr) funcs.Arg {
 		return arg
 	case bound.Ref:
 		p.traits.varies = true
-		return funcs.Arg{Type: e.Type, SQL: p.name(e.Column), Cheap: true}
+		return funcs.Arg{Type: e.Type, SQL: cmp.Or(p.masks[e.Column], p.name(e.Column)), Cheap: true}
 	case bound.Shared:
 		if p.repeated += len(p.shared.SQL); p.repeated > maxRepeatedTotal {
 			return funcs.Arg{Type: e.Type, SQL: p.check("", pgerr.New(pgerr.StatementTooComplex, "statement is too complex"))}
@@ -68,7 +69,7 @@ func (p *printer) tracked(e *bound.Expr, spell func(*bound.Expr) string) funcs.A
 	sql := spell(e)
 	own := p.traits
 	p.traits = traits{outer.varies || own.varies, outer.volatile || own.volatile}
-	return funcs.Arg{Type: e.Type, SQL: sql, Fixed: !own.varies, Volatile: own.volatile}
+	return funcs.Arg{Type: e.Type, SQL: sql, Fixed: !own.varies, Volatile: own.volatile, Arithmetic: e.Op == bound.Call && e.Match.Func.Operator}
 }
 
 func (p *printer) compound(e *bound.Expr) string {
@@ -91,9 +92,9 @@ func (p *printer) compound(e *bound.Expr) string {
 	case bound.In:
 		return "(" + p.key(args[0]) + " IN (" + joined(args[1:], ", ", p.key) + "))"
 	case bound.Case:
-		return p.cases(e, p.sql)
+		return p.cases(e)
 	case bound.Coalesce:
-		return "coalesce(" + p.list(args) + ")"
+		return p.coalesce(args)
 	case bound.Greatest, bound.Least:
 		return p.check(funcs.RenderExtreme(e.Op == bound.Greatest, p.list(args), e.Type, p.env))
 	case bound.Array:
@@ -124,28 +125,26 @@ func (p *printer) compound(e *bound.Expr) string {
 		return ducksql.Cast("grouping("+keys+")", e.Type)
 	case bound.RowNumber:
 		return "row_number() OVER ()"
+	case bound.Draw:
+		return "((hash(hash(" + p.list(args) + ")) >> 11) / 9007199254740992::DOUBLE)"
 	}
 	p.traits.varies = true
 	return p.subquery(e)
 }
 
-func (p *printer) cases(e *bound.Expr, result func(*bound.Expr) string) string {
-	var sql strings.Builder
-	sql.WriteString("(CASE")
-	args := e.Args
-	for ; len(args) > 1; args = args[2:] {
-		sql.WriteString(" WHEN " + p.filter(args[0]) + " THEN " + result(args[1]))
-	}
-	return sql.String() + " ELSE " + result(args[0]) + " END)"
-}
-
 func (p *printer) subquery(e *bound.Expr) string {
+	optional := len(p.branch) > 0
+	defer p.leaveBranch(e.Query)()
 	switch e.Op {
 	case bound.Scalar:
+		if optional && !e.Query.AtMostOneRow() {
+			return p.optionalScalar(e.Query)
+		}
 		return "(" + p.query(e.Query) + ")"
 	case bound.Exists:
-		return "(EXISTS (" + p.query(e.Query) + "))"
+		return p.exists(e.Query)
 	case bound.AnyRow:
+		defer p.mayStopEarly(true)()
 		query := p.query(e.Query)
 		column := e.Query.Outputs[0].Column
 		if key := p.sortKey(p.name(column), column.Type); key != p.name(column) {

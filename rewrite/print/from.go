@@ -25,7 +25,7 @@ func (p *printer) from(relation bound.Relation) string {
 	case *bound.Planned:
 		return "(" + p.planned(r.Query) + ")" + p.alias(r.Columns)
 	case *bound.CTERef:
-		p.wanted[r.CTE] = true
+		p.noteRead(r.CTE)
 		return cteName(r.CTE) + p.alias(r.Columns)
 	case *bound.Values:
 		return p.values(r) + p.alias(r.Columns)
@@ -159,7 +159,10 @@ func (p *printer) noteFilters(from bound.Relation, condition *bound.Expr) {
 }
 
 func (p *printer) noteFilter(from bound.Relation, column *bound.Expr, operator string, value *bound.Expr) {
-	if column.Op == bound.Ref && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
+	if text, isText := value.Value.(string); isText && value.Op == bound.Const && value.Type.KeepsSpaces() {
+		value = &bound.Expr{Op: bound.Const, Type: value.Type, Value: strings.TrimRight(text, " ")}
+	}
+	if column.Op == bound.Ref && !column.Type.KeepsSpaces() && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
 		if p.filters == nil {
 			p.filters = map[*bound.Table][]plan.Filter{}
 		}

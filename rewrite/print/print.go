@@ -31,6 +31,13 @@ type printer struct {
 	filters map[*bound.Table][]plan.Filter
 	// wanted has the CTEs that have been referred to and not yet defined.
 	wanted map[*bound.CTE]bool
+	// stopsEarly is set under LIMIT or EXISTS, and readInPart has the CTEs that were referred to there.
+	stopsEarly     bool
+	readInPart     map[*bound.CTE]bool
+	recursiveReads int
+	// branch has the tests that lead to the expression being printed, and masks the SQL for the columns that they guard.
+	branch []turn
+	masks  map[*bound.Column]string
 	// shared and item are what those expressions stand for at present.
 	shared, item funcs.Arg
 	traits       traits
@@ -48,7 +55,7 @@ type printer struct {
 func Query(query *bound.Select, env *funcs.Env, sources Sources) (*plan.Query, map[*bound.Table]plan.Read, error) {
 	p := &printer{
 		env: env, sources: sources, narrow: true,
-		holes: map[bound.Relation]int{}, results: map[*bound.Column]string{}, wanted: map[*bound.CTE]bool{},
+		holes: map[bound.Relation]int{}, results: map[*bound.Column]string{}, wanted: map[*bound.CTE]bool{}, readInPart: map[*bound.CTE]bool{},
 	}
 	result := &plan.Query{Columns: make([]types.Type, len(query.Outputs)), Rows: knownRows(query)}
 	for i, output := range query.Outputs {

@@ -40,6 +40,7 @@ func cteName(cte *bound.CTE) string { return "w" + strconv.Itoa(cte.ID) }
 
 func (p *printer) define(cte *bound.CTE) string {
 	defer delete(p.wanted, cte)
+	defer p.mayStopEarly(p.readInPart[cte])()
 	if cte.Recursive {
 		return cteName(cte) + " AS (" + p.setOp(cte.Query.(*bound.SetOp)) + ")"
 	}
@@ -53,6 +54,7 @@ func (p *printer) define(cte *bound.CTE) string {
 }
 
 func (p *printer) selectBody(s *bound.Select) string {
+	defer p.mayStopEarly(s.Limit != nil)()
 	p.noteFilters(s.From, s.Where)
 	sql := "SELECT " + p.distinct(s) + p.outputs(s)
 	sql += p.rows(s)
@@ -202,9 +204,12 @@ func (p *printer) setOp(operation *bound.SetOp) string {
 	keyed := func(output bound.Output) bool { return needsKey(output.Expr) }
 	if operation.Operator != "UNION ALL" && slices.ContainsFunc(operation.Inputs[0].Outputs, keyed) {
 		if operation.Columns == nil {
-			return p.check("", pgerr.Unsupported("a recursive UNION of jsonb or intervals").WithHint("Use UNION ALL, or cast the column to text."))
+			return p.check("", pgerr.Unsupported("a recursive UNION of jsonb, intervals or bpchar").WithHint("Use UNION ALL, or cast the column to text."))
 		}
 		return p.keyedSetOp(operation)
+	}
+	if operation.Columns == nil && p.stopsEarly {
+		return "(" + p.query(operation.Inputs[0]) + ") " + operation.Operator + " (" + p.boundedTerm(operation.Inputs[1]) + ")"
 	}
 	return "(" + joined(operation.Inputs, ") "+operation.Operator+" (", p.query) + ")"
 }

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/parse"
 )
@@ -29,6 +30,15 @@ func (v *viewer) viewText(relation *catalog.Relation) types.Value {
 	}
 	query := statements[0]
 	for _, entry := range parse.Nodes[*pg.Node](query) {
+		if literal := entry.GetAConst(); literal.GetSval() != nil && relation.View.Reads[literal.Location] != 0 {
+			read := v.relation(relation.View.Reads[literal.Location])
+			if read == nil {
+				return nil
+			}
+			if literal.GetSval().Sval = ident.Quote(read.Name); !onPath(v.access, read) {
+				literal.GetSval().Sval = ident.Quote(v.schema(read.Schema).Name) + "." + ident.Quote(read.Name)
+			}
+		}
 		if entry.GetRangeVar() == nil {
 			continue
 		}

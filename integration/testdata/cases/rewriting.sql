@@ -44,14 +44,12 @@ SELECT e, e.value FROM jsonb_array_elements('[1, 2]') e;
 SELECT c.id, o.id FROM customers c LEFT JOIN LATERAL (SELECT id, total FROM orders WHERE customer = c.id) o ON o.total > 20 OR c.id = 1;
 SELECT c.id, o.id FROM customers c LEFT JOIN orders o ON o.id = (SELECT max(id) FROM orders WHERE customer = c.id);
 SELECT c.id, o.id FROM orders o RIGHT JOIN customers c ON o.id = (SELECT max(id) FROM orders WHERE customer = c.id);
--- refused
 SELECT c.id, o.id FROM customers c FULL JOIN orders o ON o.customer = c.id AND o.id IN (SELECT id FROM items);
 -- refused
 SELECT c.id, o.id FROM customers c FULL JOIN orders o ON o.customer = c.id AND EXISTS (SELECT FROM items WHERE items.id = o.id AND line = c.id);
 SELECT id, (SELECT count(*) FROM orders o LEFT JOIN items i ON i.id = o.id AND i.line = c.id) FROM customers c;
 -- refused
 SELECT id, (SELECT count(*) FROM orders o FULL JOIN items i ON i.id = o.id AND i.line = c.id) FROM customers c;
--- refused
 SELECT id, (SELECT count(*) FROM (SELECT id FROM orders LIMIT c.id) s) FROM customers c;
 SELECT c.id, x.n FROM customers c, (items i JOIN LATERAL (SELECT c.id + i.line AS n) x ON i.id = 10);
 SELECT id, (WITH RECURSIVE up AS (SELECT c.referrer AS id UNION ALL SELECT referrer FROM customers JOIN up USING (id)) SELECT count(id) FROM up) FROM customers c;

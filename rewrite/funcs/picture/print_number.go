@@ -227,14 +227,20 @@ func (s *shape) cells(digits string, negative bool) (cells []string, fits bool) 
 	for range first {
 		cells = append(cells, s.shownIf(false, ""))
 	}
-	text := strings.Repeat("0", s.whole-len(whole)-first) + whole + strings.Repeat(".", s.has["."]) + fraction
+	point := strings.Repeat(".", s.has["."])
+	if s.shown == 0 && fits {
+		point = ""
+	}
+	text := strings.Repeat("0", s.whole-len(whole)-first) + whole + point + fraction
 	cells = append(cells, strings.Split(text, "")...)
 	if text != "" {
 		before, after := s.signs(negative)
 		cells[first] = before + cells[first]
-		cells[len(cells)-1] += after
+		if len(point) == s.has["."] { // as in Postgres, the sign goes with a point that is not shown
+			cells[len(cells)-1] += after
+		}
 	}
-	return append(cells, make([]string, s.places-len(fraction))...), fits
+	return append(cells, make([]string, s.places-len(fraction)+s.has["."]-len(point))...), fits
 }
 
 // signs returns what stands right before and after the digits.

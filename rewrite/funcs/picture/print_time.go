@@ -185,7 +185,9 @@ func (r *reading) word(it item) string {
 	case "DY":
 		word = r.at.Weekday().String()[:3]
 	case "RM":
-		word, width = roman((r.month+23)%12+1), 4
+		if month := r.monthOfYear(); month > 0 {
+			word, width = roman(month), 4
+		}
 	case "TZ", "TZH", "TZM", "OF":
 		word = r.zone(it)
 	}
@@ -229,4 +231,17 @@ func (r *reading) zone(it item) string {
 		return fmt.Sprintf("%s:%02d", hours, minutes%60)
 	}
 	return hours
+}
+
+// monthOfYear counts a negative interval's months back from December. It is 0 for an interval of no months.
+func (r *reading) monthOfYear() int {
+	switch {
+	case r.month < 0:
+		return 13 + r.month
+	case r.month > 0 || r.year == 0:
+		return r.month
+	case r.year > 0:
+		return 12
+	}
+	return 1
 }
