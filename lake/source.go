@@ -104,22 +104,27 @@ func (s *statement) scan(ctx context.Context, slice meta.Slice, overlay *stage.O
 	if slice.Reshaped() { // layouts do not know this form
 		return s.filtered(ctx, overlay.Select(slice.Column)+slice.Scan())
 	}
-	split := slice.Tenant == ""
-	if !split {
-		layout, err := l.db.Layout(ctx, slice)
-		if err != nil {
-			return "", err
-		}
-		split = layout.Split
+	layout, err := l.db.Layout(ctx, slice)
+	if err != nil {
+		return "", err
 	}
 	stored := func(position int) string { return meta.Alias + "." + ducksql.Ident(slice.Table.Columns[position].Name) }
 	scan := overlay.Select(slice.Column) + slice.Scan() + pruning(slice.Table, overlay.Filters, l.db.Bytewise, stored)
-	if split && s.mayStream() {
-		l.reads.scan.Inc()
-		return scan + stage.Fence, nil
+	if slice.Tenant != "" && !layout.Split || !s.mayStream() {
+		return s.filtered(ctx, scan)
 	}
-	return s.filtered(ctx, scan)
+	l.reads.scan.Inc()
+	if s.query.Reorders && layout.Size(slice.Tenant).Rows > rowGroup {
+		// DuckDB reads a fenced scan on one thread to keep its order, unless it is joined to something that has none.
+		// No two such partners are alike, or it would share one and so fix the order of joins.
+		s.partners++
+		scan = fmt.Sprintf("SELECT scanned.* FROM (%s) AS scanned, (SELECT DISTINCT %d)", scan, s.partners)
+	}
+	return scan + stage.Fence, nil
 }
+
+// rowGroup is the number of rows that DuckDB never shares out among threads.
+const rowGroup = 122_880
 
 func (s *statement) filtered(ctx context.Context, scan string) (string, error) {
 	s.lake.reads.filtered.Inc()

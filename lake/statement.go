@@ -28,6 +28,7 @@ type statement struct {
 	releases   []func()
 	streaming  bool // it has a turn to keep a lake transaction open
 	temporary  int  // tables on conn
+	partners   int  // of parallel scans
 	readsFiles bool
 	readsOnce  bool
 }

@@ -22,6 +22,8 @@ type Query struct {
 	Compute func(rows [][]types.Value) (result [][]types.Value, known bool)
 	// Volatile says that the query has effects, or may give other rows each time.
 	Volatile bool
+	// Reorders says that the query groups, sorts or joins, so that it gains nothing by reading rows in their stored order.
+	Reorders bool
 }
 
 // Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it

@@ -47,8 +47,8 @@ type printer struct {
 	// narrow allows 64-bit arithmetic in sums, and narrowed says that some was printed.
 	narrow, narrowed bool
 	// onceOnly marks a query that may fail after its first row, or that has effects, and so cannot be run again.
-	onceOnly bool
-	volatile bool
+	onceOnly           bool
+	volatile, reorders bool
 }
 
 // Query prints a query. The map has the read of each table in it.
@@ -68,7 +68,7 @@ func Query(query *bound.Select, env *funcs.Env, sources Sources) (*plan.Query, m
 			result.SQL, result.WideSQL = result.WideSQL, ""
 		}
 	}
-	result.Reads, result.Volatile = p.reads, p.volatile
+	result.Reads, result.Volatile, result.Reorders = p.reads, p.volatile, p.reorders || len(p.reads) > 1
 	tables := map[*bound.Table]plan.Read{}
 	for relation, hole := range p.holes {
 		if table, isTable := relation.(*bound.Table); isTable {
