@@ -9,6 +9,7 @@ import (
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
@@ -57,6 +58,7 @@ func (s *statement) tableSource(ctx context.Context, read *plan.TableRead) (stri
 		if base, err = s.scan(ctx, slice, overlay); err != nil {
 			return "", err
 		}
+		s.miss(ctx, slice)
 	}
 	source, err := overlay.Over(base, segments)
 	if len(overlay.Columns) > len(read.Columns) && len(read.Columns) > 0 {
@@ -90,12 +92,21 @@ func (s *statement) pin(ctx context.Context, slice meta.Slice, read *plan.TableR
 	}
 	pin := s.lake.copies.Pin(ctx, slice)
 	if pin == nil {
-		s.missed = append(s.missed, slice)
 		return "", nil
 	}
 	s.pins, s.releases = append(s.pins, pin), append(s.releases, pin.Release)
 	s.lake.reads.copy.Inc()
 	return pin.Table(), pin.Recent(read.Table)
+}
+
+// miss notes a slice that had no copy. Its layout has just been read.
+func (s *statement) miss(ctx context.Context, slice meta.Slice) {
+	if slice.Reshaped() {
+		return
+	}
+	if layout, err := s.lake.db.Layout(ctx, slice); err == nil {
+		s.missed = append(s.missed, copies.Miss{Slice: slice, Bytes: layout.Own(slice.Tenant).Bytes})
+	}
 }
 
 // scan returns a query for a slice's rows in the lake.

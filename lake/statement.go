@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/imports"
-	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
@@ -24,7 +25,9 @@ type statement struct {
 
 	pins []*copies.Pin
 	// missed are the slices that had no copy.
-	missed     []meta.Slice
+	missed     []copies.Miss
+	began      time.Time
+	worked     func()
 	releases   []func()
 	streaming  bool // it has a turn to keep a lake transaction open
 	temporary  int  // tables on conn
@@ -39,6 +42,7 @@ func (e *execution) prepare(ctx context.Context, v view, query *plan.Query) (*st
 		return nil, err
 	}
 	s := &statement{execution: e, view: v, query: query, conn: conn, sources: make([]string, len(query.Reads))}
+	s.began, s.worked = time.Now(), sync.OnceFunc(e.lake.copies.Working())
 	for i, read := range query.Reads {
 		if s.sources[i], err = s.source(ctx, read); err != nil {
 			s.close()
@@ -101,17 +105,17 @@ func (s *statement) explain(err error) error {
 	return s.lake.watch(err)
 }
 
-// started says that the query will not be run again. Copies are asked for only now, so as not to delay its first row.
+// started says that the query will not be run again.
 func (s *statement) started() {
 	for _, pin := range s.pins {
 		pin.Started()
 	}
-	for _, slice := range s.missed {
-		s.lake.copies.Want(slice)
-	}
+	s.worked()
 }
 
 func (s *statement) close() {
+	s.worked()
+	s.lake.copies.Want(s.missed, time.Since(s.began))
 	if s.temporary > 0 {
 		s.conn.Close()
 	} else {

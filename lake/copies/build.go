@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,31 +32,11 @@ const (
 
 var errNoRoom = errors.New("the copy does not fit the budget")
 
-// Want asks for a copy of a slice that was just read from the lake.
-func (c *Cache) Want(slice meta.Slice) {
-	if c.budget <= 0 || slice.Table != slice.Version.Table {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	k := keyOf(slice)
-	if c.copies[k] != nil || time.Now().Before(c.resting[k]) {
-		return
-	}
-	if _, queued := c.wanted[k]; !queued {
-		c.queue = append(c.queue, k)
-	}
-	c.wanted[k] = slice
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (c *Cache) buildWhenWanted() {
 	const sweepInterval = 10 * time.Second
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
+	var again <-chan time.Time
 	for {
 		select {
 		case <-c.ctx.Done():
@@ -63,8 +44,17 @@ func (c *Cache) buildWhenWanted() {
 		case <-sweep.C:
 			c.sweep()
 		case <-c.wake:
-			for c.ctx.Err() == nil && c.buildNext() {
-			}
+		case <-again:
+		}
+		c.mu.Lock()
+		next, _ := c.mostUrgent()
+		due := next != nil && (next.urgency() >= 1 || c.idle())
+		c.mu.Unlock()
+		if due {
+			c.buildFor(next)
+			again = time.After(0)
+		} else if next != nil {
+			again = time.After(idleAfter / 2)
 		}
 	}
 }
@@ -91,55 +81,48 @@ func (c *Cache) sweep() {
 			local.reach(head.ID)
 		}
 	}
-	maps.DeleteFunc(c.resting, func(_ key, until time.Time) bool { return time.Now().After(until) })
+	maps.DeleteFunc(c.demands, func(k key, d *demand) bool {
+		return !d.pending && (versions[k.table] == nil || time.Since(d.last) > forgetAfter)
+	})
 }
 
-// buildNext reports whether there was anything to build.
-func (c *Cache) buildNext() bool {
+// buildFor evicts only copies that have not been used since the slice's last read but one, so that one pass over many slices evicts none.
+func (c *Cache) buildFor(d *demand) {
 	c.mu.Lock()
-	if len(c.queue) == 0 {
-		c.mu.Unlock()
-		return false
+	c.named++
+	slice, unusedSince := d.Slice, d.before
+	local := &localCopy{
+		key: keyOf(slice), name: fmt.Sprintf("copy%d", c.named), indexes: map[catalog.OID]*indexing{},
+		from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: d.last,
 	}
-	c.clock++
-	slice := c.wanted[c.queue[0]]
-	local := &localCopy{key: c.queue[0], name: fmt.Sprintf("copy%d", c.clock), from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: c.clock}
-	local.indexes, c.queue = map[catalog.OID]*indexing{}, c.queue[1:]
+	// Its size when it was last built is a better guess than that of its files.
+	estimate := cmp.Or(d.copyBytes, d.Bytes)
+	fits := c.makeRoom(estimate, unusedSince)
 	c.mu.Unlock()
 
-	start := time.Now()
-	err := c.build(local, slice)
+	start, err := time.Now(), errNoRoom
+	if fits {
+		err = c.build(local, slice, estimate)
+	}
 	bytes := c.measure(local)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.wanted, local.key)
-	c.resting[local.key] = time.Now().Add(max(minRest, restFactor*time.Since(start)))
-	if err == nil && c.makeRoom(bytes) {
+	d.pending, d.spent, d.copyBytes = false, 0, cmp.Or(bytes, d.copyBytes)
+	d.restUntil = time.Now().Add(max(minRest, restFactor*time.Since(start)))
+	if err == nil && c.makeRoom(bytes, unusedSince) {
 		c.builds.Inc()
 		c.copies[local.key], local.bytes, c.bytes = local, bytes, c.bytes+bytes
-		return true
+	} else if fits {
+		c.complain("could not build a local copy", slice, err)
+		c.retire(local)
 	}
-	c.complain("could not build a local copy", slice, err)
-	c.retire(local)
-	return true
 }
 
-func (c *Cache) build(local *localCopy, slice meta.Slice) error {
-	layout, err := c.db.Layout(c.ctx, slice)
-	if err != nil {
-		return err
-	}
-	estimate, block := layout.Size(slice.Tenant).Bytes, largeBlock
+func (c *Cache) build(local *localCopy, slice meta.Slice, estimate int64) error {
+	block := largeBlock
 	if estimate < smallBytes {
 		block = smallBlock
-	}
-	c.mu.Lock()
-	// Files that mix tenants say little of one tenant's size, so they evict nothing beforehand.
-	fits := estimate <= c.budget && (slice.Tenant != "" && !layout.Split || c.makeRoom(estimate))
-	c.mu.Unlock()
-	if !fits {
-		return errNoRoom
 	}
 	return c.readLake(
 		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d)", ducksql.String(c.path(local)), local.name, block),

@@ -4,7 +4,9 @@ package copies
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,15 +41,15 @@ type Cache struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	wake    chan struct{}
+	// working counts the statements that are computing, and worked is when one last stopped.
+	working, worked atomic.Int64
 
 	mu      sync.Mutex
 	started sync.Cond // signals that a pin has left starting
 	copies  map[key]*localCopy
 	bytes   int64 // of every copy and index on disk, retired ones too
-	clock   int64 // counts uses and names
-	queue   []key
-	wanted  map[key]meta.Slice // what is queued or being built
-	resting map[key]time.Time  // not to be built again before then
+	named   int64 // counts the copies ever begun
+	demands map[key]*demand
 }
 
 type key struct {
@@ -67,7 +69,7 @@ type localCopy struct {
 	recent           []stage.Change
 	commits          []commitEnd
 	indexes          map[catalog.OID]*indexing // by constraint
-	lastUse          int64
+	lastUse          time.Time
 	// users keep the copy on disk. Of them, starting have yet to begin the
 	// DuckDB transaction that shields them from what is stored later.
 	users    int
@@ -91,7 +93,7 @@ type commitEnd struct {
 func New(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, dir string, budget int64, log *zap.Logger, metrics promauto.Factory) *Cache {
 	c := &Cache{
 		db: db, tracker: tracker, journal: recent, dir: dir, budget: budget, log: log, wake: make(chan struct{}, 1),
-		copies: map[key]*localCopy{}, wanted: map[key]meta.Slice{}, resting: map[key]time.Time{},
+		copies: map[key]*localCopy{}, demands: map[key]*demand{},
 		builds:      metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_copy_builds_total", Help: "Local copies built."}),
 		indexBuilds: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_index_builds_total", Help: "Indexes of local copies built."}),
 		indexTurn:   semaphore.NewWeighted(1),
@@ -103,7 +105,10 @@ func New(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, dir string
 			return float64(read())
 		})
 	}
-	gauge("lakegate_copy_builds_pending", "Local copies that are queued or being built.", func() int64 { return int64(len(c.wanted)) })
+	gauge("lakegate_copy_builds_pending", "Local copies that are queued or being built.", func() int64 {
+		_, pending := c.mostUrgent()
+		return pending
+	})
 	gauge("lakegate_copy_bytes", "Disk space that local copies take.", func() int64 { return c.bytes })
 	c.started.L = &c.mu
 	c.ctx, c.stop = context.WithCancel(context.Background())
@@ -140,25 +145,27 @@ func (c *Cache) retire(local *localCopy) {
 	}
 }
 
-// makeRoom evicts the least recently used copies until more bytes fit, or none if that is not enough.
-func (c *Cache) makeRoom(more int64) bool {
-	held := c.bytes
+// makeRoom evicts copies that have not been used since a time, the least recent first, until more bytes fit. If they cannot, it evicts none.
+func (c *Cache) makeRoom(more int64, unusedSince time.Time) bool {
+	bytes, count := c.bytes+more, len(c.copies)
+	fits := func() bool { return bytes <= c.budget && count < maxCopies }
+	if fits() {
+		return true
+	}
+	var unused []*localCopy
 	for _, local := range c.copies {
-		if local.users == 0 {
-			held -= local.bytes + local.indexBytes()
+		if local.users == 0 && local.lastUse.Before(unusedSince) {
+			unused = append(unused, local)
 		}
 	}
-	for held+more <= c.budget && (c.bytes+more > c.budget || len(c.copies) >= maxCopies) {
-		var oldest *localCopy
-		for _, local := range c.copies {
-			if local.users == 0 && (oldest == nil || local.lastUse < oldest.lastUse) {
-				oldest = local
+	slices.SortFunc(unused, func(a, b *localCopy) int { return a.lastUse.Compare(b.lastUse) })
+	for i, local := range unused {
+		if bytes, count = bytes-local.bytes-local.indexBytes(), count-1; fits() {
+			for _, evicted := range unused[:i+1] {
+				c.retire(evicted)
 			}
+			break
 		}
-		if oldest == nil {
-			return false
-		}
-		c.retire(oldest)
 	}
-	return held+more <= c.budget
+	return fits()
 }

@@ -147,7 +147,7 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 		local.forget(slice.Snapshot)
 		close(local.finished)
 		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
-		if err != nil || !c.makeRoom(0) {
+		if err != nil || !c.makeRoom(0, time.Now()) {
 			c.complain("a local copy could not catch up", slice, err)
 			c.retire(local)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
@@ -73,7 +74,7 @@ func (c *Cache) startIndexing(local *localCopy, search Search, state *indexing) 
 		if state.failed = err != nil; state.failed {
 			return
 		}
-		if state.failed = local.indexes[search.Constraint] != state || !c.makeRoom(file.Bytes()); state.failed {
+		if state.failed = local.indexes[search.Constraint] != state || !c.makeRoom(file.Bytes(), time.Now()); state.failed {
 			file.Close()
 			return
 		}

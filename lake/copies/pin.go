@@ -81,7 +81,6 @@ func (c *Cache) await(ctx context.Context, done <-chan struct{}, deadline time.T
 }
 
 func (c *Cache) pin(local *localCopy, slice meta.Slice) *Pin {
-	c.clock++
 	local.reach(slice.Snapshot)
 	pin := &Pin{cache: c, copy: local, snapshot: slice.Snapshot, recent: local.recent[:local.changesUpTo(slice.Snapshot)]}
 	if local.storing == 0 && (len(pin.recent) >= maxRecent || len(pin.recent) > 0 && time.Since(local.storedAt) > storeInterval) {
@@ -90,7 +89,7 @@ func (c *Cache) pin(local *localCopy, slice meta.Slice) *Pin {
 	if local.storing != 0 {
 		pin.overlaps = local.changesUpTo(local.storing)
 	}
-	local.lastUse, local.users, local.starting = c.clock, local.users+1, append(local.starting, pin)
+	local.lastUse, local.users, local.starting = time.Now(), local.users+1, append(local.starting, pin)
 	return pin
 }
 
