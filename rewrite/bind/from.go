@@ -38,6 +38,33 @@ func (b *Binder) from(first bound.Relation, list []*pg.Node) bound.Relation {
 	return first
 }
 
+// nest starts to track which outputs of a query in FROM are read. So far only its own keys are.
+func (b *Binder) nest(query *bound.Select) {
+	for _, output := range query.Outputs {
+		output.Column.Used = false
+	}
+	bound.FindIn(&bound.Select{Order: query.Order, DistinctOn: query.DistinctOn}, func(e *bound.Expr) bool {
+		if isRef(e) {
+			e.Column.Used = true
+		}
+		return false
+	})
+	b.level.nested = append(b.level.nested, query)
+}
+
+// dropUnread empties those outputs of FROM's queries that nothing reads and that have a subquery, which the engine would still run.
+func (b *Binder) dropUnread() {
+	for _, query := range b.level.nested {
+		for i, output := range query.Outputs {
+			if e := output.Expr; !output.Column.Used && bound.Find(e, isSubquery) != nil && bound.Find(e, (*bound.Expr).IsVolatile) == nil {
+				query.Outputs[i].Expr = null(e.Type)
+			}
+		}
+	}
+}
+
+func isSubquery(e *bound.Expr) bool { return e.Query != nil }
+
 func checkNames(left, right []*item) {
 	for _, x := range left {
 		for _, y := range right {
@@ -52,6 +79,9 @@ func checkNames(left, right []*item) {
 func (b *Binder) fromItem(entry *pg.Node) source {
 	lastOuter := b.lastID
 	s := b.unmarked(entry)
+	if query, isQuery := s.relation.(*bound.Select); isQuery {
+		b.nest(query)
+	}
 	s.varies = s.lateral && variesByRow(s.relation, lastOuter)
 	if whole := s.whole(); whole.name != "" {
 		whole.present = b.newColumn("", boolType)

@@ -32,6 +32,8 @@ type level struct {
 	inNullable bool
 	// varying has the subqueries in expressions for which variesByRow holds.
 	varying []*bound.Select
+	// nested has the subqueries and views in FROM.
+	nested []*bound.Select
 	// mergeAction is set in the RETURNING of a MERGE.
 	mergeAction *bound.Expr
 }

@@ -95,6 +95,7 @@ func (b *Binder) openQuery(statement *pg.SelectStmt) *bound.Select {
 
 	query := s.limited(limit, offset)
 	query.With = with
+	b.dropUnread()
 	if len(statement.LockingClause) > 0 {
 		return s.lock(query)
 	}

@@ -109,13 +109,13 @@ func (b *Binder) window(definition *pg.WindowDef) *window {
 		w.partition, w.order = base.partition, append(w.order, base.order...)
 	}
 	if definition.FrameOptions&frameStated != 0 {
-		w.frame = b.frame(definition, w.order)
+		w.frame = b.frame(definition, w)
 	}
 	return w
 }
 
-func (b *Binder) frame(definition *pg.WindowDef, order []*bound.Expr) *bound.Expr {
-	options := definition.FrameOptions
+func (b *Binder) frame(definition *pg.WindowDef, w *window) *bound.Expr {
+	options, order := definition.FrameOptions, w.order
 	switch {
 	case options&frameRange != 0 && options&(frameStartOffset|frameEndOffset) != 0 && len(order) != 1:
 		fail(definition.Location, pgerr.WindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column")
@@ -142,6 +142,9 @@ func (b *Binder) frame(definition *pg.WindowDef, order []*bound.Expr) *bound.Exp
 				e = bigint(min(n, math.MaxInt64/2))
 			}
 		}
+		if options&frameRange != 0 && isSpanLike(order[0].Type.OID) {
+			e, w.order = b.inMicroseconds(e, order[0])
+		}
 		frame.Args = append(frame.Args, b.checkOffset(e, []string{"starting", "ending"}[i]))
 	}
 	return frame
@@ -150,7 +153,7 @@ func (b *Binder) frame(definition *pg.WindowDef, order []*bound.Expr) *bound.Exp
 var offsetTypes = map[types.OID]types.OID{
 	types.Int2: types.Int8, types.Int4: types.Int8, types.Int8: types.Int8, types.Numeric: types.Numeric,
 	types.Float4: types.Float8, types.Float8: types.Float8,
-	types.Date: types.Interval, types.Timestamp: types.Interval, types.TimestampTZ: types.Interval,
+	types.Time: types.Interval, types.Interval: types.Interval, types.Date: types.Interval, types.Timestamp: types.Interval, types.TimestampTZ: types.Interval,
 }
 
 func (b *Binder) rangeOffset(e *bound.Expr, sorted types.OID) *bound.Expr {
@@ -170,6 +173,22 @@ func (b *Binder) rangeOffset(e *bound.Expr, sorted types.OID) *bound.Expr {
 	return e
 }
 
+func isSpanLike(oid types.OID) bool { return oid == types.Time || oid == types.Interval }
+
+// inMicroseconds turns a RANGE over times or intervals into one over integers, which neither wrap at midnight nor have fields.
+func (b *Binder) inMicroseconds(offset, key *bound.Expr) (_ *bound.Expr, order []*bound.Expr) {
+	if key.Type.OID == types.Time {
+		span, known := offset.Value.(types.Span)
+		if known && offset.Op == bound.Const { // days and months do not move a time
+			offset = constant(types.Span{Micros: span.Micros}, types.Interval)
+		} else if !offset.IsLeaf() {
+			refuse(offset.Location, "RANGE over time with an offset that is not a constant")
+		}
+	}
+	value := node(bound.Micros, bigintType, b.coerce(key.Args[0], types.Interval))
+	return node(bound.Micros, bigintType, offset), []*bound.Expr{sortKey(value, key.Value.(bound.Direction))}
+}
+
 func (b *Binder) checkOffset(e *bound.Expr, which string) *bound.Expr {
 	absent := pgerr.New(pgerr.NullValueNotAllowed, "frame %s offset must not be null", which)
 	negative := pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame %s offset must not be negative", which)
@@ -178,6 +197,8 @@ func (b *Binder) checkOffset(e *bound.Expr, which string) *bound.Expr {
 	}
 	if f, isFloat := e.Value.(float64); isFloat && math.IsNaN(f) {
 		return raise(negative, e.Type)
+	} else if math.IsInf(f, 1) {
+		check(pgerr.Unsupported("an infinite offset in RANGE").WithHint("Use UNBOUNDED."), e.Location)
 	}
 	e = b.notNegative(e, negative)
 	if e.Op == bound.Const && e.Value != nil {

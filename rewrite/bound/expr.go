@@ -50,6 +50,7 @@ const (
 
 	Grouping  // the keys of GROUPING()
 	RowNumber // counts rows as they come
+	Micros    // an interval's length, at 30 days to a month
 	Draw      // a number from 0 up to 1 that looks random, and depends only on the arguments
 
 	// These are the clauses of a call or a query.

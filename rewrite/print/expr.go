@@ -125,6 +125,8 @@ func (p *printer) compound(e *bound.Expr) string {
 		return ducksql.Cast("grouping("+keys+")", e.Type)
 	case bound.RowNumber:
 		return "row_number() OVER ()"
+	case bound.Micros:
+		return p.key(args[0])
 	case bound.Draw:
 		return "((hash(hash(" + p.list(args) + ")) >> 11) / 9007199254740992::DOUBLE)"
 	}

@@ -21,6 +21,12 @@ SELECT id, CASE WHEN n = 5 THEN (SELECT u.id FROM t u WHERE u.n = t.n) END FROM 
 SELECT id, CASE WHEN id > 1 THEN (SELECT u.j FROM t u WHERE u.id = t.id + 1) END FROM t;
 SELECT g, CASE WHEN g > 1 THEN (SELECT 1 / (g - 1)) END FROM t GROUP BY g;
 
+-- Nor does one in an output that nothing reads.
+SELECT id FROM (SELECT id, (SELECT u.id FROM t u WHERE u.g = t.g) AS other FROM t) x;
+SELECT other FROM (SELECT id, (SELECT u.id FROM t u WHERE u.g = t.g) AS other FROM t) x;
+SELECT count(*) FROM (SELECT DISTINCT (SELECT max(u.id) FROM t u WHERE u.g = t.g) FROM t) x;
+SELECT id FROM (SELECT id, (SELECT -t.id) AS k FROM t ORDER BY k LIMIT 1) x;
+
 -- A volatile subquery runs for each row.
 SELECT count(DISTINCT v) FROM (SELECT (SELECT nextval('s') + 0 * g) FROM t GROUP BY g, id) x(v);
 SELECT count(DISTINCT (SELECT nextval('s') + 0 * g)) FROM t;
@@ -72,6 +78,7 @@ TABLE by_key;
 -- Floats that are not finite.
 SELECT var_pop(x), var_samp(x), stddev_pop(x::float4) FROM (VALUES ('NaN'::float8)) v(x);
 SELECT var_pop(x), stddev(x), variance(DISTINCT x) FROM (VALUES (1), ('-Infinity'::float8), (NULL)) v(x);
+SELECT regr_sxx(x, x), regr_syy(x, 1), regr_sxy(x, 1), covar_pop(x, 1), covar_samp(x, 1) FROM (VALUES ('inf'::float8)) v(x);
 SELECT var_pop(x), var_samp(x) FROM (VALUES (-1), (-3::float8), (NULL)) v(x);
 SELECT sum(id) OVER (ORDER BY id::float8 RANGE 'NaN' PRECEDING) FROM t;
 SELECT id, sum(id) OVER (ORDER BY id ROWS BETWEEN 9223372036854775807 FOLLOWING AND UNBOUNDED FOLLOWING) FROM t;

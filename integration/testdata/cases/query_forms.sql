@@ -43,6 +43,18 @@ SELECT rank(2) WITHIN GROUP (ORDER BY a), dense_rank(3) WITHIN GROUP (ORDER BY a
 SELECT a, rank('q') WITHIN GROUP (ORDER BY label NULLS FIRST) FILTER (WHERE b <> 2), rank(NULL) WITHIN GROUP (ORDER BY label) FROM edge GROUP BY a;
 SELECT rank(1) WITHIN GROUP (ORDER BY a), percent_rank(1) WITHIN GROUP (ORDER BY a), cume_dist(1) WITHIN GROUP (ORDER BY a) FROM edge WHERE false;
 
+-- RANGE over times, intervals and floats that are not finite
+CREATE TABLE ranged (id int, at time, span interval, f float8);
+INSERT INTO ranged VALUES (1, '00:30', '1 day', '-inf'), (2, '01:00', '29 days', -1), (4, '23:30', '1 mon', 0), (8, '24:00', '30 days 1 hour', 'inf'),
+  (16, NULL, NULL, NULL), (32, '12:00', '-1 mon 40 days', 'NaN');
+SELECT id, sum(id) OVER (ORDER BY at RANGE BETWEEN '1 day 1 hour' PRECEDING AND '45 min' FOLLOWING), sum(id) OVER (ORDER BY at DESC RANGE '30 min' PRECEDING) FROM ranged;
+SELECT id, sum(id) OVER (ORDER BY span RANGE BETWEEN '1 day' PRECEDING AND '1 mon -20 days' FOLLOWING) FROM ranged;
+SELECT sum(id) OVER (ORDER BY span RANGE '-1 day' PRECEDING) FROM ranged;
+SELECT id, sum(id) OVER (ORDER BY f RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM ranged;
+SELECT id, sum(id) OVER (ORDER BY f DESC RANGE BETWEEN 1 FOLLOWING AND 2 FOLLOWING) FROM ranged;
+-- refused
+SELECT id, sum(id) OVER (ORDER BY f RANGE BETWEEN 'inf' PRECEDING AND 'inf' FOLLOWING) FROM ranged;
+
 -- COPY that leaves rows out
 CREATE TABLE loaded (n int, note text DEFAULT 'none', day date);
 COPY loaded (n) FROM STDIN WHERE n > 1 AND note = 'none';
