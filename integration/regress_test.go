@@ -18,7 +18,7 @@ var regressDir = flag.String("regress", "", "PostgreSQL's src/test/regress, to r
 
 // regressFiles are those for the types and the forms of query that the gateway supports.
 var regressFiles = strings.Fields(`boolean char varchar name text int2 int4 int8 oid float4 float8 numeric numerology uuid enum
-	strings regex date time timestamp timestamptz interval horology json jsonb arrays expressions comments case
+	strings regex date time timetz timestamp timestamptz interval horology json jsonb jsonpath jsonb_jsonpath inet bit arrays expressions comments case
 	select select_distinct select_distinct_on select_implicit select_having subselect union join aggregates
 	groupingsets window with limit tsrf functional_deps delete`)
 

@@ -79,6 +79,7 @@ func (c *conn) openSession(parameters map[string]string) error {
 		delete(parameters, name)
 	}
 	address, _ := c.socket.RemoteAddr().(*net.TCPAddr)
+	local, _ := c.socket.LocalAddr().(*net.TCPAddr)
 	c.session, err = session.Open(c.ctx, session.Config{
 		Lake:       c.server.config.Lake,
 		Client:     c,
@@ -87,6 +88,7 @@ func (c *conn) openSession(parameters map[string]string) error {
 		BackendPID: c.pid,
 		Parameters: parameters,
 		Address:    address.AddrPort(),
+		Local:      local.AddrPort(),
 		Registry:   &c.server.sessions,
 		Terminate:  c.terminate,
 	})

@@ -33,8 +33,8 @@ type Config struct {
 	BackendPID int32
 	// Parameters are the settings of the start-up packet, "options" among them.
 	Parameters map[string]string
-	// Address is the client's, if it has one.
-	Address netip.AddrPort
+	// Address is the client's, if it has one, and Local the one that it connected to.
+	Address, Local netip.AddrPort
 	// Registry lets sessions see one another. Terminate ends the connection, and tells the client the cause.
 	Registry  *Registry
 	Terminate func(cause error)

@@ -84,6 +84,8 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		TenantColumn:   s.config.Lake.TenantColumn(),
 		Portable:       s.settings.now().text("row_security") == "off",
 		BackendPID:     s.config.BackendPID,
+		Client:         s.config.Address,
+		Server:         s.config.Local,
 		StatementStart: s.requestStart,
 		Snapshot:       s.txn.lake.Snapshot(),
 		History:        s.txn.lake,

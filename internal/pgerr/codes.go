@@ -41,6 +41,7 @@ const (
 	CharacterNotInRepertoire          Code = "22021"
 	InvalidParameterValue             Code = "22023"
 	InvalidEscapeSequence             Code = "22025"
+	StringDataLengthMismatch          Code = "22026"
 	ArraySubscriptError               Code = "2202E"
 	DuplicateJSONKey                  Code = "22030"
 	InvalidJSONDatetime               Code = "22031"

@@ -87,7 +87,7 @@ func (r *binaryReader) value(t Type) (Value, error) {
 		fallthrough
 	case Text, Varchar, BPChar, Name, Unknown, JSON, ACLItem, NodeTree:
 		return r.text(t)
-	case Inet, CIDR, TimeTZ, JSONPath:
+	case Inet, CIDR, TimeTZ, JSONPath, Bit, VarBit:
 		text, err := codecs[t.OID].readBinary(r)
 		if err != nil {
 			return nil, err
@@ -174,7 +174,7 @@ func AppendBinary(dst []byte, t Type, v Value) []byte {
 			return append(dst, charByte(v))
 		case JSONB:
 			dst = append(dst, JSONBVersion)
-		case Inet, CIDR, TimeTZ, JSONPath:
+		case Inet, CIDR, TimeTZ, JSONPath, Bit, VarBit:
 			return codecs[t.OID].appendBinary(dst, v)
 		}
 		return appendString(dst, t, v)

@@ -65,8 +65,6 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		return boxed(text, checkJSON(text))
 	case JSONB:
 		return boxed(NormalJSONB(text))
-	case Inet, CIDR, TimeTZ, JSONPath:
-		return boxed(codecs[t.OID].normal(t, text, style))
 	case TID:
 		return boxed(parseTID(text))
 	case ObjectID:
@@ -75,6 +73,13 @@ func parse(t Type, text string, style *Style) (Value, error) {
 		return boxed(parseObjectName(t.OID, text, style))
 	case Int2Vector, OIDVector:
 		return boxed(parseVector(t.Elem(), text))
+	}
+	if c := codecs[t.OID]; c != nil {
+		normal, err := c.normal(text, style)
+		if err != nil {
+			return nil, err
+		}
+		return Fit(t, normal, false)
 	}
 	if t.OID.IsEnum() {
 		return boxed(parseLabel(t.OID, text, style))
@@ -104,8 +109,11 @@ func Fit(t Type, v Value, explicit bool) (Value, error) {
 	case Decimal:
 		return boxed(FitDecimal(t, v))
 	case string:
-		if t.OID == TimeTZ && t.Mod >= 0 {
-			return parse(t, v, nil)
+		switch t.OID {
+		case TimeTZ:
+			return boxed(fitZonedClock(t, v))
+		case Bit, VarBit:
+			return boxed(fitBits(t, v, explicit))
 		}
 		return boxed(fitString(t, v, explicit))
 	case Clock:

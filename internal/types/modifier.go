@@ -51,6 +51,9 @@ func Declare(oid OID, modifiers []int32) (Type, error) {
 		mod, err = lengthMod("char", modifiers)
 	case Varchar:
 		mod, err = lengthMod("varchar", modifiers)
+	case Bit, VarBit:
+		mod, err = lengthMod(base.Info().Name, modifiers)
+		mod -= modHeader
 	case Time, TimeTZ, Timestamp, TimestampTZ:
 		mod, err = precisionMod(base, modifiers)
 	case Interval:
@@ -110,7 +113,7 @@ func precisionMod(oid OID, modifiers []int32) (int32, error) {
 	}
 	if modifiers[0] < 0 {
 		name := map[OID]string{
-			Time: "TIME(%d)", Timestamp: "TIMESTAMP(%d)", TimestampTZ: "TIMESTAMP(%d) WITH TIME ZONE", Interval: "INTERVAL(%d)",
+			Time: "TIME(%d)", TimeTZ: "TIME(%d) WITH TIME ZONE", Timestamp: "TIMESTAMP(%d)", TimestampTZ: "TIMESTAMP(%d) WITH TIME ZONE", Interval: "INTERVAL(%d)",
 		}[oid]
 		return 0, badModifier(name+" precision must not be negative", modifiers[0])
 	}
@@ -174,6 +177,8 @@ func (t Type) String() string {
 	if t.Mod < 0 {
 		if t.OID == BPChar {
 			return "bpchar" // "character" would mean a length of 1
+		} else if t.OID == Bit {
+			return `"bit"`
 		}
 		return name
 	}
@@ -184,6 +189,8 @@ func (t Type) String() string {
 		if t.Length() > 0 {
 			return fmt.Sprintf("%s(%d)", name, t.Length())
 		}
+	case Bit, VarBit:
+		return fmt.Sprintf("%s(%d)", name, t.Mod)
 	case Time, TimeTZ, Timestamp, TimestampTZ:
 		return strings.Replace(name, " ", fmt.Sprintf("(%d) ", t.Mod), 1)
 	case Interval:

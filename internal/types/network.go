@@ -103,7 +103,7 @@ func NetworkText(oid OID, network netip.Prefix) string {
 
 func networkCodec(oid OID) *codec {
 	return codecOf(
-		func(_ Type, text string, _ *Style) (netip.Prefix, error) { return ParseNetwork(oid, text) },
+		func(text string, _ *Style) (netip.Prefix, error) { return ParseNetwork(oid, text) },
 		func(network netip.Prefix) string { return NetworkText(oid, network) },
 		func(r *binaryReader) (netip.Prefix, error) {
 			family, bits, _ := r.uint(1), r.uint(1), r.uint(1)

@@ -54,7 +54,7 @@ func loadRegistry() (all, byOID []*Info, byName map[string]*Info) {
 	for _, oid := range []OID{
 		Bool, Bytea, Char, Name, Int8, Int2, Int2Vector, Int4, RegProc, Text, ObjectID, TID, OIDVector, JSON, NodeTree,
 		Float4, Float8, Unknown, ACLItem, BPChar, Varchar, Date, Time, Timestamp, TimestampTZ, Interval, Numeric,
-		RegClass, RegType, Void, UUID, JSONB, RegNamespace, RegRole, RegProcedure, Inet, CIDR, TimeTZ, JSONPath,
+		RegClass, RegType, Void, UUID, JSONB, RegNamespace, RegRole, RegProcedure, Inet, CIDR, TimeTZ, JSONPath, Bit, VarBit,
 	} {
 		info := byOID[oid]
 		info.Supported = true

@@ -20,7 +20,7 @@ func (z ZonedClock) String() string { return string(AppendOffset(AppendClock(nil
 func (z ZonedClock) UTC() int64 { return int64(z.Clock) - int64(z.Offset)*MicrosPerSecond }
 
 // ParseZonedClock reads a timetz. With no zone it has the session's offset on the date given, or today.
-func ParseZonedClock(t Type, text string, style *Style) (ZonedClock, error) {
+func ParseZonedClock(text string, style *Style) (ZonedClock, error) {
 	r := momentReader{style: style, clockOnly: true}
 	if err := r.read(text); err != nil {
 		return ZonedClock{}, explainDatetime(err, TimeTZ.String(), text)
@@ -37,7 +37,16 @@ func ParseZonedClock(t Type, text string, style *Style) (ZonedClock, error) {
 		local := Micros(day)*MicrosPerDay + Micros(r.clock())
 		r.offset = int((local - Micros(local.In(zone))) / MicrosPerSecond)
 	}
-	return ZonedClock{Clock(roundMicros(int64(r.clock()), t.Mod)), r.offset}.Checked()
+	return ZonedClock{r.clock(), r.offset}.Checked()
+}
+
+func fitZonedClock(t Type, text string) (string, error) {
+	if t.Mod < 0 {
+		return text, nil
+	}
+	z, err := ParseZonedClock(text, nil)
+	z.Clock = Clock(roundMicros(int64(z.Clock), t.Mod))
+	return z.String(), err
 }
 
 // Checked fails for an offset that the type's text cannot have.

@@ -35,6 +35,8 @@ const (
 	TimestampTZ  OID = 1184
 	Interval     OID = 1186
 	TimeTZ       OID = 1266
+	Bit          OID = 1560
+	VarBit       OID = 1562
 	Numeric      OID = 1700
 	RegProcedure OID = 2202
 	RegClass     OID = 2205

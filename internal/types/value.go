@@ -12,6 +12,7 @@ package types
 //	char(n)                                string without trailing spaces; output pads it
 //	json, jsonb                            string; jsonb in Postgres's normal form
 //	inet, cidr, timetz, jsonpath           string, as it prints
+//	bit, varbit                            string of 0 and 1
 //	bytea                                  []byte
 //	date, time                             Days, Clock
 //	timestamp, timestamptz                 Micros, Instant

@@ -116,7 +116,9 @@ func literal(c *pg.A_Const) *bound.Expr {
 		}
 		return constant(value, types.Numeric)
 	case *pg.A_Const_Bsval:
-		refuse(c.Location, "type bit")
+		value, err := types.Parse(types.Of(types.Bit), v.Bsval.Bsval, nil)
+		check(err, c.Location)
+		return constant(value, types.Bit)
 	}
 	return null(unknownType)
 }

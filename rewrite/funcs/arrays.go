@@ -1,6 +1,13 @@
 package funcs
 
-import "github.com/lakegate/lakegate/internal/types"
+import (
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
+)
 
 func init() {
 	renderers["array_lower"] = bySubscripts(func(first string) string {
@@ -20,6 +27,12 @@ func init() {
 		return "CASE WHEN $2 = 1 AND $3 THEN list_reverse(" + all + ") WHEN $2 = 1 AND NOT $3 THEN " + all + " END"
 	})
 	Register("array_to_string", Impl{SeesNulls: true, Row: arrayToString})
+	Register("array_sample", Impl{Row: arraySample})
+	Register("array_fill", Impl{SeesNulls: true, Row: arrayFill})
+	// The search is Postgres's own, so that thresholds out of order give its answer too.
+	Register("bisect", infallible(func(below []types.Value) int64 {
+		return int64(sort.Search(len(below), func(i int) bool { return below[i] == true }))
+	}))
 }
 
 // bySubscripts makes a template from the array's first subscript, which is 0 for the catalogs' vectors.
@@ -44,4 +57,40 @@ func arrayToString(s *Site, args []types.Value) (types.Value, error) {
 		}
 	}
 	return join(texts, args[1].(string))
+}
+
+// arrayFill takes a value, the lengths of the dimensions, and perhaps their lower bounds.
+func arrayFill(_ *Site, args []types.Value) (types.Value, error) {
+	const maxLength = 1 << 24
+	if slices.Contains(args[1:], nil) {
+		return nil, pgerr.New(pgerr.NullValueNotAllowed, "dimension array or low bound array cannot be null")
+	}
+	lengths := args[1].([]types.Value)
+	bounds := optional(args, 2, slices.Repeat([]types.Value{int64(1)}, len(lengths)))
+	switch {
+	case slices.Contains(lengths, nil) || slices.Contains(bounds, nil):
+		return nil, pgerr.New(pgerr.NullValueNotAllowed, "dimension values cannot be null")
+	case len(lengths) != len(bounds):
+		return nil, pgerr.New(pgerr.ArraySubscriptError, "wrong number of array subscripts")
+	case len(lengths) == 0 || slices.Contains(lengths, types.Value(int64(0))):
+		return []types.Value{}, nil
+	case len(lengths) > 1:
+		return nil, pgerr.Unsupported("an array of more than one dimension")
+	case uint64(lengths[0].(int64)) > maxLength:
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxLength)
+	case bounds[0] != int64(1):
+		return nil, pgerr.Unsupported("an array whose lower bound is not 1")
+	}
+	return slices.Repeat(args[:1], int(lengths[0].(int64))), nil
+}
+
+// arraySample shuffles an array, and keeps as many elements as a second argument says.
+func arraySample(_ *Site, args []types.Value) (types.Value, error) {
+	items := slices.Clone(args[0].([]types.Value))
+	count := optional(args, 1, int64(len(items)))
+	if count < 0 || count > int64(len(items)) {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "sample size must be between 0 and %d", len(items))
+	}
+	rand.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items[:count], nil
 }

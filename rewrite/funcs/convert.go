@@ -33,6 +33,9 @@ func Convert(v types.Value, from, to types.Type, context CastContext, env *Env) 
 		}
 		return converted, nil
 	}
+	if n, isInteger := v.(int64); isInteger && to.OID == types.Bit {
+		return bitsOfInteger(n, to), nil
+	}
 	v, err := convertBase(v, from, to.OID, env.Style)
 	if v == nil || err != nil {
 		return nil, err
@@ -56,6 +59,10 @@ func convertBase(v types.Value, from types.Type, to types.OID, style *types.Styl
 		return v, nil
 	case isString(to) && from.OID == types.Bool && listed:
 		return strconv.FormatBool(v.(bool)), nil
+	case from.OID == types.Bit && isInteger(to):
+		return integerOfBits(v.(string), to)
+	case to == types.Bit && listed, to == types.VarBit && listed:
+		return v, nil
 	case isNetwork(from.OID) && listed:
 		network, err := types.ParseNetwork(from.OID, v.(string))
 		return spellNetwork(network, to), err

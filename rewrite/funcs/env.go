@@ -2,6 +2,7 @@ package funcs
 
 import (
 	"context"
+	"net/netip"
 	"strings"
 	"weak"
 
@@ -26,6 +27,8 @@ type Env struct {
 	// AsOf says that Snapshot is an earlier one, whose definitions Access has, and at which lasting tables are read.
 	AsOf    bool
 	History plan.History
+	// Client and Server are the ends of the connection, if there is one.
+	Client, Server netip.AddrPort
 	// Size gives the bytes that hold the committed rows of a read, and no others.
 	Size func(context.Context, *plan.TableRead) (int64, error)
 	// TenantColumn is the column name that scopes a table by default.

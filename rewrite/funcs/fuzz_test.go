@@ -52,6 +52,7 @@ func FuzzPatterns(f *testing.F) {
 func FuzzFormatAndDecode(f *testing.F) {
 	fuzzPairs(f, [][2]string{{"%1$-5I %L %%", "é"}, {"YQ==", ""}, {`a\001\\`, ""}}, func(_ *testing.T, a, b string, check func(any, error)) {
 		check(text.Format(a, []types.Value{b, nil}))
+		check(text.Unistr(a))
 		for _, format := range []string{"hex", "base64", "escape"} {
 			check(text.Decode(a, format))
 		}

@@ -34,6 +34,7 @@ func init() {
 		return jsonop.At(doc, path, jsonop.Delete, "null")
 	}))
 	Register("jsonb_set", changeJSON(jsonop.Replace, jsonop.Put))
+	Register("jsonb_set_lax", Impl{SeesNulls: true, Row: setLax})
 	Register("jsonb_insert", changeJSON(jsonop.InsertBefore, jsonop.InsertAfter))
 }
 
@@ -105,4 +106,21 @@ func changeJSON(ifFalse, ifTrue jsonop.Change) Impl {
 		}
 		return jsonop.At(args[0].(string), args[1].([]types.Value), change, args[2].(string))
 	}}
+}
+
+// setLax is jsonb_set with a fifth argument, which says what a new value of NULL means.
+func setLax(s *Site, args []types.Value) (types.Value, error) {
+	switch treatment := args[4]; {
+	case args[0] == nil || args[1] == nil || args[3] == nil:
+		return nil, nil
+	case treatment != nil && args[2] != nil, treatment == "use_json_null":
+		return impls["jsonb_set"].Row(s, []types.Value{args[0], args[1], orElse(args[2], "null"), args[3]})
+	case treatment == "delete_key":
+		return impls["jsonb_delete_path"].Row(s, args[:2])
+	case treatment == "return_target":
+		return args[0], nil
+	case treatment == "raise_exception":
+		return nil, pgerr.New(pgerr.NullValueNotAllowed, "JSON value must not be null")
+	}
+	return nil, pgerr.New(pgerr.InvalidParameterValue, `null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`)
 }

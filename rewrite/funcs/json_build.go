@@ -13,6 +13,17 @@ func init() {
 	Register("to_json", Fn1(func(s *Site, v types.Value) (types.Value, error) {
 		return s.jsonResult(s.json(s.Args[0], v), nil)
 	}))
+	Register("to_json_lines", Fn2(func(s *Site, v types.Value, lines bool) (string, error) {
+		doc := s.json(s.Args[0], v)
+		var items []string
+		for key, value := range jsonop.Items(doc) {
+			items = append(items, strings.TrimPrefix(key+":"+value, ":"))
+		}
+		if lines {
+			doc = doc[:1] + strings.Join(items, ",\n ") + doc[len(doc)-1:]
+		}
+		return doc, nil
+	}))
 	Register("json_build_array", Impl{SeesNulls: true, Row: func(s *Site, args []types.Value) (types.Value, error) {
 		return s.jsonArray(s.Args, args)
 	}})

@@ -25,7 +25,7 @@ This page is generated from the function table: ` + "`go test ./rewrite/funcs -r
 // topics gives the files of forms their headings.
 var topics = [][2]string{
 	{"Comparison", "comparison"}, {"Numbers", "integer float numeric"}, {"Strings, bytea and uuid", "string"}, {"Patterns", "pattern"},
-	{"Dates and times", "datetime"}, {"Formatting", "formatting"}, {"JSON", "json"}, {"Enums", "enum"}, {"Networks", "network"}, {"Arrays and series", "array"},
+	{"Dates and times", "datetime"}, {"Formatting", "formatting"}, {"JSON", "json"}, {"Enums", "enum"}, {"Networks", "network"}, {"Bit strings", "bit"}, {"Arrays and series", "array"},
 	{"Aggregates and windows", "aggregate"}, {"Session", "session"}, {"Catalog", "catalog"},
 }
 

@@ -12,6 +12,7 @@ import (
 
 func init() {
 	Register("network_key", networkFunc(func(_ *Site, n []netip.Prefix, _ int64) (types.Value, error) { return networkKey(n[0]), nil }))
+	Register("connection_end", Impl{Row: connectionEnd})
 	Register("network_part", networkFunc(networkPart))
 	Register("network_pair", networkFunc(networkPair))
 	Register("network_bits", networkFunc(networkBits))
@@ -34,6 +35,21 @@ func init() {
 		}
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "invalid mask length: %d", bits)
 	}))
+}
+
+// connectionEnd gives the address or the port of the client or the server, as the function's name says.
+func connectionEnd(s *Site, _ []types.Value) (types.Value, error) {
+	end := s.Env.Server
+	if strings.HasPrefix(s.Name, "inet_client") {
+		end = s.Env.Client
+	}
+	switch {
+	case !end.IsValid():
+		return nil, nil
+	case s.Result.OID == types.Int4:
+		return int64(end.Port()), nil
+	}
+	return types.HostText(end.Addr().Unmap().WithZone("")), nil
 }
 
 // networkFunc makes a function of addresses and at most one integer. It may return a netip.Prefix.

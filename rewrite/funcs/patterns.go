@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs/pattern"
@@ -16,6 +18,14 @@ func init() {
 
 	Register("like", pure2(pattern.Like))
 	Register("like_escape", pure2(pattern.LikeEscape))
+	Register("bytes_like", pure2(func(data, like []byte) (bool, error) { return pattern.Like(asLatin1(data), asLatin1(like)) }))
+	Register("bytes_like_escape", pure2(func(like, escape []byte) ([]byte, error) {
+		escaped, err := pattern.LikeEscape(asLatin1(like), asLatin1(escape))
+		if err != nil {
+			return nil, err
+		}
+		return charmap.ISO8859_1.NewEncoder().Bytes([]byte(escaped))
+	}))
 	Register("similar_to_escape", pure2(pattern.Similar))
 	Register("regexp_like", regexpFunc(2, func(c *regexpCall) (types.Value, error) { return c.re.Matches(c.text) }))
 	Register("regexp_substring", regexpFunc(2, func(c *regexpCall) (types.Value, error) {
@@ -36,6 +46,9 @@ func init() {
 	Register("regexp_replace", regexpFunc(3, regexpReplace))
 	Register("regexp_replace_nth", regexpFunc(5, regexpReplace, "", "start", "n"))
 }
+
+// asLatin1 makes one character of each byte.
+func asLatin1(data []byte) string { return string(must(charmap.ISO8859_1.NewDecoder().Bytes(data))) }
 
 func negation(m *Match) string {
 	if strings.HasPrefix(m.Func.Name, "!") {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"crypto/sha512"
+	"encoding/binary"
 	"fmt"
 	"hash"
 	"slices"
@@ -64,6 +65,14 @@ func init() {
 	}))
 	Register("format", withLeadingText(text.Format))
 	Register("string_to_array", Impl{SeesNulls: true, Row: stringToArray})
+	Register("unistr", pure1(text.Unistr))
+	Register("normalize", pure2(text.Normalize))
+	Register("uuid_time", infallible(uuidTime))
+	Register("send", total(Fn1(func(s *Site, v types.Value) ([]byte, error) { return types.AppendBinary(nil, s.Args[0], v), nil })))
+	Register("to_oct", total(Fn1(func(s *Site, n int64) (string, error) {
+		unused := 64 - 8*s.Args[0].OID.Info().Size
+		return fmt.Sprintf("%o", uint64(n)<<unused>>unused), nil
+	})))
 	Register("sha", Fn1(digest))
 	Register("get_byte", pure2(getByte))
 	Register("set_byte", pure3(setByte))
@@ -197,4 +206,14 @@ func trimBytes(s *Site, data, unwanted []byte) ([]byte, error) {
 		data = data[:len(data)-1]
 	}
 	return data, nil
+}
+
+// uuidTime reads a UUID of version 1, which counts tenths of a microsecond from the start of the Gregorian calendar.
+func uuidTime(id [16]byte) types.Value {
+	const gregorianStart = -12219292800 * types.MicrosPerSecond
+	if id[8]>>6 != 2 || id[6]>>4 != 1 {
+		return nil
+	}
+	ticks := binary.BigEndian.Uint64([]byte{id[6] & 0x0F, id[7], id[4], id[5], id[0], id[1], id[2], id[3]})
+	return types.Instant(ticks/10) + gregorianStart
 }

@@ -45,7 +45,7 @@ func zonedFunc(f func(s *Site, z types.ZonedClock, rest []types.Value) (types.Va
 }
 
 func zonedClockOf(v types.Value) (types.ZonedClock, error) {
-	return types.ParseZonedClock(types.Of(types.TimeTZ), v.(string), nil)
+	return types.ParseZonedClock(v.(string), nil)
 }
 
 // zonedClockIn moves a time to an offset, or to the one that a zone has now.

@@ -31,6 +31,10 @@ func typeFacets(t types.Type) row {
 		if facets["character_octet_length"] = maxBytes; t.Length() >= 0 {
 			facets["character_maximum_length"], facets["character_octet_length"] = t.Length(), t.Length()*bytesPerCharacter
 		}
+	case types.Bit, types.VarBit:
+		if t.Mod >= 0 {
+			facets["character_maximum_length"] = int(t.Mod)
+		}
 	case types.Int2, types.Int4, types.Int8:
 		facets["numeric_scale"] = 0
 		fallthrough

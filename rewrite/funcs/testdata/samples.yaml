@@ -38,6 +38,9 @@ types:
   jsonpath: ['$', '$.a.b[*]', 'strict $.a', '$[last, 0 to 1]', '$.**', 'strict $.**{1 to last}.b', '$.* ? (@.b > 1)', '$[*] == 1', '-$', '$ / 3', '$ % 0.4', '$b', '$.size()',
     '$.double()', '$.floor()', '$ like_regex "^A" flag "i"', 'exists($.a) && !($.b < 1)', '$.string()', '$.keyvalue().key', '$.integer()', '$.boolean()', '$.decimal(2,1)']
   inet[]: ["{}", "{10.0.0.1,NULL}", "{9.0.0.1}"]
+  bit(4): ["0000", "1010", "0111"]
+  bit(33): ["100000000000000000000000000000001"]
+  varbit: ["", "0", "1", "10", "101000001"]
   aclitem: []
   int2vector: ["1 2"]
   oidvector: ["23 25", "23"]
@@ -60,6 +63,14 @@ polymorphic: [int4, text, numeric, float8, bool, interval, timestamptz, jsonb, "
 parameters:
   jsonb_path_exists jsonb_path_match jsonb_path_query jsonb_path_query_array jsonb_path_query_first $3: &variables ['{"b": [1]}', '{"b": 2}', '{"b": true}', '{}', '1']
   jsonb_path_exists_tz jsonb_path_match_tz jsonb_path_query_tz jsonb_path_query_array_tz jsonb_path_query_first_tz $3: *variables
+  sind cosd tand cotd $1: [0, "-0", 30, 45, 60, 90, 135, 180, 270, -30, -180, 12.5, 47, 89.9, 400.25, 1e20, Infinity, NaN]
+  asind acosd $1: [0, 0.3, -0.3, 0.5, -0.5, 0.7, -0.7, 1, -1, 2, NaN]
+  hashtext hashtextextended $1: ["", a, abcdefgh, abcdefghi, abcdefghijk, abcdefghijkl, "héllo wörld, at some length"]
+  normalize is_normalized $1: ["", a, "e\u0301", "\u00e9", "\ufb01"]
+  normalize is_normalized $2: [NFC, NFD, nfkc, NFKD, x]
+  unistr $1: ['a\0061\\', '\+01F600\u00e9\U0001F600', '\d83d\de00', '\d83dx', '\de00', '\0000', '\+2FFFFF', '\x', 'a\']
+  uuid_extract_timestamp $1: [c232ab00-9414-11ec-b3c8-9f6bdeced846, c232ab00-9414-11ec-f3c8-9f6bdeced846, a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11]
+  jsonb_set_lax $5: [delete_key, return_target, use_json_null, raise_exception, x]
   factorial $1: [-1, 0, 1, 5, 20, 33, 34]
   round trunc $2: [0, 1, 2, 5, -1, -3, 20, 60, -60]
   percentile_cont percentile_disc $1 float8: [0, 0.1, 0.3, 0.5, 0.7, 1, 1.5, -1, NaN]
@@ -121,7 +132,7 @@ differences:
   'to_char.*(RN|rn|99V99|MI).*got \["-?##|to_char"\(.NaN': A number that its template cannot hold prints as signs, never as an error or wrapped around.
   'to_date.*want error 22009': A date takes no notice of a zone.
   'any_value\(DISTINCT.*jsonb': It may return any value.
-  'array_fill.*more than one dimension': Arrays have one.
+  'array_fill.*(more than one dimension|lower bound is not 1)': Arrays have one, which starts at 1.
   'abbrev of an IPv6 cidr|an offset of 16 hours or more': These are refused.
   'json_object_agg_strict.*got error 22\d+ .*want error 22': Of two bad keys, either may be reported.
   'Julian day with a time': Its scale varies.
