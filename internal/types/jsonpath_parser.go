@@ -205,7 +205,8 @@ func (p *pathParser) primary() *PathNode {
 	case token == pathToken{pathWord, "true"}, token == pathToken{pathWord, "false"}:
 		return pathLiteral(JSONBool, p.next().text)
 	case token == pathToken{pathWord, "null"}:
-		return pathLiteral(JSONNull, p.next().text)
+		p.next()
+		return pathLiteral(JSONNull, "")
 	case p.accept("@"):
 		if p.filters == 0 {
 			p.fail(pgerr.New(pgerr.SyntaxError, "@ is not allowed in root expressions"))

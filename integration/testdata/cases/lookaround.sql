@@ -15,3 +15,5 @@ SELECT 'a' ~ '(?=a';
 SELECT 'a' ~ '(a)[\1]';
 -- refused
 SELECT 'aba' ~ '^(?:(a)|b)*\1$';
+-- refused
+SELECT regexp_match('a,b,c', '^(?:(.*?),)?(.*)$');

@@ -32,3 +32,13 @@ SELECT '25:00+00'::timetz;
 SELECT current_time = now()::timetz, pg_typeof(current_time(2)), at AT TIME ZONE 'UTC', date '2024-01-01' + at, at - interval '11 hours', extract(timezone_minute FROM at) FROM visits;
 ALTER TABLE visits ALTER host TYPE text;
 SELECT host FROM visits;
+ALTER TABLE visits ALTER host TYPE inet USING host::inet, ALTER net TYPE inet, ALTER at TYPE timetz(0);
+SELECT host, net, at FROM visits;
+CREATE TABLE ranges (net cidr PRIMARY KEY);
+INSERT INTO ranges VALUES ('10.0.0.1'), ('9/8');
+ALTER TABLE ranges ALTER net TYPE inet;
+SELECT * FROM ranges WHERE net > '9.0.0.1';
+-- refused
+CREATE TABLE members (net cidr REFERENCES ranges);
+-- refused
+SELECT count(*) OVER (ORDER BY at RANGE '1 hour' PRECEDING) FROM visits;

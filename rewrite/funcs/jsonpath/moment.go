@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
@@ -21,7 +22,8 @@ func (m *moment) hasDate() bool { return m.oid != types.Time && m.oid != types.T
 func (m *moment) hasZone() bool { return m.oid == types.TimestampTZ || m.oid == types.TimeTZ }
 
 var (
-	isoMoment = regexp.MustCompile(`^(?:(\d{4}-\d\d-\d\d)(?:$|[ T]\b|T))?(?:((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)(Z|[-+](?:0\d|1[0-5])(?::[0-5]\d)?)?)?$`)
+	isoMoment = regexp.MustCompile(`^(?:(\d{4}-\d\d-\d\d)(?:$|[ T]\b|T))?(?:((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)` +
+		`(Z| ?([-+])(0?\d|1[0-5])(:[0-5]\d)?)?)?$`)
 	// nearlyISO covers the looser spellings that Postgres may take.
 	nearlyISO = regexp.MustCompile(`^\s*[-+]?\d+\s*[-:]`)
 
@@ -68,8 +70,8 @@ func parseMoment(text string) (*moment, error) {
 		{true, false, false}: types.Date, {true, true, false}: types.Timestamp, {true, true, true}: types.TimestampTZ,
 		{false, true, false}: types.Time, {false, true, true}: types.TimeTZ,
 	}[[3]bool{date != "", clock != "", zone != ""}]}
-	if len(zone) == len("+00") {
-		zone += ":00"
+	if sign, hours, minutes := found[4], found[5], found[6]; sign != "" {
+		zone = fmt.Sprintf("%s%02s%s", sign, hours, cmp.Or(minutes, ":00"))
 	}
 	t, err := time.Parse(time.RFC3339, cmp.Or(date, "1970-01-01")+"T"+cmp.Or(clock, "00:00:00")+cmp.Or(zone, "Z"))
 	if err != nil {

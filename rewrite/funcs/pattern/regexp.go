@@ -72,6 +72,11 @@ func (re *Regexp) build(t *translator) error {
 	if re.groups = t.groups; len(t.preferences) > 1 && re.groups > 0 && hasAmbiguousBranches(tree, true) {
 		re.groupErr = unsupported("capturing beside alternatives that can start alike")
 	}
+	if overruled := unsupported("a greedy and a non-greedy quantifier, one inside the other,"); slices.Contains(t.overruled, 0) && !t.topLevelOr {
+		re.extentErr = overruled
+	} else if len(t.overruled) > 0 && re.groups > 0 {
+		re.groupErr = overruled
+	}
 	if !t.backtracks {
 		return re.buildRE2(t.out.String(), longest)
 	}

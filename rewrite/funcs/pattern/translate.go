@@ -61,6 +61,11 @@ type translator struct {
 	// opened has the number of each group that is open, or 0 or lookaround if it does not capture.
 	opened []int
 	groups int
+	// starts has, for each group that is open, the index of its first preference. operand is that of the last thing read.
+	starts  []int
+	operand int
+	// overruled lists the preferences of groups whose quantifiers have the opposite one.
+	overruled []int
 	// backtracks says that the expression needs more than RE2 has, and refersBack that it has a back reference.
 	backtracks, refersBack bool
 	// repeatable says that the last thing read may take a quantifier.
@@ -128,7 +133,7 @@ func (t *translator) take(prefix string) (found bool) {
 
 func (t *translator) emit(re2 string, repeatable bool) {
 	t.out.WriteString(re2)
-	t.repeatable = repeatable
+	t.repeatable, t.operand = repeatable, len(t.preferences)
 }
 
 func (t *translator) token(r rune) error {
@@ -146,7 +151,7 @@ func (t *translator) token(r rune) error {
 			return invalid("parentheses () not balanced")
 		}
 		t.emit(")", t.opened[last] != lookaround)
-		t.opened = t.opened[:last]
+		t.opened, t.operand, t.starts = t.opened[:last], t.starts[last], t.starts[:last]
 	case r == '|':
 		t.prefer(true)
 		t.topLevelOr = t.topLevelOr || len(t.opened) == 0
@@ -208,6 +213,7 @@ func (t *translator) open() {
 		_, t.rest, _ = strings.Cut(t.rest, ")")
 		return
 	}
+	t.starts = append(t.starts, len(t.preferences))
 	for name, opening := range lookarounds {
 		if t.take(opening[1:]) {
 			t.emit("(?P<"+name+">", false)
@@ -249,6 +255,9 @@ func (t *translator) quantifier(re2 string, hasPreference bool) error {
 	}
 	lazy := t.take("?")
 	if hasPreference {
+		if t.operand < len(t.preferences) && t.preferences[t.operand] == lazy {
+			t.overruled = append(t.overruled, t.operand)
+		}
 		t.prefer(!lazy)
 	}
 	if lazy {

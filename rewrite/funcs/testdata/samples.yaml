@@ -35,7 +35,7 @@ types:
   timetz: ["00:00+00", "12:34:56.789-08", "20:34:56.789+00", "23:59:59.999999+05:30", "24:00-15:59:59"]
   inet: [0.0.0.0/0, 10.1.2.3, 10.1.2.3/8, 10.0.0.0/8, 10.0.0.0/9, 9.255.255.255, 255.255.255.255, "::", "::1.2.3.4", "::ffff:10.1.2.3", "2001:db8::1/32", "ffff::1:0:0:2"]
   cidr: [0.0.0.0/0, "10", 10.1.2.3, 192.168.1.128/25, "2001:db8::/32"]
-  jsonpath: ['$', '$.a.b[*]', 'strict $.a', '$[last, 0 to 1]', '$.**', 'strict $.**{1 to last}.b', '$.* ? (@.b > 1)', '$[*] == 1', '-$', '$ / 3', '$ % 0.4', '$b', '$.size()',
+  jsonpath: ['$', '$.a.b[*]', 'strict $.a', '$[last, 0 to 1]', '$.**', 'strict $.**{1 to last}.b', '$.* ? (@.b > 1)', '$[*] == 1', '$[*] ? (@ == null)', '-$', '$ / 3', '$ % 0.4', '$b', '$.size()',
     '$.double()', '$.floor()', '$ like_regex "^A" flag "i"', 'exists($.a) && !($.b < 1)', '$.string()', '$.keyvalue().key', '$.integer()', '$.boolean()', '$.decimal(2,1)']
   inet[]: ["{}", "{10.0.0.1,NULL}", "{9.0.0.1}"]
   bit(4): ["0000", "1010", "0111"]
@@ -92,7 +92,7 @@ parameters:
   encode decode $2: [hex, base64, escape, HEX, other]
   decode $1: ["", "61 62", "6", "YWJj", "YQ==", "YQ", 'a\000\\', 'a\b', é]
   format $1: ["%s", "%I.%L", "%2$s %1$s", "%5s|%-5s|", "%*s", "%%", "%", "%d", "%3$s", é]
-  ~~ !~~ ~~* !~~* like_escape $2: ["", "%", "a%", "_", "%b_", 'a\\%', 'a\', "H_LLO%", "%É%"]
+  ~~ !~~ ~~* !~~* like_escape $2 text: ["", "%", "a%", "_", "%b_", 'a\\%', 'a\', "H_LLO%", "%É%"]
   ~ !~ ~* !~* substring regexp_like regexp_match regexp_matches regexp_split_to_array regexp_split_to_table regexp_replace regexp_count regexp_substr regexp_instr $2 text:
     ["", a, "^a.", "(a)(x)?", "b*", ",", '\s+', '(\d+)\.?(\d*)', "[[:upper:]]", '\w+$', "l{2}o", "a|ab", "(", "[z-a]", "(?i)A",
     '(.)\1', '(?<=a).', '\w+(?= )', '(?<!^)(?=\w)', 'a?(?:ab)?(?!x)', '\m.', '.+?(?=\M)', '(x)?\1*', '\2']
