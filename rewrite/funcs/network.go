@@ -39,6 +39,7 @@ func init() {
 
 // connectionEnd gives the address or the port of the client or the server, as the function's name says.
 func connectionEnd(s *Site, _ []types.Value) (types.Value, error) {
+	s.Env.Style.Fleet()
 	end := s.Env.Server
 	if strings.HasPrefix(s.Name, "inet_client") {
 		end = s.Env.Client

@@ -56,6 +56,7 @@ func zonedClockIn(s *Site, z types.ZonedClock, args []types.Value) (types.Value,
 		}
 		return atOffset(z.UTC(), int(span.Micros/types.MicrosPerSecond))
 	}
+	s.Env.Style.Fleet()
 	zone, err := s.zoneArg(args, 0, s.Env.Style.Now)
 	if err != nil {
 		return nil, err

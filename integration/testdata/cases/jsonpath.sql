@@ -71,5 +71,5 @@ SELECT JSON_ARRAY(), JSON_ARRAY(NULL, id, 'a'), JSON_ARRAY(id, NULL NULL ON NULL
 SELECT JSON_ARRAYAGG(nullif(id, 2) ORDER BY id DESC), JSON_ARRAYAGG(doc ORDER BY id NULL ON NULL) FILTER (WHERE id > 2), JSON_OBJECTAGG(id: doc ABSENT ON NULL) FILTER (WHERE id > 3) FROM docs;
 CREATE VIEW skus AS SELECT id, JSON_VALUE(doc, '$.items[0].sku') AS sku FROM docs WHERE doc @? '$.items';
 SELECT * FROM skus;
-SELECT jsonb_path_query('["10:00:00+3", "2024-01-01 10:00:00 -3:30"]', '$.datetime()');
+SELECT jsonb_path_query('["10:00:00+3", "2024-01-01 10:00:00-3:30"]', '$.datetime()');
 SELECT path FROM docs ORDER BY path;

@@ -23,7 +23,7 @@ func (m *moment) hasZone() bool { return m.oid == types.TimestampTZ || m.oid == 
 
 var (
 	isoMoment = regexp.MustCompile(`^(?:(\d{4}-\d\d-\d\d)(?:$|[ T]\b|T))?(?:((?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)` +
-		`(Z| ?([-+])(0?\d|1[0-5])(:[0-5]\d)?)?)?$`)
+		`(Z|([-+])(0?\d|1[0-5])(:[0-5]\d)?)?)?$`)
 	// nearlyISO covers the looser spellings that Postgres may take.
 	nearlyISO = regexp.MustCompile(`^\s*[-+]?\d+\s*[-:]`)
 
