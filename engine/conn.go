@@ -98,7 +98,16 @@ func (c *Conn) Exec(ctx context.Context, sql string) (int64, error) {
 
 // Rows runs one statement and returns all of a small result.
 func (c *Conn) Rows(ctx context.Context, sql string) ([][]types.Value, error) {
-	stream, err := c.start(ctx, sql, (*Stream).materialize)
+	return c.rows(ctx, sql, (*Stream).materialize)
+}
+
+// Compute is Rows for a statement that may take long. It wastes no time while it waits, but plans a scan of the lake twice.
+func (c *Conn) Compute(ctx context.Context, sql string) ([][]types.Value, error) {
+	return c.rows(ctx, sql, (*Stream).compute)
+}
+
+func (c *Conn) rows(ctx context.Context, sql string, execute func(*Stream, string) error) ([][]types.Value, error) {
+	stream, err := c.start(ctx, sql, execute)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +129,7 @@ func (c *Conn) Rows(ctx context.Context, sql string) ([][]types.Value, error) {
 
 // Query starts a streaming statement. ctx covers it until the stream is closed.
 func (c *Conn) Query(ctx context.Context, sql string) (*Stream, error) {
-	return c.start(ctx, sql, (*Stream).prepareAndStream)
+	return c.start(ctx, sql, (*Stream).stream)
 }
 
 // start runs a statement until it has a result.

@@ -35,19 +35,12 @@ func (s *Stream) materialize(sql string) error {
 	return nil
 }
 
-func (s *Stream) prepareAndStream(sql string) error {
-	if err := s.checkSingle(sql); err != nil {
-		return err
-	}
-	if duckdb.Prepare(s.statement.conn.raw, sql, &s.prepared) != duckdb.StateSuccess {
-		return s.statement.failure(duckdb.PrepareError(s.prepared))
-	}
-	s.statement.planned()
-	if duckdb.ExecutePreparedStreaming(s.prepared, &s.result) != duckdb.StateSuccess {
-		return s.statement.failure(duckdb.ResultError(&s.result))
-	}
-	s.computing = true
-	return nil
+func (s *Stream) compute(sql string) error { return s.execute(sql, duckdb.PendingPrepared) }
+
+func (s *Stream) stream(sql string) error {
+	err := s.execute(sql, duckdb.PendingPreparedStreaming)
+	s.computing = err == nil
+	return err
 }
 
 // checkSingle refuses text that DuckDB would cut short, or run as several statements.

@@ -85,7 +85,7 @@ func (e *execution) survey(ctx context.Context, v view, query *plan.Query) (surv
 func (e *execution) spool(ctx context.Context, v view, query *plan.Query) (table string, count int64, err error) {
 	table = e.stage.NewSpool()
 	err = e.drive(ctx, v, query, func(s *statement, sql string) error {
-		rows, err := s.conn.Rows(ctx, "CREATE TABLE "+table+" AS "+sql)
+		rows, err := s.conn.Compute(ctx, "CREATE TABLE "+table+" AS "+sql)
 		if err == nil {
 			count = rows[0][0].(int64)
 		}

@@ -54,7 +54,9 @@ func (s *Session) copyIn(ctx context.Context, statement *pg.CopyStmt) (string, e
 	}
 	// The client is asked for data only once the plan has passed every check.
 	var input struct{ io.ReadCloser }
-	write, err := rewriter.Load(table, positions, statement.WhereClause, copyfmt.NewReader(&input, table.Name, columns, options, options.Style(rewriter.Env.Style)))
+	rows := types.Prefetch(copyfmt.NewReader(&input, table.Name, columns, options, options.Style(rewriter.Env.Style)))
+	defer rows.Close() // after the input, whose end frees it
+	write, err := rewriter.Load(table, positions, statement.WhereClause, rows)
 	if err != nil {
 		return "", err
 	}

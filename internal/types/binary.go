@@ -88,8 +88,9 @@ func (r *binaryReader) value(t Type) (Value, error) {
 	case Text, Varchar, BPChar, Name, Unknown, JSON, ACLItem, NodeTree:
 		return r.text(t)
 	case Inet, CIDR, TimeTZ, JSONPath, Bit, VarBit:
-		text, err := codecs[t.OID].readBinary(r)
-		if err != nil {
+		copied := *r // so that r itself stays off the heap
+		text, err := codecs[t.OID].readBinary(&copied)
+		if *r = copied; err != nil {
 			return nil, err
 		}
 		return Fit(t, text, false)

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -230,7 +231,7 @@ func (r *binaryReader) numeric(t Type) (Decimal, error) {
 	case scale > numericMaxScale:
 		return invalid("scale")
 	}
-	var digits []byte
+	digits := make([]byte, 0, 2*MaxDigits)
 	for i := 0; i < count && !r.short; i++ {
 		group := r.uint(2)
 		if group >= numericBase {
@@ -245,6 +246,9 @@ func (r *binaryReader) numeric(t Type) (Decimal, error) {
 		digits, places = digits[:max(len(digits)-places+scale, 0)], scale
 	}
 	padding := min(scale-places, 2*MaxDigits)
-	text := strings.TrimLeft(string(digits)+strings.Repeat("0", padding), "0")
+	for range padding {
+		digits = append(digits, '0')
+	}
+	text := string(bytes.TrimLeft(digits, "0"))
 	return numeral{sign == numericNegative, text, places + padding}.decimal(t)
 }

@@ -1,9 +1,9 @@
 package stage
 
 import (
-	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/types"
 )
@@ -41,24 +41,11 @@ func ReadAhead(reader types.RowReader) (rows [][]types.Value, rest types.RowRead
 		} else if err != nil {
 			return nil, nil, err
 		}
-		rows, bytes = append(rows, clone(row)), bytes+Size(row)
+		row = slices.Clone(row)
+		types.Detach(row)
+		rows, bytes = append(rows, row), bytes+Size(row)
 	}
 	return nil, &resumed{rows, reader}, nil
-}
-
-func clone(values []types.Value) []types.Value {
-	cloned := make([]types.Value, len(values))
-	for i, v := range values {
-		switch v := v.(type) {
-		case []byte:
-			cloned[i] = bytes.Clone(v)
-		case []types.Value:
-			cloned[i] = clone(v)
-		default:
-			cloned[i] = v
-		}
-	}
-	return cloned
 }
 
 // resumed yields the rows that were read ahead, and then the rest.

@@ -141,7 +141,7 @@ func (s *FileSet) Write(ctx context.Context, conn *engine.Conn, from, tenant str
 	if err := s.store.MakeDir(dir); err != nil {
 		return FileError(err)
 	}
-	result, err := conn.Rows(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, RETURN_FILES%s)",
+	result, err := conn.Compute(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, RETURN_FILES%s)",
 		Stored(s.Table, from), ducksql.String(strings.TrimSuffix(dir+name, "/")), options))
 	if s.unfinished = err != nil; err != nil {
 		return err

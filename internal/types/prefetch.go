@@ -1,0 +1,119 @@
+package types
+
+import (
+	"bytes"
+	"fmt"
+	"runtime/debug"
+)
+
+// A Prefetcher's batches end at batchValues values, or batchBytes of strings.
+const (
+	batchValues  = 8192
+	batchBytes   = 1 << 20
+	batchesAhead = 16
+)
+
+// Prefetcher reads rows ahead in a goroutine of its own, so that making and using them take a core each.
+// It starts only once its first batch has been read, which is all that a small input has.
+type Prefetcher struct {
+	source  RowReader
+	current *rowBatch
+	// full is nil until the goroutine starts, which closes it. It sends each batch back on spare once it has been read.
+	full, spare chan *rowBatch
+	stop        chan struct{}
+	direct      int // rows left to read without the goroutine
+}
+
+// rowBatch is rows of one width, and then the error that followed them, if any.
+type rowBatch struct {
+	values      []Value
+	width, next int
+	err         error
+}
+
+// Prefetch wraps a reader whose rows all have one width, which is not 0.
+func Prefetch(source RowReader) *Prefetcher {
+	return &Prefetcher{source: source, stop: make(chan struct{}), direct: 1000}
+}
+
+// Next implements RowReader.
+func (p *Prefetcher) Next() ([]Value, error) {
+	if p.direct > 0 {
+		p.direct--
+		return p.source.Next()
+	}
+	if p.full == nil {
+		p.full, p.spare = make(chan *rowBatch, batchesAhead), make(chan *rowBatch, batchesAhead+3)
+		go p.readAhead()
+		p.current = <-p.full
+	}
+	for p.current.next == len(p.current.values) {
+		if p.current.err != nil {
+			return nil, p.current.err
+		}
+		p.spare <- p.current
+		p.current = <-p.full
+	}
+	b := p.current
+	b.next += b.width
+	return b.values[b.next-b.width : b.next : b.next], nil
+}
+
+func (p *Prefetcher) readAhead() {
+	defer close(p.full)
+	for err := error(nil); err == nil; {
+		b := &rowBatch{}
+		select {
+		case b = <-p.spare:
+		default:
+		}
+		b.fill(p.source)
+		err = b.err
+		select {
+		case p.full <- b:
+		case <-p.stop:
+			return
+		}
+	}
+}
+
+func (b *rowBatch) fill(source RowReader) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	b.values, b.next = b.values[:0], 0
+	for size := 0; len(b.values) < batchValues && size < batchBytes; {
+		var row []Value
+		if row, b.err = source.Next(); b.err != nil {
+			return
+		}
+		b.values, b.width = append(b.values, row...), len(row)
+		size += Detach(b.values[len(b.values)-len(row):])
+	}
+}
+
+// Close waits for the goroutine to end, so the source must not block any more. Next must not be called again.
+func (p *Prefetcher) Close() {
+	if close(p.stop); p.full != nil {
+		for range p.full { //nolint:revive // it only waits
+		}
+	}
+}
+
+// Detach replaces each value that may share a reader's memory by a copy, and returns the bytes of all strings.
+func Detach(values []Value) (size int) {
+	for i, value := range values {
+		switch v := value.(type) {
+		case string:
+			size += len(v)
+		case []byte:
+			values[i], size = bytes.Clone(v), size+len(v)
+		case []Value:
+			items := append([]Value{}, v...)
+			values[i], size = items, size+len(items)+Detach(items)
+		}
+	}
+	return size
+}
