@@ -8,9 +8,10 @@ import (
 
 // A Prefetcher's batches end at batchValues values, or batchBytes of strings.
 const (
-	batchValues  = 8192
-	batchBytes   = 1 << 20
-	batchesAhead = 16
+	batchValues = 8192
+	batchBytes  = 256 << 10
+	// batchesAhead is enough to go on while the engine compresses a row group.
+	batchesAhead = 128
 )
 
 // Prefetcher reads rows ahead in a goroutine of its own, so that making and using them take a core each.
