@@ -13,7 +13,7 @@ import (
 
 const (
 	tenantClients            = 16
-	tenantMemory, tenantDisk = 2e9, 256e6
+	tenantMemory, tenantDisk = 2e9, 500e6
 )
 
 // A crowd is tenants in one table. The nth has 1/n of the first's rows, and of its traffic.

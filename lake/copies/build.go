@@ -49,13 +49,13 @@ func (c *Cache) buildWhenWanted() {
 		c.mu.Lock()
 		next, _ := c.mostUrgent()
 		due := next != nil && (next.urgency() >= 1 || c.idle())
-		c.mu.Unlock()
 		if due {
-			c.buildFor(next)
+			c.buildFor(c.ctx, next)
 			again = time.After(0)
 		} else if next != nil {
 			again = time.After(idleAfter / 2)
 		}
+		c.mu.Unlock()
 	}
 }
 
@@ -82,14 +82,14 @@ func (c *Cache) sweep() {
 		}
 	}
 	maps.DeleteFunc(c.demands, func(k key, d *demand) bool {
-		return !d.pending && (versions[k.table] == nil || time.Since(d.last) > forgetAfter)
+		return !d.pending && !d.building && (versions[k.table] == nil || time.Since(d.last) > forgetAfter)
 	})
 }
 
 // buildFor evicts only copies that have not been used since the slice's last read but one, so that one pass over many slices evicts none.
-func (c *Cache) buildFor(d *demand) {
-	c.mu.Lock()
-	c.named++
+// It needs the mutex, and lets go of it meanwhile.
+func (c *Cache) buildFor(ctx context.Context, d *demand) {
+	c.named, d.building = c.named+1, true
 	slice, unusedSince := d.Slice, d.before
 	local := &localCopy{
 		key: keyOf(slice), name: fmt.Sprintf("copy%d", c.named), indexes: map[catalog.OID]*indexing{},
@@ -102,41 +102,37 @@ func (c *Cache) buildFor(d *demand) {
 
 	start, err := time.Now(), errNoRoom
 	if fits {
-		err = c.build(local, slice, estimate)
+		err = c.build(ctx, local, slice, estimate)
 	}
 	bytes := c.measure(local)
 
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	d.pending, d.spent, d.copyBytes = false, 0, cmp.Or(bytes, d.copyBytes)
+	d.pending, d.building, d.spent, d.copyBytes = false, false, 0, cmp.Or(bytes, d.copyBytes)
 	d.restUntil = time.Now().Add(max(minRest, restFactor*time.Since(start)))
 	if err == nil && c.makeRoom(bytes, unusedSince) {
 		c.builds.Inc()
 		c.copies[local.key], local.bytes, c.bytes = local, bytes, c.bytes+bytes
 	} else if fits {
-		c.complain("could not build a local copy", slice, err)
+		c.complain(ctx, "could not build a local copy", slice, err)
 		c.retire(local)
 	}
 }
 
-func (c *Cache) build(local *localCopy, slice meta.Slice, estimate int64) error {
+func (c *Cache) build(ctx context.Context, local *localCopy, slice meta.Slice, estimate int64) error {
 	block := largeBlock
 	if estimate < smallBytes {
 		block = smallBlock
 	}
-	return c.readLake(
-		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d)", ducksql.String(c.path(local)), local.name, block),
-		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan(),
-		"CHECKPOINT "+local.name)
-}
-
-func (c *Cache) readLake(statements ...string) error {
-	done, err := c.db.BulkTurn(c.ctx)
+	done, err := c.db.BulkTurn(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
-	return c.db.Exec(c.ctx, statements...)
+	// No copy outlives the process, so none needs a log.
+	return c.db.Exec(ctx,
+		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d, RECOVERY_MODE 'no_wal_writes')", ducksql.String(c.path(local)), local.name, block),
+		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan(),
+		"CHECKPOINT "+local.name)
 }
 
 func selectList(slice meta.Slice, column func(position int) string) string {
@@ -149,8 +145,8 @@ func selectList(slice meta.Slice, column func(position int) string) string {
 	return "SELECT " + strings.Join(columns, ", ") + " "
 }
 
-func (c *Cache) complain(message string, slice meta.Slice, err error) {
-	if err != nil && !errors.Is(err, errNoRoom) && c.ctx.Err() == nil {
+func (c *Cache) complain(ctx context.Context, message string, slice meta.Slice, err error) {
+	if err != nil && !errors.Is(err, errNoRoom) && ctx.Err() == nil {
 		c.log.Warn(message, zap.String("table", slice.Table.Name), zap.String("reason", engine.Reason(err)))
 	}
 }

@@ -61,9 +61,10 @@ func keyOf(s meta.Slice) key { return key{s.Table.ID, s.Tenant} }
 
 // localCopy is guarded by the cache's mutex.
 type localCopy struct {
-	key   key
-	name  string
-	bytes int64
+	key  key
+	name string
+	// unsaved estimates the bytes that the table has beside those of its file.
+	bytes, unsaved int64
 	// The table on disk is exact for the snapshots from, stored and all between. recent leads from there up to the snapshot to.
 	from, stored, to int64
 	recent           []stage.Change

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"context"
 	"time"
 
 	"github.com/lakegate/lakegate/lake/meta"
@@ -12,8 +13,9 @@ import (
 const (
 	idleAfter = 50 * time.Millisecond
 	// A build is taken to last buildOverhead, and a second more for each bytesPerSecond of Parquet.
-	buildOverhead  = 20 * time.Millisecond
-	bytesPerSecond = 40 << 20
+	buildOverhead           = 20 * time.Millisecond
+	bytesPerSecond          = 40 << 20
+	manyTenants, smallSlice = 64, 256 << 10
 	// A slice that has not been read for this long starts afresh.
 	forgetAfter = time.Hour
 )
@@ -32,8 +34,8 @@ func (m Miss) buildTime() time.Duration {
 type demand struct {
 	Miss
 	// pending says that it is to be built. spent is the time of its reads since the last attempt.
-	pending bool
-	spent   time.Duration
+	pending, building bool
+	spent             time.Duration
 	// copyBytes is the size of its last copy, if it has had one.
 	copyBytes int64
 	// last and before are the times of its last two reads. It is not built again before restUntil.
@@ -68,19 +70,11 @@ func (c *Cache) Want(misses []Miss, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, miss := range misses {
-		k := keyOf(miss.Slice)
-		if c.copies[k] != nil || miss.Slice.Table != miss.Slice.Version.Table {
+		if c.copies[keyOf(miss.Slice)] != nil || miss.Slice.Table != miss.Slice.Version.Table {
 			continue
 		}
-		d := c.demands[k]
-		if d == nil {
-			d = &demand{}
-			c.demands[k] = d
-		}
-		if !d.last.Equal(now) { // a join may read it twice
-			d.before = d.last
-		}
-		d.Miss, d.last, d.pending = miss, now, d.pending || now.After(d.restUntil)
+		d := c.demand(miss, now)
+		d.pending = d.pending || now.After(d.restUntil)
 		d.spent += time.Duration(float64(took) * float64(miss.buildTime()) / float64(total))
 	}
 	select {
@@ -89,13 +83,47 @@ func (c *Cache) Want(misses []Miss, took time.Duration) {
 	}
 }
 
+// demand notes a read. It needs the mutex.
+func (c *Cache) demand(miss Miss, now time.Time) *demand {
+	k := keyOf(miss.Slice)
+	d := c.demands[k]
+	if d == nil {
+		d = &demand{}
+		c.demands[k] = d
+	}
+	if !d.last.Equal(now) { // a join may read it twice
+		d.before = d.last
+	}
+	d.Miss, d.last = miss, now
+	return d
+}
+
+// readThrough builds a copy for the statement that is about to read its slice, where that costs it little more
+// than the lake's scan would: among many tenants, DuckLake takes longer to find a small one's files than to read them.
+// It needs the mutex, lets go of it meanwhile, and reports whether it has tried.
+func (c *Cache) readThrough(ctx context.Context, slice meta.Slice) bool {
+	layout := slice.Version.LastLayout()
+	if slice.Tenant == "" || layout == nil || layout.Tenants() < manyTenants {
+		return false
+	}
+	miss := Miss{slice, layout.Size(slice.Tenant).Bytes}
+	if miss.Bytes > smallSlice || c.bytes+smallBytes > c.budget || len(c.copies) >= maxCopies {
+		return false
+	}
+	if d := c.demands[keyOf(slice)]; d != nil && (d.building || time.Now().Before(d.restUntil)) {
+		return false
+	}
+	c.buildFor(ctx, c.demand(miss, time.Now()))
+	return true
+}
+
 // mostUrgent returns the pending demand that has cost the most for its size, or nil, and how many are pending. It needs the mutex.
 func (c *Cache) mostUrgent() (most *demand, pending int64) {
 	for _, d := range c.demands {
-		if !d.pending {
+		if !d.pending && !d.building {
 			continue
 		}
-		if pending++; most == nil || d.urgency() > most.urgency() {
+		if pending++; !d.building && (most == nil || d.urgency() > most.urgency()) {
 			most = d
 		}
 	}

@@ -19,6 +19,8 @@ import (
 const (
 	maxRecent     = 1000
 	storeInterval = time.Second
+	// What a table takes in stays in the engine's memory until it is an eighth of its file, within these bounds.
+	minUnsaved, maxUnsaved = 64 << 10, 16 << 20
 )
 
 // behind lists the commits that the copy lacks. usable is false if it cannot follow them.
@@ -74,6 +76,7 @@ func (c *Cache) follow(ctx context.Context, local *localCopy, slice meta.Slice, 
 // startStoring has the table take in the recent changes up to the slice's snapshot. Statements go on reading it.
 func (c *Cache) startStoring(local *localCopy, slice meta.Slice) {
 	changes := local.recent[:local.changesUpTo(slice.Snapshot)]
+	local.unsaved += int64(stage.Bytes(changes))
 	c.store(local, slice, func() error {
 		columns := make([]types.Type, len(slice.Table.Columns))
 		for i, column := range slice.Table.Columns {
@@ -100,6 +103,7 @@ func (c *Cache) startCatchUp(ctx context.Context, local *localCopy, slice meta.S
 		c.retire(local)
 		return false
 	}
+	local.unsaved = maxUnsaved
 	c.store(local, slice, func() error {
 		replaced, err := c.db.Replaced(c.ctx, slice.Table, commits)
 		if err != nil {
@@ -130,6 +134,10 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 	if commits, _ := slice.Version.CommitsAfter(local.stored, slice.Tenant); len(commits) > 0 {
 		local.from = commits[len(commits)-1].Snapshot
 	}
+	save := local.unsaved >= min(max(local.bytes/8, minUnsaved), maxUnsaved)
+	if save {
+		local.unsaved = 0
+	}
 	c.workers.Go(func() {
 		c.mu.Lock()
 		for slices.ContainsFunc(earlier, func(pin *Pin) bool { return slices.Contains(local.starting, pin) }) {
@@ -137,6 +145,9 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 		}
 		c.mu.Unlock()
 		err := work()
+		if err == nil && save {
+			err = c.db.Exec(c.ctx, "CHECKPOINT "+local.name)
+		}
 		bytes := c.measure(local)
 
 		c.mu.Lock()
@@ -148,7 +159,7 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 		close(local.finished)
 		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
 		if err != nil || !c.makeRoom(0, time.Now()) {
-			c.complain("a local copy could not catch up", slice, err)
+			c.complain(c.ctx, "a local copy could not catch up", slice, err)
 			c.retire(local)
 		}
 		c.release(local)

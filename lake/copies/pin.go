@@ -50,6 +50,9 @@ func (c *Cache) Pin(ctx context.Context, slice meta.Slice) *Pin {
 	defer c.mu.Unlock()
 	for deadline := time.Now().Add(catchUpWait); ; {
 		local := c.copies[keyOf(slice)]
+		if local == nil && c.readThrough(ctx, slice) {
+			continue // it has a copy now, or rests
+		}
 		if local == nil || slice.Snapshot < local.from {
 			return nil
 		}

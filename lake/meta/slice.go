@@ -101,6 +101,9 @@ func (l *Layout) Size(tenant string) Size {
 	return l.tenants[tenant].plus(l.mixed)
 }
 
+// Tenants counts those that have files of their own.
+func (l *Layout) Tenants() int { return len(l.tenants) }
+
 // Own is the size of the files that hold a tenant's rows alone, or of all files.
 func (l *Layout) Own(tenant string) Size {
 	if tenant == "" {

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 )
@@ -18,6 +19,8 @@ type Version struct {
 	history []Commit
 	horizon int64
 	layout  atomic.Pointer[Layout]
+	// earlier is the last layout that was read of an earlier version.
+	earlier *Layout
 }
 
 // Commit is what one snapshot did to a table's rows.
@@ -38,8 +41,11 @@ func newVersion(table *Table, snapshot int64) *Version {
 
 // moved returns the version that has the same rows in other files.
 func (v *Version) moved(snapshot int64) *Version {
-	return &Version{Table: v.Table, Since: snapshot, history: v.history, horizon: v.horizon}
+	return &Version{Table: v.Table, Since: snapshot, history: v.history, horizon: v.horizon, earlier: v.LastLayout()}
 }
+
+// LastLayout costs nothing, but may be nil or out of date. So it is for estimates only.
+func (v *Version) LastLayout() *Layout { return cmp.Or(v.layout.Load(), v.earlier) }
 
 // with may be called only on a table's latest version.
 func (v *Version) with(commit Commit) *Version {
