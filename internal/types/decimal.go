@@ -68,6 +68,19 @@ func (d Decimal) magnitude() uint128 {
 	return u
 }
 
+// SmallQuotient divides, rounding half away from zero, if both operands have at most 19 digits and the dividend gains at most 19 more.
+func SmallQuotient(x, y Decimal, scale int) (quotient Decimal, small bool) {
+	dividend, divisor, shift := x.magnitude(), y.magnitude(), scale+y.Scale-x.Scale
+	if limit := powersOfTen[maxDigits64]; !dividend.less(limit) || !divisor.less(limit) || divisor.lo == 0 || shift < 0 || shift > maxDigits64 {
+		return Decimal{}, false
+	}
+	u, remainder := dividend.mulAdd(powersOfTen[shift].lo, 0).divide(divisor.lo)
+	if remainder >= divisor.lo-remainder {
+		u = u.mulAdd(1, 1)
+	}
+	return u.decimal(x.Hi < 0 != (y.Hi < 0), scale), true
+}
+
 func errTooManyDigits() error {
 	return pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format").
 		WithDetail("A numeric holds at most %d digits.", MaxDigits)

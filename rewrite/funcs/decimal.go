@@ -66,6 +66,9 @@ func (c *calculator) multiply(x, y types.Decimal, scale int) (types.Decimal, err
 }
 
 func (c *calculator) divide(x, y types.Decimal, scale int) (types.Decimal, error) {
+	if quotient, small := types.SmallQuotient(x, y, scale); small {
+		return quotient, nil
+	}
 	if y.Big(&c.b).Sign() == 0 {
 		return types.Decimal{}, errDivisionByZero
 	}

@@ -65,8 +65,11 @@ func renderLike(m *Match, call *Call) (string, error) {
 	if stem := strings.TrimRight(like, "%"); !isConst || stem == like || stem != strings.TrimRight(stem, ` _\`) {
 		subject = padded(call.Args[0], subject)
 	}
-	if strings.HasSuffix(m.Func.Name, "*") {
-		subject, operand = asciiCase("lower", subject), asciiCase("lower", operand)
+	if anyCase := strings.HasSuffix(m.Func.Name, "*"); anyCase && isConst && len(like) <= maxLikeAsRegexp && !strings.HasSuffix(like, `\`) {
+		call.Args[1] = constant(pattern.AnyCaseLike(like), types.Of(types.Text))
+		return m.expand(call, negation(m)+"regexp_matches("+subject+", $2)")
+	} else if anyCase {
+		subject, operand = "@lower:text("+subject+")", "@lower:text("+operand+")"
 	}
 	template := subject + " LIKE " + operand
 	switch {
@@ -77,6 +80,9 @@ func renderLike(m *Match, call *Call) (string, error) {
 	}
 	return m.expand(call, negation(m)+template)
 }
+
+// maxLikeAsRegexp keeps well within what RE2 compiles.
+const maxLikeAsRegexp = 500
 
 // mayBacktrack reports a pattern on which DuckDB's time can grow as a high power of the text's length.
 func mayBacktrack(like string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/rewrite/funcs/text"
 )
 
@@ -29,9 +30,8 @@ func init() {
 	}, "split_part($1, $2, $3)", "@split_part($1, $2, $3)")
 	renderers["concat"] = either(allPrintAlike, "concat($1...)", "@concat($1...)")
 	renderers["concat_ws"] = either(allPrintAlike, "concat_ws($1...)", "@concat_ws($1...)")
-	renderers["case"] = renderer{render: func(m *Match, call *Call) (string, error) {
-		return m.expand(call, asciiCase(m.Func.Name, "$1"))
-	}}
+	Register("lower", asciiCase('A'))
+	Register("upper", asciiCase('a'))
 	renderers["padded_octet_length"] = renderer{render: func(m *Match, call *Call) (string, error) {
 		return m.expand(call, "strlen("+padded(call.Args[0], "$1")+")")
 	}}
@@ -84,14 +84,29 @@ func allPrintAlike(call *Call) bool {
 	return len(call.Args) > 1 && !slices.ContainsFunc(call.Args, func(arg Arg) bool { return !printsAlike(arg.Type.OID) })
 }
 
-// asciiCase is a template for lower or upper in the C locale. DuckDB's own also change other letters.
-func asciiCase(function, operand string) string {
-	from, to := "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	if function == "lower" {
-		from, to = to, from
+// asciiCase changes the case of the 26 letters from first on, as the C locale does. DuckDB's own functions also change other letters.
+func asciiCase(first byte) Impl {
+	var table [256]byte
+	for c := range table {
+		if table[c] = byte(c); byte(c)-first < 26 {
+			table[c] ^= 'a' - 'A'
+		}
 	}
-	return fmt.Sprintf("(CASE WHEN strlen(%[2]s) = length(%[2]s) THEN %[1]s(%[2]s) ELSE translate(%[2]s, '%s', '%s') END)",
-		function, operand, from, to)
+	return Impl{Total: true, Chunk: func(_ *Site, args *vector.Chunk, out vector.Writer) (err error) {
+		var changed []byte
+		for row, column := 0, &args.Columns[0]; row < args.Len && err == nil; row++ {
+			if column.IsNull(row) {
+				err = out.Set(row, nil)
+				continue
+			}
+			changed = append(changed[:0], column.Bytes(row)...)
+			for i, c := range changed {
+				changed[i] = table[c]
+			}
+			err = out.Set(row, string(changed))
+		}
+		return err
+	}}
 }
 
 // padded is a template that gives a char(n) its trailing spaces back.

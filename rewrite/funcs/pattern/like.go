@@ -2,7 +2,9 @@
 package pattern
 
 import (
+	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
@@ -34,6 +36,32 @@ func Like(text, pattern string) (bool, error) {
 		}
 	}
 	return strings.Trim(pattern, "%") == "", nil
+}
+
+// AnyCaseLike spells an ILIKE pattern, which must not end in its escape character, for RE2. That matches without changing each text's case.
+func AnyCaseLike(pattern string) string {
+	parts, escaped := []string{`\A`}, false
+	for _, r := range pattern {
+		switch lower := r | ('a' - 'A'); {
+		case !escaped && r == '\\':
+		case !escaped && r == '%':
+			parts = append(parts, ".*")
+		case !escaped && r == '_':
+			parts = append(parts, ".")
+		case 'a' <= lower && lower <= 'z':
+			parts = append(parts, "["+string(lower)+string(unicode.ToUpper(lower))+"]")
+		default:
+			parts = append(parts, regexp.QuoteMeta(string(r)))
+		}
+		escaped = !escaped && r == '\\'
+	}
+	// With no anchor, the search can end at the first match.
+	if parts[len(parts)-1] == ".*" {
+		parts = parts[:len(parts)-1]
+	} else {
+		parts = append(parts, `\z`)
+	}
+	return "(?s)" + strings.Join(parts, "")
 }
 
 // LikeEscape rewrites a LIKE pattern so that its escape character is the backslash.
