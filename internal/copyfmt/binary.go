@@ -1,11 +1,10 @@
 package copyfmt
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
@@ -26,20 +25,21 @@ var errTruncated = badFormat("unexpected EOF in COPY data")
 
 type binaryReader struct {
 	style   *types.Style
-	source  *bufio.Reader
+	source  io.Reader
 	failure error // of the source
 	table   string
 	names   []string
 	types   []types.Type
 	line    int64
-	long    bytes.Buffer // holds a value that source cannot
-	row     []types.Value
+	// pending is the end of buffer that has not been taken.
+	buffer, pending []byte
+	row             []types.Value
 }
 
 func newBinaryReader(source io.Reader, table string, names []string, columns []types.Type, style *types.Style) *binaryReader {
 	return &binaryReader{
 		style:  style,
-		source: bufio.NewReaderSize(source, blockSize),
+		source: source,
 		table:  table, names: names, types: columns, row: make([]types.Value, len(columns)+1),
 	}
 }
@@ -98,8 +98,10 @@ func (r *binaryReader) readHeader() error {
 	if !ok || extension < 0 {
 		return badFormat("invalid COPY file header (missing length)")
 	}
-	if _, err := r.source.Discard(int(extension)); !r.succeeded(err) {
-		return badFormat("invalid COPY file header (wrong length)")
+	for left := int(extension); left > 0; left -= blockSize {
+		if _, ok := r.take(min(left, blockSize)); !ok {
+			return badFormat("invalid COPY file header (wrong length)")
+		}
 	}
 	return nil
 }
@@ -121,7 +123,7 @@ func (r *binaryReader) readValue(t types.Type) (types.Value, error) {
 		return nil, errTruncated
 	}
 	value, err := types.ParseBinary(t, data, r.style)
-	if err != nil || t.Digits == 0 {
+	if err != nil || t.Digits == 0 || t.Mod >= 0 {
 		return value, err
 	}
 	return types.Fit(t, value, false)
@@ -135,21 +137,26 @@ func (r *binaryReader) int32() (int32, bool) {
 	return int32(binary.BigEndian.Uint32(data)), true
 }
 
-// take returns bytes that are valid until the next call. Memory grows only with the bytes that arrive.
+// take returns bytes that are valid until the next call, or nothing if the input ends first.
 func (r *binaryReader) take(size int) ([]byte, bool) {
-	if size > blockSize {
-		r.long.Reset()
-		_, err := io.CopyN(&r.long, r.source, int64(size))
-		return r.long.Bytes(), r.succeeded(err)
+	if len(r.pending) < size && !r.fill(size) {
+		return nil, false
 	}
-	data, err := r.source.Peek(size)
-	_, _ = r.source.Discard(len(data))
-	return data, r.succeeded(err)
+	data := r.pending[:size]
+	r.pending = r.pending[size:]
+	return data, true
 }
 
-func (r *binaryReader) succeeded(err error) bool {
-	if err != nil && !errors.Is(err, io.EOF) {
+// fill reads until size bytes are pending. Memory grows only with the bytes that arrive.
+func (r *binaryReader) fill(size int) bool {
+	r.buffer = append(r.buffer[:0], r.pending...)
+	var err error
+	for n := 0; len(r.buffer) < size && err == nil; r.buffer = r.buffer[:len(r.buffer)+n] {
+		r.buffer = slices.Grow(r.buffer, blockSize)
+		n, err = r.source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
+	}
+	if r.pending = r.buffer; err != nil && !errors.Is(err, io.EOF) {
 		r.failure = err
 	}
-	return err == nil
+	return len(r.pending) >= size
 }

@@ -15,11 +15,11 @@ const (
 )
 
 // Prefetcher reads rows ahead in a goroutine of its own, so that making and using them take a core each.
-// It starts only once its first batch has been read, which is all that a small input has.
+// A small input is over before that starts.
 type Prefetcher struct {
 	source  RowReader
 	current *rowBatch
-	// full is nil until the goroutine starts, which closes it. It sends each batch back on spare once it has been read.
+	// full is nil until the goroutine starts, which closes it. A batch that has been read goes back on spare.
 	full, spare chan *rowBatch
 	stop        chan struct{}
 	direct      int // rows left to read without the goroutine
