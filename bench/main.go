@@ -61,6 +61,7 @@ var workloads = []workload{
 	{"commits", measureCommits},
 	{"bulk", measureBulk},
 	{"listing", measureListing},
+	{"history", measureHistory},
 }
 
 func workloadNames() (names []string) {
