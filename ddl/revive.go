@@ -9,9 +9,9 @@ import (
 
 // Dropped is a table that is to be defined again.
 type Dropped struct {
-	// Then has the definition to bring back, and Last is the table's last form, which gives the owner and the grants.
-	Then        *catalog.Catalog
-	Table, Last *catalog.Relation
+	Table *catalog.Relation
+	// Then has Table and its parts. Last is the last catalog that had a form of it, which gives the owner and the grants.
+	Then, Last *catalog.Catalog
 }
 
 // Revive defines dropped tables again, empty, with their keys, indexes and sequences. It is for an admin.
@@ -32,7 +32,7 @@ func Revive(env *Env, tables []Dropped) (*catalog.Catalog, error) {
 
 // revive gives the table a new OID, as its rows will have new ids. Its parts take those that they had.
 func (e *editor) revive(dropped Dropped) error {
-	table, old := dropped.Table.Clone(), dropped.Table.OID
+	table, old, last := dropped.Table.Clone(), dropped.Table.OID, dropped.Last.Incarnation(dropped.Table)
 	schemaName := dropped.Then.Schema(table.Schema).Name
 	schema := e.Catalog.Schema(table.Schema)
 	if schema == nil {
@@ -40,21 +40,24 @@ func (e *editor) revive(dropped Dropped) error {
 			return errNoSchema(schemaName).WithHint("Create it again first.")
 		}
 	}
-	if !table.TakeRights(dropped.Last) {
+	if !table.TakeRights(last) {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `table "%s" did not yet have its tenant column at that snapshot`, table.Name).
 			WithHint("Restore it to a later one.")
 	}
-	table.OID, table.Formerly = e.newOID(schema.OID), append(slices.Clip(dropped.Last.Formerly), dropped.Last.OID)
+	table.OID, table.Formerly = e.newOID(schema.OID), append(slices.Clip(last.Formerly), last.OID)
 	for i := range table.Columns {
 		table.Columns[i].Missing = ""
 	}
 	// A later form may have used more numbers, which must not come to mean other columns.
-	table.LastColumn = max(table.LastColumn, dropped.Last.LastColumn)
+	table.LastColumn = max(table.LastColumn, last.LastColumn)
 	parts := []*catalog.Relation{table}
 	for _, part := range dropped.Then.Relations() {
 		if part.Parent() == old && e.Catalog.Relation(part.OID) == nil {
 			part = part.Clone()
 			part.Repoint(old, table.OID)
+			if part.Grants = nil; dropped.Last.Relation(part.OID) != nil {
+				part.Grants = dropped.Last.Relation(part.OID).Grants
+			}
 			parts = append(parts, part)
 		}
 	}

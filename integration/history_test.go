@@ -97,7 +97,7 @@ func TestHistoryRefusesBadInput(t *testing.T) {
 		"SELECT * FROM lake_snapshots(1)": "42883", "SELECT * FROM lake_changes('orders', 3, 2)": "22023", "SELECT * FROM lake_changes('none', 0, 1)": "42P01",
 		"SELECT * FROM orders o, lake_at('orders', o.id)": "42P01", "CREATE VIEW v AS SELECT * FROM lake_snapshots()": "0A000",
 		"CALL lake_restore('orders', NULL)": "22004", "CALL lake_restore(ARRAY['orders', NULL], 1)": "22004", "CALL lake_restore('orders', 0)": "42P01",
-		"CALL nothing()": "42883", "CALL abs(1)": "42809", "CALL lake_restore(ARRAY['orders', 'orders'], " + filled + ")": "42P07",
+		"SELECT lake_restore('orders', 1)": "42809", "SELECT lake_snapshots()": "0A000", "CALL nothing()": "42883", "CALL abs(1)": "42809", "CALL lake_restore(ARRAY['orders', 'orders'], " + filled + ")": "42P07",
 	} {
 		admin.refuses(sql, code)
 	}
@@ -209,6 +209,8 @@ func TestARestoreCrossesSchemaChanges(t *testing.T) {
 	admin.gives("CALL lake_restore('t', "+good+"); SELECT b FROM u ORDER BY 1", "1, 2")
 	admin.exec("ALTER TYPE mood RENAME VALUE 'low' TO 'blue'")
 	admin.gives("SELECT m FROM lake_at('u', "+good+") ORDER BY id", "low, high")
+	admin.gives("SELECT m, pg_typeof(m) FROM lake_at('u', "+good+") ORDER BY 1", "high|text, low|text")
+	admin.gives("SELECT m FROM lake_changes('u', "+good+", "+good+") ORDER BY 1", "high, low")
 	admin.refuses("CALL lake_restore('u', "+good+")", "22P02")
 }
 

@@ -3,7 +3,6 @@ package session
 import (
 	"context"
 
-	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/ddl"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
@@ -71,23 +70,16 @@ func (s *Session) revive(ctx context.Context, rewriter *rewrite.Rewriter, all []
 		if r.Into != nil {
 			continue
 		}
-		// These catalogs have the grants of their time.
-		var catalogs [2]*catalog.Catalog
-		for i, snapshot := range []int64{r.From.Snapshot, r.Last.Snapshot} {
-			var err error
-			if catalogs[i], err = s.txn.lake.CatalogAt(ctx, snapshot); err != nil {
-				return err
-			}
+		// Unlike those of the restoration, these catalogs have the grants of their time.
+		then, err := s.txn.lake.CatalogAt(ctx, r.From.Snapshot)
+		if err != nil {
+			return err
 		}
-		then := catalogs[0]
-		for _, part := range catalogs[1].Relations() {
-			if old := then.Relation(part.OID); old != nil && old.Sequence != nil {
-				moved := old.Clone()
-				moved.Grants = part.Grants
-				then = then.With(moved)
-			}
+		last, err := s.txn.lake.CatalogAt(ctx, r.Last.Snapshot)
+		if err != nil {
+			return err
 		}
-		dropped = append(dropped, ddl.Dropped{Then: then, Table: then.Relation(r.From.Table.OID), Last: catalogs[1].Relation(r.Last.Table.OID)})
+		dropped = append(dropped, ddl.Dropped{Table: then.Relation(r.From.Table.OID), Then: then, Last: last})
 	}
 	if len(dropped) == 0 {
 		return nil

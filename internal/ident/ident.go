@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
@@ -22,9 +23,18 @@ func Quote(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
+// keywords remembers the scanner's answers, as every commit quotes the names of its tables.
+var keywords, _ = lru.New[string, bool](4096)
+
 func isKeyword(word string) bool {
-	scanned, err := pg.Scan(word)
-	return err != nil || scanned.Tokens[0].KeywordKind > pg.KeywordKind_UNRESERVED_KEYWORD
+	keyword, known := keywords.Get(word)
+	if !known {
+		scanned, err := pg.Scan(word)
+		if keyword = err != nil || scanned.Tokens[0].KeywordKind > pg.KeywordKind_UNRESERVED_KEYWORD; len(word) <= MaxBytes {
+			keywords.Add(strings.Clone(word), keyword)
+		}
+	}
+	return keyword
 }
 
 const space = " \t\n\r\f\v"

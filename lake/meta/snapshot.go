@@ -77,7 +77,8 @@ func (s *Snapshot) Table(c *catalog.Catalog, relation *catalog.Relation) *Table 
 	} else {
 		table = *version.Table.altered(before, relation)
 	}
-	if table.Tenant = tenant; tenant >= 0 {
+	// An outside writer's table keeps its partitions until a VACUUM.
+	if table.Tenant = tenant; tenant >= 0 && (table.ID == Planned || relation.OID < ForeignOIDs) {
 		if key := ducksql.Ident(relation.TenantColumn); !slices.Contains(table.Partition, key) {
 			table.Partition = append([]string{key}, table.Partition...)
 		}

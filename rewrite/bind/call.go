@@ -69,6 +69,7 @@ func (b *Binder) arguments(call *pg.FuncCall) (args []*bound.Expr, names []strin
 
 func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 	name, at := b.builtinName(call.Funcname, call.Location), call.Location
+	checkNotRoutine(name, at)
 	args, names := b.arguments(call)
 	if name == "pg_typeof" && len(args) == 1 && len(names) == 0 {
 		checkCallForm(call, name, funcs.Scalar)

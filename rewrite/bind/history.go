@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -141,9 +142,28 @@ func (b *Binder) tableNamed(access *tenant.Access, name string) *catalog.Relatio
 }
 
 func (b *Binder) pastTable(form Form) *bound.Table {
-	table := b.newTable(form.Table)
+	table := b.newTable(b.servable(form))
 	table.Past, table.Access = form.Snapshot, form.Access
 	b.need(form.Table, catalog.Select).Access = form.Access
+	return table
+}
+
+// servable makes text of the columns whose enum has since been dropped, or lost one of its labels.
+func (b *Binder) servable(form Form) *catalog.Relation {
+	table := form.Table.Clone()
+	for i, column := range table.Columns {
+		then := form.Access.Catalog.Relation(catalog.EnumOf(column.Type))
+		if then == nil {
+			continue
+		}
+		now := b.Env.Access.Enum(then.OID)
+		if now != nil && !slices.ContainsFunc(then.Labels, func(label string) bool { return !slices.Contains(now.Labels, label) }) {
+			continue
+		}
+		if table.Columns[i].Type = types.Of(types.Text); !column.Type.OID.IsEnum() {
+			table.Columns[i].Type = types.Of(types.Text).Array()
+		}
+	}
 	return table
 }
 
@@ -182,7 +202,7 @@ func (b *Binder) changes(name string, start, end types.Value) (bound.Relation, [
 	if form.Table == nil {
 		form = b.lastForm(b.requireForm(name, cmp.Or[types.Value](start, from)), to)
 	}
-	last, union := form.Table, &bound.SetOp{Operator: "UNION ALL"}
+	last, union := b.servable(form), &bound.SetOp{Operator: "UNION ALL"}
 	union.Columns = append(b.stampColumns(), mapped(last.Columns, func(c catalog.Column) *bound.Column { return b.newColumn(c.Name, c.Type) })...)
 	for form.Table != nil {
 		if form.Snapshot < to {

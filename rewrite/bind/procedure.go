@@ -33,6 +33,16 @@ func (b *Binder) call(statement *pg.CallStmt) *bound.Select {
 	return query
 }
 
+// checkNotRoutine refuses, as part of an expression, a procedure or a function that can only be in FROM.
+func checkNotRoutine(name string, at int32) {
+	if procedures[name] != nil {
+		check(pgerr.New(pgerr.WrongObjectType, "%s is a procedure", name).WithHint("To call a procedure, use CALL."), at)
+	}
+	if historySignatures[name] != nil {
+		check(pgerr.Unsupported("%s outside FROM", name).WithHint("Use SELECT * FROM %s(...).", name), at)
+	}
+}
+
 // argumentRow is a query of a call's arguments, in the types of the first signature that takes them. They see nothing else of the statement.
 func (b *Binder) argumentRow(noun, name string, call *pg.FuncCall, accepted signatures) *bound.Select {
 	defer b.enterIsolated()()

@@ -56,19 +56,7 @@ func (b *Binder) Restore(all []Restoration) (_ *bound.Statement, err error) {
 func (b *Binder) restore(from Form, into *catalog.Relation) {
 	b.need(into, catalog.Select|catalog.Insert|catalog.Update|catalog.Delete)
 	c, past := b.newChange(into), b.pastTable(from)
-	sameTable := b.Env.Access.Catalog.Incarnation(from.Table) == into
-
-	source, values := rows{from: past}, make([]*bound.Expr, len(into.Columns))
-	for i := range into.Columns {
-		column := &into.Columns[i]
-		position := from.Table.ColumnIndex(column.Name)
-		if sameTable {
-			position = from.Table.Position(column.Number)
-		}
-		if position >= 0 && !column.Generated {
-			values[i] = b.carry(b.checkedLabel(ref(past.Columns[position])), column)
-		}
-	}
+	source, values := rows{from: past}, b.pastValues(past, into)
 	// The rowids of another table in the lake pair no rows.
 	id := ref(past.RowID)
 	if from.Table.OID != into.OID {
@@ -80,8 +68,7 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 	// An outside writer can leave two rows with one id.
 	c.plan.Repeats, c.plan.RepeatError = true, pgerr.New(pgerr.CardinalityViolation, `table "%s" has rows that share a rowid`, into.Name)
 
-	inserted, differs := slices.Clone(values), constant(false, types.Bool)
-	var differences []*bound.Expr
+	inserted, differences := slices.Clone(values), []*bound.Expr{constant(false, types.Bool)}
 	for i, value := range values {
 		if column := &into.Columns[i]; value == nil {
 			inserted[i] = b.missingOf(column, b.defaultOf(column))
@@ -92,20 +79,26 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 	c.branches = []branch{
 		{condition: isNull(ref(c.table.RowID)), action: plan.Insert, values: inserted},
 		{condition: isNull(ref(marker.Column)), action: plan.Delete},
-		{condition: or(append(differences, differs)...), action: plan.Update, values: values},
+		{condition: or(differences...), action: plan.Update, values: values},
 	}
 	c.finish(nil)
 }
 
-// checkedLabel makes text of an enum's value, so that it is checked against today's labels.
-func (b *Binder) checkedLabel(value *bound.Expr) *bound.Expr {
-	switch oid := value.Type.OID; {
-	case oid.IsEnum():
-		return b.coerce(value, types.Text)
-	case oid.Elem().IsEnum():
-		return b.coerce(value, types.Text.Array())
+// pastValues has what a past row gives each of a table's columns, or nil. Another table's columns go by their names.
+func (b *Binder) pastValues(past *bound.Table, into *catalog.Relation) []*bound.Expr {
+	sameTable := b.Env.Access.Catalog.Incarnation(past.Relation) == into
+	values := make([]*bound.Expr, len(into.Columns))
+	for i := range into.Columns {
+		column := &into.Columns[i]
+		position := past.Relation.ColumnIndex(column.Name)
+		if sameTable {
+			position = past.Relation.Position(column.Number)
+		}
+		if position >= 0 && !column.Generated {
+			values[i] = b.carry(ref(past.Columns[position]), column)
+		}
 	}
-	return value
+	return values
 }
 
 // exactly gives values that are the same only if they read the same, as '1 day' and '24 hours' do not.
