@@ -127,6 +127,19 @@ func (e *Engine) setUp(ctx context.Context, config Config) error {
 	return e.configure(ctx, "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL Calendar = 'gregorian'")
 }
 
+// Load adds an extension whose need shows only once a database is attached. It must come before Lock.
+func (e *Engine) Load(ctx context.Context, from Extensions, log *zap.Logger, name string) error {
+	if err := from.Install(ctx, log, name); err != nil {
+		return err
+	}
+	conn, err := e.Conn()
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return from.load(ctx, conn, name)
+}
+
 // Lock ends outside access, except under the given folders or bucket prefixes, and freezes the configuration.
 // A connection can still set ducklake_max_retry_count.
 func (e *Engine) Lock(ctx context.Context, allowed []string) error {

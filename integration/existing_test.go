@@ -119,6 +119,8 @@ func TestOutsideCommitsAreSeenByTheNextStatement(t *testing.T) {
 	admin.gives("SELECT sum(extra) FROM v", "42")
 	acme.gives("SELECT change_type, count(*), sum(extra) FROM lake_changes('t', "+first+" + 1, lake_current_snapshot()) GROUP BY 1 ORDER BY 1",
 		"delete|16|112, insert|1|7, update_postimage|6|42, update_preimage|6|42")
+	db.Exec("BEGIN", "INSERT INTO t SELECT 'acme', 1000 + range, 0 FROM range(30)", "DELETE FROM t WHERE n > 1000", "COMMIT", "DELETE FROM t WHERE n = 1000")
+	acme.gives("SELECT change_type FROM lake_changes('t', lake_current_snapshot() - 1, lake_current_snapshot()) ORDER BY snapshot_id", "insert, delete")
 	db.Exec("BEGIN", "CALL lake.set_commit_message('etl', 'for globex')", "ALTER TABLE t RENAME TO u", "COMMIT")
 	acme.gives("INSERT INTO u (n) VALUES (1); SELECT count(*) FROM u", "6")
 	duckGives(t, db, "SELECT tenant_id, extra FROM u WHERE n = 1", "acme|7")

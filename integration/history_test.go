@@ -105,7 +105,7 @@ func TestHistoryRefusesBadInput(t *testing.T) {
 
 func TestHistoryTakesParametersAndSubqueries(t *testing.T) {
 	t.Parallel()
-	_, _, acme, filled := startOrders(t, testenv.EmbeddedLake(t))
+	_, admin, acme, filled := startOrders(t, testenv.EmbeddedLake(t))
 	last := acme.snapshot("UPDATE orders SET total = 11 WHERE id = 1")
 	acme.gives("SELECT o.total - p.total FROM orders o JOIN lake_at('orders', $1) p ON p.rowid = o.rowid WHERE p.id = $2", "1", filled, "1")
 	acme.gives("SELECT sum(total) FROM lake_at('orders', (SELECT max(committed_at) FROM lake_snapshots()))", "31")
@@ -114,6 +114,10 @@ func TestHistoryTakesParametersAndSubqueries(t *testing.T) {
 	acme.gives("SELECT change_type FROM lake_changes('orders', $1, $1) WHERE total = 10", "update_preimage", last)
 	acme.exec("CALL lake_restore($1, $2)", "orders", filled)
 	acme.gives(allOrders, "acme|1|10, acme|2|20")
+
+	admin.exec("ALTER TABLE orders ADD note text DEFAULT 'none'; ALTER TABLE orders RENAME total TO sum")
+	acme.gives("SELECT *, rowid IN (SELECT rowid FROM orders) FROM lake_at('orders', $1) WHERE sum = 11", "acme|1|11|none|t", last)
+	acme.gives("SELECT sum, note FROM lake_changes('orders', $1, $1) ORDER BY 1", "10|none, 11|none", last)
 }
 
 func TestThePastFollowsTodaysRights(t *testing.T) {

@@ -87,6 +87,9 @@ func (f *feed) fill(ctx context.Context) error {
 	if err := f.addVersions(ctx, slices.DeleteFunc(slices.Clone(changes), func(c meta.Change) bool { return !c.Adds })); err != nil {
 		return err
 	}
+	if err := f.dropUnseen(ctx, changes); err != nil {
+		return err
+	}
 	changes = slices.DeleteFunc(changes, func(c meta.Change) bool { return !c.Removes })
 	if len(changes) == 0 {
 		return nil
@@ -127,6 +130,29 @@ func (f *feed) addVersions(ctx context.Context, changes []meta.Change) error {
 	return nil
 }
 
+// dropUnseen takes out the rows that an outside writer's commit both stored and deleted, which DuckLake lists
+// as inserted. Any other is still there just before the next commit that removes rows.
+func (f *feed) dropUnseen(ctx context.Context, changes []meta.Change) error {
+	for len(changes) > 0 {
+		length := 1
+		for length < len(changes) && !changes[length].Removes {
+			length++
+		}
+		run := changes[:length]
+		if changes = changes[length:]; !slices.ContainsFunc(run, func(c meta.Change) bool { return c.Outside && c.Adds }) {
+			continue
+		}
+		after, found, err := f.after(ctx, run[length-1])
+		if found {
+			err = f.exec(ctx, "DELETE FROM %s WHERE snapshot BETWEEN %d AND %d AND rowid NOT IN (SELECT t.rowid %s)", f.versions, run[0].Snapshot, after.Snapshot, after.Scan())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (f *feed) addRemovals(ctx context.Context, changes []meta.Change) error {
 	var listed [][]types.Value
 	for _, c := range changes {
@@ -150,18 +176,12 @@ func (f *feed) findRemovals(ctx context.Context, c meta.Change) error {
 	if !found {
 		return err
 	}
-	kept := "SELECT t.rowid " + after.Scan()
-	if c.Outside && c.Adds { // it may have stored a row and deleted it again
-		if err := f.exec(ctx, "DELETE FROM %s WHERE snapshot = %d AND rowid NOT IN (%s)", f.versions, c.Snapshot, kept); err != nil {
-			return err
-		}
-	}
 	before, found, err := f.before(ctx, c)
 	if !found {
 		return err
 	}
 	return f.exec(ctx, "INSERT INTO %s SELECT %d, t.rowid %s AND (t.rowid NOT IN (%s) OR t.rowid IN (SELECT rowid FROM %s WHERE snapshot = %[2]d))",
-		f.removals, c.Snapshot, before.Scan(), kept, f.versions)
+		f.removals, c.Snapshot, before.Scan(), "SELECT t.rowid "+after.Scan(), f.versions)
 }
 
 // after returns the scope's rows once a change was made, unless there can be none.

@@ -122,6 +122,11 @@ func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 		return err
 	}
 	l.onClose(l.db.Close)
+	if l.db.Encrypted && !readOnly { // DuckDB's own cipher only reads
+		if err := eng.Load(ctx, config.Extensions, config.Log, "httpfs"); err != nil {
+			return err
+		}
+	}
 	private := []string{dir, l.db.DataPath, cmp.Or(location.File, dir)}
 	if l.imports, err = imports.Open(ctx, l.db, config.ImportPaths, private, config.Bucket); err != nil {
 		return err

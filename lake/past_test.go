@@ -76,3 +76,10 @@ func TestAMissingSnapshotGivesTheRange(t *testing.T) {
 	found, err := txn.SnapshotAt(ctx, transactions[1].Time-1)
 	f.equal(fmt.Sprint(found, err), "2 <nil>")
 }
+
+func TestAnEncryptedLakeOnDiskIsWritten(t *testing.T) {
+	t.Parallel()
+	f := existing(t, Config{}, ", ENCRYPTED", "CREATE TABLE t (n int)")
+	f.insert("t", everyone, "FROM range(100)")
+	f.reads("t", everyone, "SELECT count(*) FROM @", "[[100]]")
+}

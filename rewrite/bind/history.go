@@ -11,8 +11,6 @@ import (
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
-	"github.com/lakegate/lakegate/rewrite/system"
-	"github.com/lakegate/lakegate/tenant"
 )
 
 // A snapshot is given by its id or by a time.
@@ -49,12 +47,31 @@ func (b *Binder) history(entry *pg.RangeFunction, calls []*pg.Node) (bound.Relat
 	if !named {
 		refuse(call.Location, "a parameter as the table of %s", name)
 	}
-	if name == "lake_at" {
-		past := b.pastTable(b.requireForm(table, args[1]))
-		return past, &item{name: name, fields: b.tableFields(past)}
+	// A client may have been told the columns before it gave the snapshot.
+	var shape *catalog.Relation
+	if slices.ContainsFunc(call.Args[1:], hasParameter) {
+		if shape = b.tableNamed(b.Env.Access.Today(), table); shape == nil {
+			check(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, table).WithHint("For a dropped table, the snapshot cannot be a parameter."), nowhere)
+		}
 	}
-	changes, columns := b.changes(table, args[1], args[2])
+	if name == "lake_at" {
+		relation, fields := b.tableAt(b.requireForm(table, args[1]), shape)
+		return relation, &item{name: name, fields: fields}
+	}
+	changes, columns := b.changes(table, args[1], args[2], shape)
 	return changes, &item{name: name, fields: b.looseFields(columns)}
+}
+
+// tableAt binds lake_at, in the columns of shape if there is one.
+func (b *Binder) tableAt(form Form, shape *catalog.Relation) (bound.Relation, []field) {
+	past := b.pastTable(form)
+	if shape == nil || catalog.SameShape(shape, past.Relation) {
+		return past, b.tableFields(past)
+	}
+	query, shaped := b.reshaped(past, shape, ref(past.RowID)), b.newTable(shape)
+	shaped.RowID, shaped.Columns = query.Outputs[0].Column, query.Columns()[1:]
+	shaped.RowID.Name = past.RowID.Name
+	return query, b.tableFields(shaped)
 }
 
 func (b *Binder) snapshots() *bound.Source {
@@ -85,112 +102,9 @@ func (b *Binder) snapshots() *bound.Source {
 	return source
 }
 
-// Form is a table as one snapshot has it, under today's rights.
-type Form struct {
-	Snapshot int64
-	Access   *tenant.Access
-	Table    *catalog.Relation // nil if the snapshot has none
-}
-
-func (b *Binder) snapshotOf(point types.Value) int64 {
-	snapshot, err := plan.SnapshotOf(b.Context, b.Env.History, point)
-	check(err, nowhere)
-	return snapshot
-}
-
-// formOf finds at a snapshot the table that another catalog has, which may be nil.
-func (b *Binder) formOf(table *catalog.Relation, snapshot int64) Form {
-	then, err := b.Env.History.CatalogAt(b.Context, snapshot)
-	check(err, nowhere)
-	form := Form{Snapshot: snapshot, Access: b.Env.Access.Past(then)}
-	if table != nil {
-		form.Table = form.Access.Catalog.Incarnation(table)
-	}
-	return form
-}
-
-// formNamed finds at a point the table that has a name today, or failing that, the one that had it then.
-// A point that is not known, as a statement is being described, is taken to be the present.
-func (b *Binder) formNamed(name string, point types.Value) Form {
-	form := Form{Snapshot: b.Env.Snapshot, Access: b.Env.Access.Today()}
-	if form.Table = b.tableNamed(form.Access, name); point != nil {
-		form = b.formOf(form.Table, b.snapshotOf(point))
-	}
-	if form.Table == nil {
-		form.Table = b.tableNamed(form.Access, name)
-	}
-	return form
-}
-
-func (b *Binder) requireForm(name string, point types.Value) Form {
-	form := b.formNamed(name, point)
-	if form.Table == nil {
-		fail(nowhere, pgerr.UndefinedTable, `relation "%s" does not exist at snapshot %d`, name, form.Snapshot)
-	}
-	return form
-}
-
-// tableNamed returns nil for a name that is no relation's.
-func (b *Binder) tableNamed(access *tenant.Access, name string) *catalog.Relation {
-	table, err := system.RelationSpelled(access, name)
-	check(err, nowhere)
-	if table != nil && (table.Kind != catalog.KindTable || table.Temporary()) {
-		check(pgerr.New(pgerr.WrongObjectType, `"%s" is not a table of the lake`, table.Name).
-			WithHint("To read a view as it was, set lakegate.as_of."), nowhere)
-	}
-	return table
-}
-
-func (b *Binder) pastTable(form Form) *bound.Table {
-	table := b.newTable(b.servable(form))
-	table.Past, table.Access = form.Snapshot, form.Access
-	b.need(form.Table, catalog.Select).Access = form.Access
-	return table
-}
-
-// servable makes text of the columns whose enum has since been dropped, or lost one of its labels.
-func (b *Binder) servable(form Form) *catalog.Relation {
-	table := form.Table.Clone()
-	for i, column := range table.Columns {
-		then := form.Access.Catalog.Relation(catalog.EnumOf(column.Type))
-		if then == nil {
-			continue
-		}
-		now := b.Env.Access.Enum(then.OID)
-		if now != nil && !slices.ContainsFunc(then.Labels, func(label string) bool { return !slices.Contains(now.Labels, label) }) {
-			continue
-		}
-		if table.Columns[i].Type = types.Of(types.Text); !column.Type.OID.IsEnum() {
-			table.Columns[i].Type = types.Of(types.Text).Array()
-		}
-	}
-	return table
-}
-
-func (b *Binder) lifetime(form Form) (first, last int64) {
-	first, last, err := b.Env.History.Lifetime(b.Context, form.Snapshot, form.Table.OID)
-	check(err, nowhere)
-	return first, last
-}
-
-// lastForm follows a table up to a snapshot, or to the one before that which dropped it.
-func (b *Binder) lastForm(form Form, limit int64) Form {
-	for {
-		_, last := b.lifetime(form)
-		if last >= limit {
-			return b.formOf(form.Table, limit)
-		}
-		next := b.formOf(form.Table, last+1)
-		if next.Table == nil {
-			return b.formOf(form.Table, last)
-		}
-		form = next
-	}
-}
-
-// changes binds lake_changes, in the columns that the table has last. An ALTER that wrote
-// the table anew gave each row another rowid, and so shows as their deletion and insertion.
-func (b *Binder) changes(name string, start, end types.Value) (bound.Relation, []*bound.Column) {
+// changes binds lake_changes, in the columns of shape, or else those that the table has last. An ALTER that
+// wrote the table anew gave each row another rowid, and so shows as their deletion and insertion.
+func (b *Binder) changes(name string, start, end types.Value, shape *catalog.Relation) (bound.Relation, []*bound.Column) {
 	form := b.formNamed(name, end)
 	from, to := form.Snapshot, form.Snapshot
 	if start != nil && end != nil {
@@ -202,12 +116,12 @@ func (b *Binder) changes(name string, start, end types.Value) (bound.Relation, [
 	if form.Table == nil {
 		form = b.lastForm(b.requireForm(name, cmp.Or[types.Value](start, from)), to)
 	}
-	last, union := b.servable(form), &bound.SetOp{Operator: "UNION ALL"}
+	last, union := cmp.Or(shape, b.servable(form)), &bound.SetOp{Operator: "UNION ALL"}
 	union.Columns = append(b.stampColumns(), mapped(last.Columns, func(c catalog.Column) *bound.Column { return b.newColumn(c.Name, c.Type) })...)
 	for form.Table != nil {
 		if form.Snapshot < to {
 			gone := b.pastTable(form)
-			union.Inputs = append(union.Inputs, b.changeRows(gone, last, bigint(form.Snapshot+1), constant("delete", types.Text)))
+			union.Inputs = append(union.Inputs, b.reshaped(gone, last, bigint(form.Snapshot+1), ref(gone.RowID), constant("delete", types.Text)))
 		}
 		if form.Snapshot < from {
 			break
@@ -218,7 +132,7 @@ func (b *Binder) changes(name string, start, end types.Value) (bound.Relation, [
 			feed.Columns = append(feed.Columns, column)
 		}
 		feed.ChangesFrom = &from
-		union.Inputs = append(union.Inputs, b.changeRows(feed, last, ref(stamp[0]), ref(stamp[2])))
+		union.Inputs = append(union.Inputs, b.reshaped(feed, last, ref(stamp[0]), ref(feed.RowID), ref(stamp[2])))
 		if len(form.Table.Formerly) == 0 || b.Describing {
 			break
 		}
@@ -233,35 +147,4 @@ func (b *Binder) changes(name string, start, end types.Value) (bound.Relation, [
 
 func (b *Binder) stampColumns() []*bound.Column {
 	return []*bound.Column{b.newColumn("snapshot_id", bigintType), b.newColumn("rowid", bigintType), b.newColumn("change_type", types.Of(types.Text))}
-}
-
-// changeRows gives a table's rows their stamp, and the columns of its last form.
-func (b *Binder) changeRows(table *bound.Table, last *catalog.Relation, snapshot, kind *bound.Expr) *bound.Select {
-	values := []*bound.Expr{snapshot, ref(table.RowID), kind}
-	for i := range last.Columns {
-		column := &last.Columns[i]
-		if position := table.Relation.Position(column.Number); position >= 0 {
-			values = append(values, b.carry(ref(table.Columns[position]), column))
-		} else {
-			values = append(values, b.missingOf(column, null(column.Type)))
-		}
-	}
-	return &bound.Select{From: table, Outputs: mapped(values, func(e *bound.Expr) bound.Output { return b.output("", e) })}
-}
-
-// carry converts a value of one form of a column to another form.
-func (b *Binder) carry(value *bound.Expr, column *catalog.Column) *bound.Expr {
-	defer withoutPosition()
-	if value.Type.OID != column.Type.OID {
-		value = b.explicit(value, types.Of(column.Type.OID), nowhere)
-	}
-	return b.assign(value, column, "its earlier form")
-}
-
-// missingOf is the value that a column was given in the rows that are older, if that was one constant.
-func (b *Binder) missingOf(column *catalog.Column, otherwise *bound.Expr) *bound.Expr {
-	if column.Missing == "" {
-		return otherwise
-	}
-	return b.assign(b.storedOn(column.Missing, defaultClause, nil, nil), column, "default expression")
 }

@@ -76,6 +76,8 @@ func (b *Binder) suits(arg *bound.Expr, param types.OID) bool {
 	return arg.Type.OID == types.RegClass && param == types.Text || funcs.CanCast(arg.Type.OID, param, funcs.Implicit)
 }
 
+func hasParameter(arg *pg.Node) bool { return len(parse.Nodes[*pg.ParamRef](arg)) > 0 }
+
 // argumentValues evaluates the arguments of a function whose columns depend on them.
 // None is NULL, except that while Describing, one that has a parameter is.
 func (b *Binder) argumentValues(name string, call *pg.FuncCall, accepted signatures) []types.Value {
@@ -86,7 +88,7 @@ func (b *Binder) argumentValues(name string, call *pg.FuncCall, accepted signatu
 	if len(own.statement.Steps) > 0 {
 		refuse(call.Location, "an argument of %s that locks rows", name)
 	}
-	unknown := func(i int) bool { return b.Describing && len(parse.Nodes[*pg.ParamRef](call.Args[i])) > 0 }
+	unknown := func(i int) bool { return b.Describing && hasParameter(call.Args[i]) }
 	for i, output := range query.Outputs {
 		if unknown(i) {
 			query.Outputs[i].Expr = null(output.Column.Type)

@@ -70,8 +70,8 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 
 	inserted, differences := slices.Clone(values), []*bound.Expr{constant(false, types.Bool)}
 	for i, value := range values {
-		if column := &into.Columns[i]; value == nil {
-			inserted[i] = b.missingOf(column, b.defaultOf(column))
+		if column := &into.Columns[i]; value == nil || column.Generated {
+			values[i], inserted[i] = nil, b.missingOf(column, b.defaultOf(column))
 		} else {
 			differences = append(differences, not(node(bound.Same, boolType, b.exactly(value), b.exactly(c.old(i)))))
 		}
@@ -82,23 +82,6 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 		{condition: or(differences...), action: plan.Update, values: values},
 	}
 	c.finish(nil)
-}
-
-// pastValues has what a past row gives each of a table's columns, or nil. Another table's columns go by their names.
-func (b *Binder) pastValues(past *bound.Table, into *catalog.Relation) []*bound.Expr {
-	sameTable := b.Env.Access.Catalog.Incarnation(past.Relation) == into
-	values := make([]*bound.Expr, len(into.Columns))
-	for i := range into.Columns {
-		column := &into.Columns[i]
-		position := past.Relation.ColumnIndex(column.Name)
-		if sameTable {
-			position = past.Relation.Position(column.Number)
-		}
-		if position >= 0 && !column.Generated {
-			values[i] = b.carry(ref(past.Columns[position]), column)
-		}
-	}
-	return values
 }
 
 // exactly gives values that are the same only if they read the same, as '1 day' and '24 hours' do not.
