@@ -103,7 +103,7 @@ func TestOutsideCommitsAreSeenByTheNextStatement(t *testing.T) {
 	admin := asAdmin(t, g)
 	admin.addTenant("acme_app", "acme", "t")
 	acme := asRole(t, g, "acme_app")
-	copies(true).settle(g, acme, "SELECT * FROM t")
+	copies(true).settle(g, acme, "SELECT *, random() FROM t")
 	first := acme.snapshot()
 	for _, step := range [][2]string{
 		{"INSERT INTO t VALUES ('acme', 100), ('globex', 777)", "21|290"},

@@ -58,7 +58,7 @@ func TestASessionReadsThePast(t *testing.T) {
 	time := admin.exec("SELECT now()")
 	admin.exec("DELETE FROM orders WHERE id = 2; CREATE OR REPLACE VIEW narrowed AS SELECT 1 WHERE false")
 	admin.exec("ALTER TABLE orders ADD note text; ALTER TABLE orders RENAME TO sales; CREATE TABLE later (n int)")
-	copies(true).settle(g, acme, "SELECT * FROM sales")
+	copies(true).settle(g, acme, "SELECT *, random() FROM sales")
 
 	acme.exec("CREATE TEMP TABLE kept (id int)")
 	for _, point := range []string{then, time} {
