@@ -221,3 +221,12 @@ func TestNoCacheIsStaleUnderWritesAndRevoke(t *testing.T) {
 		}
 	})
 }
+
+func TestAPostgresCatalogGetsItsIndexes(t *testing.T) {
+	t.Parallel()
+	lake := testenv.Lake{Dir: t.TempDir(), Catalog: testenv.Postgres(t)}
+	g := testenv.StartGateway(t, lake.Gateway())
+	g.Restart()
+	lacks(t, g.Log(), "indexes")
+	client{t, dial(t, lake.Catalog)}.gives("SELECT count(*) FROM pg_indexes WHERE indexname LIKE 'lakegate%'", "4")
+}

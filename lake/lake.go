@@ -145,6 +145,9 @@ func (l *Lake) open(ctx context.Context) error {
 		return err
 	}
 	config := l.config
+	if err := l.db.AddIndexes(ctx); err != nil {
+		config.Log.Warn("the catalog goes without indexes, which slows a large lake; the next start tries again", zap.String("reason", meta.Reason(err)))
+	}
 	metrics := promauto.With(config.Metrics)
 	reads := metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_source_reads_total", Help: "Table reads, by kind of source."}, []string{"kind"})
 	l.reads.copy, l.reads.scan, l.reads.filtered = reads.WithLabelValues("copy"), reads.WithLabelValues("scan"), reads.WithLabelValues("filtered")
