@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -28,43 +30,81 @@ func TestRegress(t *testing.T) {
 	if *regressDir == "" {
 		t.Skip("give -regress")
 	}
-	var total, plans tally
-	reordered := 0
+	var all regressCounts
+	t.Cleanup(func() {
+		t.Log("in all:", all.statements)
+		t.Log("of those that pass,", all.reordered, "do so for another order of tied or unsorted rows")
+		t.Log("EXPLAIN, counted apart:", all.plans)
+	})
 	for _, name := range regressFiles {
 		t.Run(name, func(t *testing.T) {
-			ref := newReference(t)
-			gateway := dial(t, testenv.StartGateway(t, testenv.Lake{Dir: t.TempDir()}.Gateway()).AdminURL())
-			for _, s := range readRegress(t, "test_setup") {
-				ref.ask(t, ref.conn, s, simpleMode)
-				ref.ask(t, gateway, s, simpleMode)
-			}
-			var count tally
-			for _, s := range readRegress(t, name) {
-				want, got := ref.ask(t, ref.conn, s, simpleMode), ref.ask(t, gateway, s, simpleMode)
-				if want.failure != nil && want.failure.Code == "XX000" { // a fault of that release of PostgreSQL
-					continue
-				}
-				s.approximate = sumsFloats.MatchString(s.sql)
-				d := compare(s, want, got)
-				if d != nil && got.failure == nil && ref.allows(t, s, want, got) {
-					d = nil
-					reordered++
-				}
-				if explains.MatchString(s.sql) {
-					plans.add(d == nil, got.failure != nil)
-					continue
-				}
-				total.add(d == nil, got.failure != nil)
-				if kind := count.add(d == nil, got.failure != nil); d != nil {
-					_, _ = fmt.Fprintf(t.Output(), "%s %s: %.600s\n  %.600v\n", kind, name, s.sql, d.String())
-				}
-			}
-			t.Log(count)
+			t.Parallel()
+			runRegressFile(t, name, &all)
 		})
 	}
-	t.Log("in all:", total)
-	t.Log("of those that pass,", reordered, "do so for another order of tied or unsorted rows")
-	t.Log("EXPLAIN, counted apart:", plans)
+}
+
+type regressCounts struct {
+	sync.Mutex
+	statements, plans tally
+	reordered         int
+}
+
+func (c *regressCounts) add(s statement, passed, reordered, gaveError bool) {
+	c.Lock()
+	defer c.Unlock()
+	if reordered {
+		c.reordered++
+	}
+	if explains.MatchString(s.sql) {
+		c.plans.add(passed, gaveError)
+	} else {
+		c.statements.add(passed, gaveError)
+	}
+}
+
+func runRegressFile(t *testing.T, name string, all *regressCounts) {
+	ref, script := newReference(t), readRegress(t, name)
+	gateway := dial(t, testenv.StartGateway(t, testenv.Lake{Dir: t.TempDir()}.Gateway()).AdminURL())
+	for _, s := range neededBy(script, readRegress(t, "test_setup")) {
+		ref.ask(t, ref.conn, s, simpleMode)
+		ref.ask(t, gateway, s, simpleMode)
+	}
+	var count tally
+	for _, s := range script {
+		want, got := ref.ask(t, ref.conn, s, simpleMode), ref.ask(t, gateway, s, simpleMode)
+		if want.failure != nil && want.failure.Code == "XX000" { // a fault of that release of PostgreSQL
+			continue
+		}
+		s.approximate = sumsFloats.MatchString(s.sql)
+		d := compare(s, want, got)
+		reordered := d != nil && got.failure == nil && ref.allows(t, s, want, got)
+		passed := d == nil || reordered
+		if all.add(s, passed, reordered, got.failure != nil); explains.MatchString(s.sql) {
+			continue
+		}
+		if kind := count.add(passed, got.failure != nil); !passed {
+			_, _ = fmt.Fprintf(t.Output(), "%s %s: %.600s\n  %.600v\n", kind, name, s.sql, d.String())
+		}
+	}
+	t.Log(name+":", count)
+}
+
+// neededBy leaves out the set-up of the tables that a script never mentions.
+func neededBy(script, setup []statement) (needed []statement) {
+	var mentions string
+	for _, s := range script {
+		mentions += strings.ToLower(s.sql)
+	}
+	for _, s := range slices.Backward(setup) {
+		if table := setupTable.FindStringSubmatch(s.sql); table == nil || strings.Contains(mentions, strings.ToLower(table[1])) {
+			if needed = append(needed, s); table != nil {
+				mentions += strings.ToLower(s.sql)
+			}
+		}
+	}
+	slices.Reverse(needed)
+	return needed
 }
 
 // tally counts the statements of an outside suite.
@@ -89,6 +129,7 @@ func (c tally) String() string {
 }
 
 var (
+	setupTable   = regexp.MustCompile(`(?i)^(?:create table|insert into|copy|vacuum(?: analyze)?) (\w+)`)
 	explains     = regexp.MustCompile(`(?i)^explain\b`)
 	sumsFloats   = regexp.MustCompile(`(?i)\b(sum|avg|stddev\w*|var_\w+|variance|covar_\w+|regr_\w+|corr)\(`)
 	dataFile     = regexp.MustCompile(`^\\set filename :abs_srcdir '(.*)'`)

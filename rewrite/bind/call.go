@@ -232,6 +232,10 @@ func (b *Binder) sortBy(by *pg.SortBy, e *bound.Expr) *bound.Expr {
 	direction := bound.Direction{Descending: by.SortbyDir == pg.SortByDir_SORTBY_DESC}
 	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
 		operator := b.builtinName(by.UseOp, by.Location)
+		if operator == "~<~" || operator == "~>~" { // these compare bytes, as all do here
+			b.operator(operator, by.Location, e, e)
+			operator = operator[1:2]
+		}
 		if direction.Descending = operator == ">"; !direction.Descending && operator != "<" {
 			b.operator(operator, by.Location, e, e)
 			fail(by.Location, pgerr.WrongObjectType, "operator %s is not a valid ordering operator", operator)

@@ -78,19 +78,25 @@ func (b *Binder) same(at int32, x, y *bound.Expr) *bound.Expr {
 
 func (b *Binder) between(e *pg.A_Expr) *bound.Expr {
 	bounds := e.Rexpr.GetList().Items
-	if e.Lexpr.GetRowExpr() != nil {
-		refuse(e.Location, "BETWEEN of rows")
-	}
 	kind := e.Kind.String()
-	return notIf(strings.Contains(kind, "NOT"), sharing(b.expr(e.Lexpr), func(value *bound.Expr) *bound.Expr {
-		within := func(low, high *pg.Node) *bound.Expr {
-			return and(b.operator(">=", e.Location, value, b.expr(low)), b.operator("<=", e.Location, value, b.expr(high)))
-		}
+	test := func(compare func(operator string, limit *pg.Node) *bound.Expr) *bound.Expr {
+		within := and(compare(">=", bounds[0]), compare("<=", bounds[1]))
 		if strings.HasSuffix(kind, "SYM") {
-			return or(within(bounds[0], bounds[1]), within(bounds[1], bounds[0]))
+			within = or(within, and(compare(">=", bounds[1]), compare("<=", bounds[0])))
 		}
-		return within(bounds[0], bounds[1])
-	}))
+		return notIf(strings.Contains(kind, "NOT"), within)
+	}
+	if e.Lexpr.GetRowExpr() != nil {
+		return test(func(operator string, limit *pg.Node) *bound.Expr {
+			left, right := b.operands(e.Lexpr, limit)
+			return b.compareRows(operator, e.Location, left, right)
+		})
+	}
+	return sharing(b.expr(e.Lexpr), func(value *bound.Expr) *bound.Expr {
+		return test(func(operator string, limit *pg.Node) *bound.Expr {
+			return b.operator(operator, e.Location, value, b.expr(limit))
+		})
+	})
 }
 
 // inList follows Postgres: the items that hold no column take one type, if there is one, and the others are compared singly.

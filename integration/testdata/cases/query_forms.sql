@@ -25,6 +25,9 @@ SELECT n, b FROM generate_series(0, 2) n, LATERAL (SELECT b FROM edge ORDER BY a
 SELECT n, (SELECT count(*) FROM (SELECT FROM edge OFFSET n) e) FROM generate_series(3, 5) n;
 SELECT (SELECT b FROM edge LIMIT n) FROM generate_series(-1, 0) n;
 
+-- BETWEEN of rows
+SELECT a, b, (a, b) BETWEEN (1, 3) AND (2, 4), (a, label) NOT BETWEEN SYMMETRIC (4, 'a') AND (1, 'q') FROM edge;
+
 -- TABLESAMPLE
 CREATE TABLE many AS SELECT generate_series(1, 10000) n;
 SELECT count(*) FROM many TABLESAMPLE SYSTEM (100);
@@ -119,3 +122,5 @@ SHOW work_mem;
 SET work_mem = '1kB';
 SET work_mem = '1 lb';
 SET cursor_tuple_fraction = 2;
+
+SELECT label FROM edge WHERE label IS NOT NULL ORDER BY label USING ~>~;
