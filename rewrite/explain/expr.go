@@ -37,6 +37,7 @@ var lists = map[bound.Op][3]string{
 	bound.Coalesce: {"COALESCE(", ", ", ")"}, bound.Greatest: {"GREATEST(", ", ", ")"}, bound.Least: {"LEAST(", ", ", ")"},
 	bound.Grouping: {"GROUPING(", ", ", ")"}, bound.Over: {"OVER (", ", ", ")"},
 	bound.Raise: {"error(", ", ", ")"}, bound.RowNumber: {"row_number(", ", ", ")"},
+	bound.Draw: {"draw(", ", ", ")"}, bound.Micros: {"microseconds(", ", ", ")"},
 }
 
 func (s *speller) spell(e *bound.Expr) string {

@@ -124,3 +124,10 @@ SET work_mem = '1 lb';
 SET cursor_tuple_fraction = 2;
 
 SELECT label FROM edge WHERE label IS NOT NULL ORDER BY label USING ~>~;
+
+-- gateway only
+EXPLAIN (VERBOSE) SELECT sum(id) OVER (ORDER BY span RANGE '1 day' PRECEDING) FROM ranged TABLESAMPLE BERNOULLI (50) REPEATABLE (1);
+-- gateway only
+EXPLAIN (VERBOSE) WITH RECURSIVE w(n) AS (SELECT 1 UNION ALL SELECT n FROM w) CYCLE n SET seen USING path TABLE w;
+-- gateway only
+EXPLAIN (VERBOSE) SELECT random(), (SELECT b FROM edge LIMIT e.a) FROM edge e ORDER BY a LIMIT 1;
