@@ -161,7 +161,7 @@ func nameOf(object Object) fullName {
 	case *Schema:
 		return fullName{schemaSpace, o.Name}
 	case *Relation:
-		if o.Kind == KindEnum {
+		if o.Kind == KindType {
 			return fullName{typeSpace(o.Schema), o.Name}
 		}
 		return fullName{space(o.Schema), o.Name}

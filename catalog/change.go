@@ -121,7 +121,7 @@ func Needs(object Object) []OID {
 	case *Schema:
 		oids, grants = []OID{o.Owner}, o.Grants
 	case *Relation:
-		oids, grants = append(o.Enums(), o.Schema, o.Owner), o.Grants
+		oids, grants = append(o.Types(), o.Schema, o.Owner), o.Grants
 		if o.View != nil {
 			oids = slices.AppendSeq(oids, maps.Values(o.View.Reads))
 		}

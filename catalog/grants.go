@@ -39,6 +39,9 @@ func (r *Relation) Noun() string {
 	if r.Kind == KindSystem {
 		return string(KindTable)
 	}
+	if r.Kind == KindComposite {
+		return string(KindType)
+	}
 	if r.Materialized() {
 		return "materialized view"
 	}

@@ -52,7 +52,7 @@ const (
 	KindSystem   Kind = "system" // a relation of pg_catalog
 )
 
-// Relation is a table, a view, a sequence, an index or an enum.
+// Relation is a table, a view, a sequence, an index or a type.
 type Relation struct {
 	OID     OID      `json:"oid"`
 	Schema  OID      `json:"schema"`
@@ -76,13 +76,15 @@ type Relation struct {
 	Comment     string       `json:"comment,omitempty"`
 	// Labels are an enum's values, in order.
 	Labels []string `json:"labels,omitempty"`
-	// NamedEnums lists the enums that the relation's stored SQL names.
-	NamedEnums []OID `json:"named_enums,omitempty"`
+	// NamedTypes lists what defines the types that the relation's stored SQL names.
+	NamedTypes []OID `json:"named_types,omitempty"`
 	// Formerly lists, oldest first, the OIDs that a table had before its rows were written anew. Columns keep their numbers throughout.
 	Formerly []OID `json:"formerly,omitempty"`
 	// LastColumn is the highest number that a column of the table has ever had.
 	LastColumn int16    `json:"last_column,omitempty"`
 	OnCommit   OnCommit `json:"on_commit,omitempty"`
+	// Revision counts the changes to a table's rules that were made elsewhere, as in the domain of a column.
+	Revision int `json:"revision,omitempty"`
 }
 
 // Temporary reports whether the relation is one session's own.
@@ -107,6 +109,8 @@ type Column struct {
 	Name    string     `json:"name"`
 	Type    types.Type `json:"type"`
 	NotNull bool       `json:"not_null,omitempty"`
+	// Domain, if set, is what the column was declared with. Type is then its base type.
+	Domain OID `json:"domain,omitempty"`
 	// Default is an expression in Postgres's SQL, or empty.
 	Default string `json:"default,omitempty"`
 	// Generated marks a column whose Default is computed from the row's other columns at every write.
@@ -140,6 +144,12 @@ type View struct {
 	Outputs []string `json:"outputs,omitempty"`
 	// Columns has those relations' columns as they were when the view was made.
 	Columns map[OID][]ViewColumn `json:"columns,omitempty"`
+	// Sources is set if the query shows the rows of one relation one for one. For each column it has the number of that
+	// relation's which it copies, or 0. Base is the relation's offset in Reads.
+	Sources []int16 `json:"sources,omitempty"`
+	Base    int32   `json:"base,omitempty"`
+	// CheckOption is "local", "cascaded" or empty.
+	CheckOption string `json:"check_option,omitempty"`
 }
 
 // ViewColumn is a column as a view's query knows it.

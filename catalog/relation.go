@@ -10,7 +10,7 @@ import (
 func (r *Relation) Clone() *Relation {
 	c := *r
 	c.Columns, c.Constraints = slices.Clone(r.Columns), slices.Clone(r.Constraints)
-	c.Labels = slices.Clone(r.Labels)
+	c.Labels, c.NamedTypes = slices.Clone(r.Labels), slices.Clone(r.NamedTypes)
 	for i := range c.Constraints {
 		constraint := &c.Constraints[i]
 		constraint.Columns = slices.Clone(constraint.Columns)
@@ -39,6 +39,14 @@ func (r *Relation) Repoint(from, to OID) {
 	for _, constraint := range r.Constraints {
 		if constraint.References != nil {
 			follow(&constraint.References.Table)
+		}
+	}
+	for i := range r.NamedTypes {
+		follow(&r.NamedTypes[i])
+	}
+	for i, column := range r.Columns {
+		if column.Type.Row.Definer() == from {
+			r.Columns[i].Type.Row = to.RowType()
 		}
 	}
 	switch {
@@ -100,12 +108,12 @@ func SameShape(a, b *Relation) bool {
 // SameRules reports whether the rows that were checked against one form of a table also fit another.
 func SameRules(a, b *Relation) bool {
 	sameColumn := func(x, y Column) bool {
-		return x.NotNull == y.NotNull && x.Generated == y.Generated && (!x.Generated || x.Default == y.Default)
+		return x.NotNull == y.NotNull && x.Domain == y.Domain && x.Generated == y.Generated && (!x.Generated || x.Default == y.Default)
 	}
 	sameConstraint := func(x, y Constraint) bool {
 		x.Name, x.Comment = y.Name, y.Comment
 		return reflect.DeepEqual(x, y)
 	}
-	return a == b || SameShape(a, b) && a.TenantColumn == b.TenantColumn && a.Shared == b.Shared &&
+	return a == b || SameShape(a, b) && a.TenantColumn == b.TenantColumn && a.Shared == b.Shared && a.Revision == b.Revision &&
 		slices.EqualFunc(a.Columns, b.Columns, sameColumn) && slices.EqualFunc(a.Constraints, b.Constraints, sameConstraint)
 }

@@ -91,7 +91,7 @@ func (e *editor) alterRelation(s *pg.AlterTableStmt) error {
 			switch {
 			case act == nil:
 				return pgerr.Unsupported("this form of ALTER %s", strings.ToUpper(relation.Noun()))
-			case relation.Kind != catalog.KindTable && command.Subtype != pg.AlterTableType_AT_ChangeOwner,
+			case relation.Kind != catalog.KindTable && command.Subtype != pg.AlterTableType_AT_ChangeOwner && s.Objtype != pg.ObjectType_OBJECT_TYPE,
 				relation.Materialized() && !slices.Contains(materializedActions, command.Subtype):
 				return errNotAlterable(relation, command)
 			case when == current:

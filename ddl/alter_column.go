@@ -62,7 +62,7 @@ func (e *editor) addColumn(table *catalog.Relation, command *pg.AlterTableCmd) e
 		return err
 	}
 	column := &table.Columns[len(table.Columns)-1]
-	if column.Sequence != 0 || column.Generated || column.Default != "" && !e.setMissing(column) {
+	if column.Sequence != 0 || column.Generated || column.Domain != 0 || column.Default != "" && !e.setMissing(column) {
 		e.refill(table)
 	}
 	return nil

@@ -47,10 +47,10 @@ type pendingExpression struct {
 	expression *pg.Node
 }
 
-// appendColumn returns a pointer that is valid until the next column is added.
-func appendColumn(table *catalog.Relation, name string, of types.Type) *catalog.Column {
+// appendColumn adds one with the name and type of another. It returns a pointer that is valid until the next column is added.
+func appendColumn(table *catalog.Relation, like catalog.Column) *catalog.Column {
 	table.LastColumn++
-	table.Columns = append(table.Columns, catalog.Column{Number: table.LastColumn, Name: name, Type: of})
+	table.Columns = append(table.Columns, catalog.Column{Number: table.LastColumn, Name: like.Name, Type: like.Type, Domain: like.Domain})
 	return &table.Columns[len(table.Columns)-1]
 }
 
@@ -62,7 +62,10 @@ func (e *editor) defineColumn(table *catalog.Relation, definition *pg.ColumnDef)
 		return rest, errTooManyColumns
 	}
 	serial := serialTypes[strings.Join(stringsOf(definition.TypeName.Names), ".")]
-	declared := types.Of(serial)
+	if table.Kind == catalog.KindComposite {
+		serial = 0
+	}
+	declared := catalog.Column{Name: definition.Colname, Type: types.Of(serial)}
 	switch {
 	case serial == 0:
 		declared, err = e.columnType(definition)
@@ -72,25 +75,25 @@ func (e *editor) defineColumn(table *catalog.Relation, definition *pg.ColumnDef)
 	if err != nil {
 		return rest, err
 	}
-	column := appendColumn(table, definition.Colname, declared)
-	if err := checkType(table.Kind, *column); err != nil {
+	column := appendColumn(table, declared)
+	if err := checkType(table, *column); err != nil {
 		return rest, err
 	}
 	clauses := columnClauses{editor: e, table: table, column: column}
 	return clauses.read(definition.Constraints, serial != 0)
 }
 
-func (e *editor) columnType(definition *pg.ColumnDef) (types.Type, error) {
+func (e *editor) columnType(definition *pg.ColumnDef) (catalog.Column, error) {
 	name := definition.TypeName
 	if name.Setof {
-		return types.Type{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, definition.Colname)
+		return catalog.Column{}, pgerr.New(pgerr.InvalidTableDefinition, `column "%s" cannot be declared SETOF`, definition.Colname)
 	}
-	declared, err := e.Rewriter.Type(name)
-	if err != nil || definition.CollClause == nil {
+	declared, err := e.Rewriter.ColumnType(name)
+	if declared.Name = definition.Colname; err != nil || definition.CollClause == nil {
 		return declared, at(err, name.Location)
 	}
-	if err = checkCollation(definition.CollClause.Collname); !declared.OID.Info().Collatable {
-		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", declared.OID)
+	if err = checkCollation(definition.CollClause.Collname); !declared.Type.OID.Info().Collatable {
+		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", declared.Type.OID)
 	}
 	return declared, at(err, definition.CollClause.Location)
 }
@@ -142,7 +145,7 @@ func (e *editor) setDefault(table *catalog.Relation, column *catalog.Column, exp
 			}
 		}
 	}
-	if column.Default, err = e.rewriter().Default(expression, *column); expression.GetAConst().GetIsnull() && column.Type.Mod < 0 {
+	if column.Default, err = e.rewriter().Default(expression, *column); expression.GetAConst().GetIsnull() && column.Type.Mod < 0 && column.Domain == 0 {
 		column.Default = ""
 	}
 	return err
@@ -175,7 +178,7 @@ func (e *editor) setGenerated(table *catalog.Relation, column *catalog.Column, e
 func resultColumns(results []rewrite.Column, aliases []*pg.Node) []catalog.Column {
 	columns := make([]catalog.Column, len(results))
 	for i, result := range results {
-		columns[i] = catalog.Column{Number: int16(i + 1), Name: result.Name, Type: result.Type}
+		columns[i] = catalog.Column{Number: int16(i + 1), Name: result.Name, Type: result.Type, Domain: result.Domain}
 		if result.Type.OID == types.Unknown {
 			columns[i].Type = types.Of(types.Text)
 		}
@@ -209,15 +212,29 @@ func checkColumns(relation *catalog.Relation) error {
 		if err := catalog.CheckText(column.Name); err != nil {
 			return err
 		}
-		if err := checkType(relation.Kind, column); err != nil {
+		if err := checkType(relation, column); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func checkType(kind catalog.Kind, column catalog.Column) error {
-	oid := column.Type.OID
+func checkType(relation *catalog.Relation, column catalog.Column) error {
+	oid, kind := column.Type.OID, relation.Kind
+	if definer := column.Type.Row.Definer(); definer != 0 {
+		if definer == relation.OID {
+			return pgerr.New(pgerr.InvalidTableDefinition, "composite type %s cannot be made a member of itself", relation.Name)
+		}
+		if catalog.IsTemporary(definer) && !relation.Temporary() {
+			return pgerr.Unsupported("a permanent column of a temporary table's row type")
+		}
+		for _, field := range column.Type.Fields() {
+			if err := checkType(relation, catalog.Column{Name: field.Name, Type: field.Type}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	switch info := oid.Info(); {
 	case info != nil && info.Kind == 'p':
 		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" has pseudo-type %s`, column.Name, oid)

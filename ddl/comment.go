@@ -3,7 +3,6 @@ package ddl
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
@@ -17,12 +16,22 @@ func (e *editor) comment(s *pg.CommentStmt) error {
 			e.put(schema)
 		}
 		return err
-	case pg.ObjectType_OBJECT_TYPE:
-		enum, err := e.ownedEnum(s.Object.GetTypeName().Names, false)
+	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
+		definer, err := e.ownedAs(s.Objtype, s.Object.GetTypeName().Names, false)
 		if err == nil {
-			e.edit(enum.OID).Comment = s.Comment
+			e.edit(definer.OID).Comment = s.Comment
 		}
 		return err
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		domain, err := e.ownedAs(s.Objtype, s.Object.GetList().Items[0].GetTypeName().Names, false)
+		if err != nil {
+			return err
+		}
+		if check := constraintNamed(e.edit(domain.OID), names[1]); check != nil {
+			check.Comment = s.Comment
+			return nil
+		}
+		return errNoDomainConstraint(domain, names[1])
 	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return e.commentOnPart(s, names[:len(names)-1], names[len(names)-1])
 	}
@@ -61,7 +70,7 @@ func (e *editor) commentOnPart(s *pg.CommentStmt, relationName []string, name st
 		constraint.Comment = s.Comment
 		return nil
 	}
-	if relation.Kind != catalog.KindTable && relation.Kind != catalog.KindView {
+	if relation.TypeOID() == 0 {
 		return pgerr.New(pgerr.WrongObjectType, `cannot set comment on relation "%s"`, relation.Name).WithDetail("%s", notFor(relation))
 	}
 	column, err := findColumn(relation, name)

@@ -35,9 +35,10 @@ type editor struct {
 	tenant.Access
 	original *catalog.Catalog
 	// edited has the relations in Catalog that are the statement's own copies.
-	edited     map[catalog.OID]*catalog.Relation
-	refills    []*refill
-	unverified []part
+	edited       map[catalog.OID]*catalog.Relation
+	refills      []*refill
+	unverified   []part
+	domainChecks []domainCheck
 	// whileRefilling has objects in the form that the refills need.
 	whileRefilling []catalog.Object
 }
@@ -71,7 +72,7 @@ func (e *editor) rewriter() *rewrite.Rewriter { return e.rewriterFor(&e.Access) 
 func (e *editor) rewriterFor(access *tenant.Access) *rewrite.Rewriter {
 	env := *e.Rewriter.Env
 	env.Access, env.Style = access, new(*env.Style)
-	env.Style.Enums = access.Enum
+	env.Style.Enums, env.Style.Composites = access.Enum, access.Composite
 	return &rewrite.Rewriter{Env: &env}
 }
 
@@ -111,6 +112,12 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 		return "CREATE SEQUENCE", func() error { return e.createSequence(s.CreateSeqStmt) }
 	case *pg.Node_CreateEnumStmt:
 		return "CREATE TYPE", func() error { return e.createEnum(s.CreateEnumStmt) }
+	case *pg.Node_CompositeTypeStmt:
+		return "CREATE TYPE", func() error { return e.createComposite(s.CompositeTypeStmt) }
+	case *pg.Node_CreateDomainStmt:
+		return "CREATE DOMAIN", func() error { return e.createDomain(s.CreateDomainStmt) }
+	case *pg.Node_AlterDomainStmt:
+		return "ALTER DOMAIN", func() error { return e.alterDomain(s.AlterDomainStmt) }
 	case *pg.Node_AlterEnumStmt:
 		return "ALTER TYPE", func() error { return e.alterEnum(s.AlterEnumStmt) }
 	case *pg.Node_AlterSeqStmt:
@@ -166,7 +173,7 @@ func (e *editor) route(statement *pg.Node) (tag string, run func() error) {
 var nouns = map[pg.ObjectType]string{
 	pg.ObjectType_OBJECT_SCHEMA: "schema", pg.ObjectType_OBJECT_TABLE: "table", pg.ObjectType_OBJECT_VIEW: "view",
 	pg.ObjectType_OBJECT_SEQUENCE: "sequence", pg.ObjectType_OBJECT_INDEX: "index", pg.ObjectType_OBJECT_TYPE: "type",
-	pg.ObjectType_OBJECT_MATVIEW: "materialized view",
+	pg.ObjectType_OBJECT_MATVIEW: "materialized view", pg.ObjectType_OBJECT_DOMAIN: "domain",
 }
 
 func tagFor(verb string, kind pg.ObjectType) string {

@@ -71,7 +71,7 @@ func dependenciesOf(c *catalog.Catalog, r *catalog.Relation) []dependency {
 			list = append(list, dependency{p, part{relation: to.Table, constraint: to.Key}, false})
 		}
 	}
-	return append(list, enumDependencies(c, r)...)
+	return append(list, typeDependencies(c, r)...)
 }
 
 func indexPart(c *catalog.Catalog, index *catalog.Relation) part {

@@ -20,8 +20,8 @@ func (e *editor) drop(s *pg.DropStmt) error {
 	switch s.RemoveType {
 	case pg.ObjectType_OBJECT_SCHEMA:
 		find = e.schemaToDrop
-	case pg.ObjectType_OBJECT_TYPE:
-		find = e.enumToDrop
+	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
+		find = e.typeToDrop
 	}
 	if s.Concurrent && (len(s.Objects) > 1 || s.Behavior == pg.DropBehavior_DROP_CASCADE) {
 		return pgerr.New(pgerr.FeatureNotSupported, "DROP INDEX CONCURRENTLY does not support multiple objects or CASCADE")

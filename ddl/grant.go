@@ -57,7 +57,7 @@ func (e *editor) grant(s *pg.GrantStmt) error {
 
 func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, error) {
 	sequences := s.Objtype == pg.ObjectType_OBJECT_SEQUENCE
-	if nouns[s.Objtype] == "" {
+	if nouns[s.Objtype] == "" || isTypeKind(s.Objtype) {
 		kind := strings.ReplaceAll(strings.TrimPrefix(s.Objtype.String(), "OBJECT_"), "_", " ")
 		return nil, pgerr.Unsupported("a privilege on a %s", strings.ToLower(kind))
 	}
@@ -66,8 +66,8 @@ func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, 
 		switch {
 		case err != nil:
 			return nil, err
-		case relation.Kind == catalog.KindIndex:
-			return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is an index`, relation.Name)
+		case relation.Kind == catalog.KindIndex, relation.Kind == catalog.KindComposite:
+			return nil, pgerr.New(pgerr.WrongObjectType, `"%s" is %s`, relation.Name, indefinite(string(relation.Kind)))
 		case sequences && relation.Kind != catalog.KindSequence:
 			return nil, errNotA(relation, "sequence")
 		}
@@ -85,7 +85,7 @@ func (e *editor) grantTargets(s *pg.GrantStmt, name *pg.Node) ([]catalog.Owned, 
 	}
 	var contents []catalog.Owned
 	for _, relation := range e.Catalog.Relations() {
-		if relation.Schema == schema.OID && relation.Kind != catalog.KindIndex && relation.Kind != catalog.KindEnum && sequences == (relation.Kind == catalog.KindSequence) {
+		if relation.Schema == schema.OID && relation.Kind != catalog.KindIndex && relation.Noun() != string(catalog.KindType) && sequences == (relation.Kind == catalog.KindSequence) {
 			contents = append(contents, relation)
 		}
 	}

@@ -27,15 +27,15 @@ func (e *editor) copyColumns(table *catalog.Relation, like *pg.TableLikeClause) 
 	if err != nil {
 		return rest, at(err, like.Relation.Location)
 	}
-	if source.Kind != catalog.KindTable && source.Kind != catalog.KindView {
+	if source.TypeOID() == 0 {
 		return rest, pgerr.New(pgerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Name).At(like.Relation.Location)
 	}
-	if err := e.Require(e.Role.OID, source, catalog.Select); err != nil {
+	if err := e.Require(e.Role.OID, source, catalog.Select); err != nil && source.Kind != catalog.KindComposite {
 		return rest, err
 	}
 	includes := func(option uint32) bool { return like.Options&option != 0 }
 	for _, from := range source.Columns {
-		column := appendColumn(table, from.Name, from.Type)
+		column := appendColumn(table, from)
 		column.NotNull = from.NotNull
 		if includes(likeComments) {
 			column.Comment = from.Comment

@@ -38,7 +38,7 @@ func CreateMaterializedView(env *Env, s *pg.CreateTableAsStmt) (*Refresh, error)
 		return nil, pgerr.Unsupported("a temporary materialized view")
 	}
 	view.View, view.Unpopulated = query, s.Into.SkipData
-	if err := e.settleEnumNames(); err != nil {
+	if err := e.settleTypeNames(); err != nil {
 		return nil, err
 	}
 	return e.refresh(e.Catalog.Relation(view.OID)), nil

@@ -159,7 +159,7 @@ func (e *editor) newRelation(schema *catalog.Schema, name string, kind catalog.K
 	if err := e.checkRelationName(schema.OID, name); err != nil {
 		return nil, err
 	}
-	if hasRowType(kind) && e.Catalog.EnumNamed(schema.OID, name) != nil {
+	if hasRowType(kind) && e.Catalog.TypeNamed(schema.OID, name) != nil {
 		return nil, errTypeExists(name)
 	}
 	return &catalog.Relation{OID: e.newOID(schema.OID), Schema: schema.OID, Name: name, Kind: kind, Owner: e.Role.OID, Grants: e.initialGrants(e.Role.OID, kind, schema)}, nil
@@ -196,8 +196,8 @@ func (e *editor) findRole(spec *pg.RoleSpec) (*catalog.Role, error) {
 
 // describe names an object in a message, with its schema if the search path would not find it.
 func (e *editor) describe(object catalog.Owned) string {
-	if relation, ok := object.(*catalog.Relation); ok && relation.Kind == catalog.KindEnum {
-		return "type " + e.typeSQL(relation.OID)
+	if relation, ok := object.(*catalog.Relation); ok && relation.Noun() == string(catalog.KindType) {
+		return "type " + e.typeSQL(relation.TypeOID())
 	} else if ok {
 		return relation.Noun() + " " + system.RelationName(&e.Access, relation)
 	}

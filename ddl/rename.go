@@ -12,8 +12,10 @@ import (
 // renamed gives the kind of object that a RENAME statement alters.
 func renamed(s *pg.RenameStmt) pg.ObjectType {
 	switch s.RenameType {
-	case pg.ObjectType_OBJECT_COLUMN:
+	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_ATTRIBUTE:
 		return s.RelationType
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		return pg.ObjectType_OBJECT_DOMAIN
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return pg.ObjectType_OBJECT_TABLE
 	}
@@ -25,16 +27,22 @@ func (e *editor) rename(s *pg.RenameStmt) error {
 	switch kind {
 	case pg.ObjectType_OBJECT_SCHEMA:
 		return e.renameSchema(s.Subname, s.Newname)
-	case pg.ObjectType_OBJECT_TYPE:
-		return e.moveEnum(s.Object, "", s.Newname)
-	case pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_INDEX:
+	case pg.ObjectType_OBJECT_TYPE, pg.ObjectType_OBJECT_DOMAIN:
+		return e.moveType(kind, s.Object, "", s.Newname)
+	case pg.ObjectType_OBJECT_DOMCONSTRAINT:
+		domain, err := e.ownedAs(kind, s.Object.GetList().GetItems(), false)
+		if err != nil {
+			return err
+		}
+		return e.renameConstraint(e.edit(domain.OID), s.Subname, s.Newname)
+	case pg.ObjectType_OBJECT_ATTRIBUTE, pg.ObjectType_OBJECT_COLUMN, pg.ObjectType_OBJECT_TABCONSTRAINT, pg.ObjectType_OBJECT_INDEX:
 		kind = pg.ObjectType_OBJECT_TABLE // which stands for any relation
 	}
 	relation, err := e.relationToAlter(s.Relation, kind, s.MissingOk)
 	switch {
 	case relation == nil:
 		return err
-	case s.RenameType == pg.ObjectType_OBJECT_COLUMN:
+	case s.RenameType == pg.ObjectType_OBJECT_COLUMN, s.RenameType == pg.ObjectType_OBJECT_ATTRIBUTE:
 		return e.renameColumn(e.edit(relation.OID), s.Subname, s.Newname)
 	case s.RenameType == pg.ObjectType_OBJECT_TABCONSTRAINT:
 		return e.renameConstraint(e.edit(relation.OID), s.Subname, s.Newname)
@@ -65,10 +73,10 @@ func (e *editor) renameRelation(relation *catalog.Relation, name string) error {
 func (e *editor) move(relation *catalog.Relation, schema catalog.OID, name string) error {
 	moved := e.edit(relation.OID)
 	e.Catalog = e.Catalog.Without(moved.OID)
-	if err := e.checkRelationName(schema, name); err != nil && moved.Kind != catalog.KindEnum {
+	if err := e.checkRelationName(schema, name); err != nil && moved.Kind != catalog.KindType {
 		return err
 	}
-	if hasRowType(moved.Kind) && e.Catalog.EnumNamed(schema, name) != nil {
+	if hasRowType(moved.Kind) && e.Catalog.TypeNamed(schema, name) != nil {
 		return errTypeExists(name)
 	}
 	if moved.Kind == catalog.KindTable && moved.Schema != schema {
@@ -95,7 +103,7 @@ func (e *editor) renameConstraint(table *catalog.Relation, from, to string) erro
 func (e *editor) renameColumn(relation *catalog.Relation, from, to string) error {
 	position := relation.ColumnIndex(from)
 	switch {
-	case relation.Kind != catalog.KindTable && relation.Kind != catalog.KindView:
+	case relation.TypeOID() == 0:
 		return pgerr.New(pgerr.WrongObjectType, `cannot rename columns of relation "%s"`, relation.Name).WithDetail("%s", notFor(relation))
 	case position < 0:
 		return pgerr.New(pgerr.UndefinedColumn, `column "%s" does not exist`, from)
@@ -140,8 +148,8 @@ func (e *editor) expressionsOn(table *catalog.Relation) []*string {
 }
 
 func (e *editor) setSchema(s *pg.AlterObjectSchemaStmt) error {
-	if s.ObjectType == pg.ObjectType_OBJECT_TYPE {
-		return e.moveEnum(s.Object, s.Newschema, "")
+	if isTypeKind(s.ObjectType) {
+		return e.moveType(s.ObjectType, s.Object, s.Newschema, "")
 	}
 	relation, err := e.relationToAlter(s.Relation, s.ObjectType, s.MissingOk)
 	switch {

@@ -15,18 +15,19 @@ import (
 func (e *editor) retype(table *catalog.Relation, column *catalog.Column, command *pg.AlterTableCmd) error {
 	definition := command.Def.GetColumnDef()
 	from, using := column.Type, definition.RawDefault
-	to, err := e.columnType(definition)
+	declared, err := e.columnType(definition)
+	to := declared.Type
 	if err != nil {
 		return unplaced(err)
 	}
 	if err := e.checkRetype(table, *column, to, using); err != nil {
 		return err
 	}
-	column.Type = to
+	column.Type, column.Domain = to, declared.Domain
 	if err := e.checkRetyped(table, column); err != nil {
 		return unplaced(err)
 	}
-	if using == nil && widens(from, to) && (column.Name != table.TenantColumn || from == to) {
+	if using == nil && declared.Domain == 0 && widens(from, to) && (column.Name != table.TenantColumn || from == to) {
 		return nil
 	}
 	if r := e.refill(table); using != nil {
@@ -58,7 +59,7 @@ func (e *editor) checkRetype(table *catalog.Relation, column catalog.Column, to 
 	case using != nil && !e.IsAdmin():
 		return denied("permission denied for table %s", table.Name).WithHint("Only a superuser with no tenant can give rows to other tenants.")
 	}
-	if err := checkType(table.Kind, target); err != nil {
+	if err := checkType(table, target); err != nil {
 		return err
 	}
 	if err := e.checkConversion(old, target, using); err != nil {

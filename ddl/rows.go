@@ -41,6 +41,9 @@ type refill struct {
 }
 
 func (e *editor) refill(table *catalog.Relation) *refill {
+	if table.Kind == catalog.KindComposite { // which has no rows
+		return &refill{using: map[int16]*pg.Node{}}
+	}
 	i := slices.IndexFunc(e.refills, func(r *refill) bool { return r.table == table.OID })
 	if i < 0 {
 		i, e.refills = len(e.refills), append(e.refills, &refill{table: table.OID, using: map[int16]*pg.Node{}})
@@ -59,13 +62,18 @@ func (e *editor) isNew(table *catalog.Relation) bool { return e.original.Relatio
 
 // finish plans the work on rows that the statement has called for.
 func (e *editor) finish() (*Definition, error) {
-	if err := e.settleEnumNames(); err != nil {
+	if err := e.settleTypeNames(); err != nil {
 		return nil, err
 	}
 	d := &Definition{}
 	for _, change := range e.Catalog.Diff(e.original) {
 		before, _ := change.Before.(*catalog.Relation)
 		after, _ := change.After.(*catalog.Relation)
+		if before != nil && after != nil {
+			if err := e.checkRowTypes(before, after); err != nil {
+				return nil, err
+			}
+		}
 		if before != nil && before.Kind == catalog.KindTable && (after == nil || !catalog.SameRules(before, after)) {
 			e.hold(d, before.OID)
 			if after != nil && !catalog.SameShape(before, after) && !e.CanReshape(after) {
@@ -82,6 +90,11 @@ func (e *editor) finish() (*Definition, error) {
 	slices.SortStableFunc(e.unverified, func(a, b part) int { return int(min(a.constraint, 1)) - int(min(b.constraint, 1)) })
 	for _, p := range e.unverified {
 		if err := e.planVerification(d, p); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range e.domainChecks {
+		if err := e.planSearch(d, e.Catalog.Relation(c.table), c.verification); err != nil {
 			return nil, err
 		}
 	}

@@ -37,6 +37,10 @@ func (e *editor) planVerification(d *Definition, p part) error {
 		e.holdRows(d, constraint.References.Table, e.Acting()) // readWhole sees to it that no other rows are referred to
 		v = e.orphans(table, constraint)
 	}
+	return e.planSearch(d, table, v)
+}
+
+func (e *editor) planSearch(d *Definition, table *catalog.Relation, v verification) error {
 	if err := e.readWhole(d, table.OID); err != nil {
 		return err
 	}
@@ -62,7 +66,7 @@ func (e *editor) planVerification(d *Definition, p part) error {
 func (e *editor) nulls(table *catalog.Relation, column string) verification {
 	problem := pgerr.New(pgerr.NotNullViolation, `column "%s" of relation "%s" contains null values`, column, table.Name)
 	problem.Column = column
-	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL", e.Catalog.FullName(table), ident.Quote(column)), problem: problem}
+	return verification{sql: fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NOT DISTINCT FROM NULL", e.Catalog.FullName(table), ident.Quote(column)), problem: problem}
 }
 
 func (e *editor) failures(table *catalog.Relation, check *catalog.Constraint) verification {

@@ -1,6 +1,9 @@
 package ddl
 
 import (
+	"slices"
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
@@ -12,9 +15,7 @@ func (e *editor) createView(s *pg.ViewStmt) error {
 	if err := only(s, "view", "aliases", "query", "replace", "with_check_option"); err != nil {
 		return err
 	}
-	if s.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
-		return pgerr.Unsupported("WITH CHECK OPTION")
-	}
+
 	query, results, err := e.Rewriter.View(s.Query)
 	switch {
 	case err != nil:
@@ -23,6 +24,12 @@ func (e *editor) createView(s *pg.ViewStmt) error {
 		return pgerr.New(pgerr.SyntaxError, "CREATE VIEW specifies more column names than columns")
 	case s.View.Relpersistence == "u":
 		return pgerr.New(pgerr.SyntaxError, "views cannot be unlogged because they do not have storage")
+	}
+	if s.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION {
+		if !slices.ContainsFunc(query.Sources, func(number int16) bool { return number != 0 }) {
+			return pgerr.New(pgerr.FeatureNotSupported, "WITH CHECK OPTION is supported only on automatically updatable views")
+		}
+		query.CheckOption = strings.ToLower(strings.TrimSuffix(s.WithCheckOption.String(), "_CHECK_OPTION"))
 	}
 	name := s.View
 	if name.Relpersistence != temporary && readsTemporary(query) {
@@ -71,7 +78,7 @@ func (e *editor) checkReplacement(old *catalog.Relation, columns []catalog.Colum
 		case before.Name != after.Name:
 			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change name of view column "%s" to "%s"`, before.Name, after.Name).
 				WithHint("Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.")
-		case before.Type.OID != after.Type.OID || before.Type.Mod != after.Type.Mod:
+		case before.TypeOID() != after.TypeOID() || before.Type.Mod != after.Type.Mod:
 			return pgerr.New(pgerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
 				before.Name, before.Type, after.Type)
 		}

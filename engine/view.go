@@ -111,6 +111,9 @@ func logicalType(t types.Type) (duckdb.LogicalType, error) {
 	if t.OID == types.Numeric && t.Scale >= 0 && max(t.Scale, 1) <= t.Digits && t.Digits <= types.MaxDigits {
 		return duckdb.CreateDecimalType(uint8(t.Digits), uint8(t.Scale)), nil
 	}
+	if t.OID == types.Record && t.Shape != "" {
+		return structType(t.Fields())
+	}
 	if t.OID.Elem() == 0 {
 		return duckdb.LogicalType{}, pgerr.From(fmt.Errorf("the engine has no type %s", ducksql.Type(t)))
 	}
@@ -120,4 +123,17 @@ func logicalType(t types.Type) (duckdb.LogicalType, error) {
 	}
 	defer duckdb.DestroyLogicalType(&elem)
 	return duckdb.CreateListType(elem), nil
+}
+
+func structType(fields []types.Field) (duckdb.LogicalType, error) {
+	members, names := make([]duckdb.LogicalType, len(fields)), make([]string, len(fields))
+	for i, field := range fields {
+		member, err := logicalType(field.Type)
+		if err != nil {
+			return member, err
+		}
+		defer duckdb.DestroyLogicalType(&member)
+		members[i], names[i] = member, ducksql.FieldName(i)
+	}
+	return duckdb.CreateStructType(members, names), nil
 }

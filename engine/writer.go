@@ -22,6 +22,7 @@ type writer struct {
 
 	items     *writer // of a list
 	itemCount int
+	fields    []*writer // of a struct
 }
 
 var elementSizes = [...]int{
@@ -33,32 +34,58 @@ var elementSizes = [...]int{
 
 // newWriter returns a writer for vectors like raw, which has the engine type of t.
 func newWriter(raw duckdb.Vector, t types.Type) (*writer, error) {
-	w := &writer{digits: t.Digits}
-	err := describe(&w.vector, raw)
-	if err == nil && w.vector.Kind == vector.List {
-		w.items = &writer{vector: w.vector.Children[0], digits: t.Digits}
+	var v vector.Vector
+	if err := describe(&v, raw); err != nil {
+		return nil, err
 	}
-	return w, err
+	return writerOf(v, t), nil
+}
+
+func writerOf(v vector.Vector, t types.Type) *writer {
+	w := &writer{vector: v, digits: t.Digits}
+	switch v.Kind {
+	case vector.List:
+		w.items = writerOf(v.Children[0], t)
+	case vector.Struct:
+		for i, field := range t.Fields() {
+			w.fields = append(w.fields, writerOf(v.Children[i], field.Type))
+		}
+	}
+	return w
 }
 
 // reset starts on a vector. It clears the rows, so that one left unset holds no stale data or wild pointer.
 func (w *writer) reset(raw duckdb.Vector, rows int) {
 	w.attach(raw, rows)
+	w.clear(rows)
+}
+
+func (w *writer) clear(rows int) {
 	clear(unsafe.Slice((*byte)(w.vector.Data), rows*elementSizes[w.vector.Kind]))
 	if w.items != nil {
+		w.items.clear(0)
 		w.itemCount, w.items.vector.Len = 0, 0
+	}
+	for _, field := range w.fields {
+		field.clear(rows)
 	}
 }
 
 func (w *writer) attach(raw duckdb.Vector, rows int) {
 	w.raw, w.vector.Len = raw, rows
 	w.vector.Data, w.vector.Validity = duckdb.VectorGetData(raw), duckdb.VectorGetValidity(raw)
+	for i, field := range w.fields {
+		field.attach(duckdb.StructVectorGetChild(raw, duckdb.IdxT(i)), rows)
+	}
 }
 
 // finish hands over what is buffered.
 func (w *writer) finish() {
 	w.strings.flush(w.raw, &w.vector)
-	if w.items != nil {
+	for _, field := range w.fields {
+		field.finish()
+	}
+	if w.items != nil && w.itemCount+w.vector.Len > 0 {
 		w.items.finish()
 		duckdb.ListVectorSetSize(w.raw, duckdb.IdxT(w.itemCount))
 	}
@@ -77,6 +104,9 @@ func (w *writer) Set(row int, value types.Value) error {
 	}
 	switch v := value.(type) {
 	case nil:
+		if w.fields != nil {
+			return w.setFields(row, make([]types.Value, len(w.fields)))
+		}
 		return nil
 	case int64:
 		return w.setInt(row, v)
@@ -110,6 +140,9 @@ func (w *writer) Set(row int, value types.Value) error {
 	case []types.Value:
 		if w.vector.Kind == vector.List {
 			return w.setList(row, v)
+		}
+		if w.vector.Kind == vector.Struct && len(v) == len(w.fields) {
+			return w.setFields(row, v)
 		}
 	}
 	return w.mismatch(value)
@@ -207,4 +240,13 @@ func (w *writer) setList(row int, items []types.Value) error {
 	}
 	w.itemCount += len(items)
 	return store(w, vector.List, row, vector.Entry{Offset: uint64(offset), Length: uint64(len(items))})
+}
+
+func (w *writer) setFields(row int, values []types.Value) error {
+	for i, field := range w.fields {
+		if err := field.Set(row, values[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -46,6 +46,15 @@ CREATE VIEW everything (number) AS SELECT * FROM authors;
 CREATE MATERIALIZED VIEW prices AS SELECT bound, max(price) FROM books WHERE bound <> 'paper'::binding GROUP BY 1;
 CREATE MATERIALIZED VIEW dearest AS SELECT max(max) FROM prices;
 CREATE UNIQUE INDEX ON prices (bound);
+CREATE DOMAIN "Back Office".isbn AS varchar(13) NOT NULL DEFAULT '0' CHECK (VALUE ~ '^[0-9]+$' AND 'paper'::binding IS NOT NULL);
+CREATE TYPE location AS (room text, bound binding, shelves int[]);
+CREATE TABLE zone (name text);
+CREATE TABLE copies (
+	isbn "Back Office".isbn, at location DEFAULT '(hall,,)', zone zone, lost date, fee numeric CHECK (fee BETWEEN 0 AND 9.5),
+	book bigint REFERENCES books DEFERRABLE INITIALLY DEFERRED, slot int UNIQUE DEFERRABLE);
+CREATE UNIQUE INDEX ON copies (lower(isbn), (slot + 1)) WHERE lost IS NULL;
+CREATE VIEW cheap AS SELECT isbn, fee FROM copies WHERE fee < 1 WITH LOCAL CHECK OPTION;
+INSERT INTO copies (at, zone, book) VALUES (ROW('a "b"', 'cloth', '{1,2}'), ROW('z'), 100);
 ALTER TABLE authors RENAME name TO pen_name;
 ALTER TABLE authors ADD title text DEFAULT nextval('tickets');
 ALTER DEFAULT PRIVILEGES IN SCHEMA "Back Office" GRANT SELECT ON TABLES TO readers;
@@ -60,7 +69,7 @@ func TestDumpsGoBothWays(t *testing.T) {
 	gateway := testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL()
 	restore(t, ref.url, script)
 	restore(t, gateway, script)
-	const views = "TABLE everything ORDER BY 1; TABLE shelf ORDER BY 1; TABLE dearest"
+	const views = "TABLE everything ORDER BY 1; TABLE shelf ORDER BY 1; TABLE dearest; SELECT relname, reloptions FROM pg_class WHERE relname = 'cheap'"
 	original, viewed := pgTool(t, "pg_dump", "", ref.url), psql(t, ref.url, views)
 	reload := func(dump string) {
 		restore(t, ref.url, `SET client_min_messages = error; DROP SCHEMA public, "Back Office" CASCADE; CREATE SCHEMA public;
@@ -72,7 +81,7 @@ func TestDumpsGoBothWays(t *testing.T) {
 	// PostgreSQL dumps what it has been given as it dumped its own, but for the words of views.
 	same := func(what, dump string) {
 		reload(dump)
-		tables := []string{"-T", "everything", "-T", "shelf", "-T", "prices", "-T", "dearest", ref.url}
+		tables := []string{"-T", "everything", "-T", "shelf", "-T", "prices", "-T", "dearest", "-T", "cheap", ref.url}
 		got := pgTool(t, "pg_dump", "", tables...)
 		reload(original)
 		if diff := cmp.Diff(dumpLines(pgTool(t, "pg_dump", "", tables...)), dumpLines(got)); diff != "" {

@@ -39,8 +39,9 @@ type Rewriter struct {
 
 // Column is a result column.
 type Column struct {
-	Name string
-	Type types.Type
+	Name   string
+	Type   types.Type
+	Domain catalog.OID
 	// Table and Number identify the column that it copies, if any.
 	Table  catalog.OID
 	Number int16
@@ -64,6 +65,11 @@ func (r *Rewriter) evaluate(statement *bound.Statement) ([]types.Value, error) {
 // Type resolves a type name.
 func (r *Rewriter) Type(name *pg.TypeName) (types.Type, error) { return r.binder().Type(name) }
 
+// ColumnType is Type where a domain may stand. It gives a column of the type.
+func (r *Rewriter) ColumnType(name *pg.TypeName) (catalog.Column, error) {
+	return r.binder().ColumnType(name)
+}
+
 // resultColumns is nil for a statement that returns no rows.
 func resultColumns(result *bound.Select) []Column {
 	if result == nil {
@@ -71,7 +77,7 @@ func resultColumns(result *bound.Select) []Column {
 	}
 	columns := make([]Column, len(result.Outputs))
 	for i, c := range result.Columns() {
-		columns[i] = Column{Name: c.Name, Type: c.Type, Table: c.Origin.Relation, Number: c.Origin.Number}
+		columns[i] = Column{Name: c.Name, Type: c.Type, Domain: c.Domain, Table: c.Origin.Relation, Number: c.Origin.Number}
 	}
 	return columns
 }

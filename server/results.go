@@ -31,7 +31,7 @@ func (c *conn) Columns(shape session.Shape) {
 			Name:                 []byte(c.encodeText(column.Name)),
 			TableOID:             uint32(column.Table),
 			TableAttributeNumber: uint16(column.Number),
-			DataTypeOID:          uint32(column.Type.OID),
+			DataTypeOID:          uint32(column.Type.Identity()),
 			DataTypeSize:         column.Type.OID.Info().Size,
 			TypeModifier:         column.Type.Mod,
 		}
@@ -103,6 +103,7 @@ func (c *conn) response(severity string, e *pgerr.Error) *pgproto3.ErrorResponse
 		SchemaName:          c.encodeText(e.Schema),
 		TableName:           c.encodeText(e.Table),
 		ColumnName:          c.encodeText(e.Column),
+		DataTypeName:        c.encodeText(e.DataType),
 		ConstraintName:      c.encodeText(e.Constraint),
 		Routine:             e.Routine,
 	}

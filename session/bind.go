@@ -96,17 +96,18 @@ func (s *Session) decodeParams(ctx context.Context, binding Binding, prepared *s
 }
 
 func decodeParam(oid types.OID, data []byte, binary bool, style *types.Style) (types.Value, error) {
-	if oid.Info() == nil {
-		return nil, pgerr.New(pgerr.UndefinedObject, "type with OID %d does not exist", oid)
+	t, err := style.TypeOf(oid)
+	if err != nil {
+		return nil, err
 	}
 	if binary {
-		return types.ParseBinary(types.Of(oid), data, style)
+		return types.ParseBinary(t, data, style)
 	}
 	text, err := style.Charset().Decode(string(data))
 	if err != nil {
 		return nil, err
 	}
-	return types.Parse(types.Of(oid), text, style)
+	return types.Parse(t, text, style)
 }
 
 // paramContext names a parameter as Postgres does, without its value.

@@ -106,7 +106,6 @@ var irregularNames = map[string]string{
 	"AlterObjectSchema": "ALTER ... SET SCHEMA",
 	"AlterOwner":        "ALTER ... OWNER TO",
 	"CheckPoint":        "CHECKPOINT",
-	"CompositeType":     "CREATE TYPE",
 
 	"CreateEnum":       "CREATE TYPE",
 	"CreateEventTrig":  "CREATE EVENT TRIGGER",

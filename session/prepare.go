@@ -28,7 +28,7 @@ func (s *Session) prepare(tree *pg.PrepareStmt) *command {
 			if err != nil {
 				return "", err
 			}
-			prepared.params = append(prepared.params, t.OID)
+			prepared.params = append(prepared.params, t.Identity())
 		}
 		return "PREPARE", s.keepStatement(ctx, tree.Name, prepared)
 	}}

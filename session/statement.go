@@ -184,5 +184,5 @@ func (s *Session) describe(ctx context.Context, prepared *statement) error {
 }
 
 func sameTypes(a, b []Column) bool {
-	return slices.EqualFunc(a, b, func(a, b Column) bool { return a.Type.OID == b.Type.OID })
+	return slices.EqualFunc(a, b, func(a, b Column) bool { return a.Type.Identity() == b.Type.Identity() })
 }

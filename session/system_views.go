@@ -53,7 +53,7 @@ func (st *statement) row(name string) map[string]any {
 		params = append(params, int64(oid))
 	}
 	for _, column := range st.shape.Columns {
-		results = append(results, int64(column.Type.OID))
+		results = append(results, int64(column.Type.Identity()))
 	}
 	row := map[string]any{
 		"name": name, "statement": st.text, "prepare_time": st.created, "parameter_types": params, "from_sql": st.fromSQL,

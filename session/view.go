@@ -72,6 +72,7 @@ func (s *Session) isolation() lake.Isolation {
 
 func (s *Session) newView(access *tenant.Access) *funcs.Env {
 	style := s.settings.now().style()
+	style.Composites = access.Composite
 	style.Now, style.Objects, style.Enums = s.txn.start, system.Names(access), access.Enum
 	return &funcs.Env{
 		Access:         access,

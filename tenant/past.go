@@ -44,7 +44,7 @@ func (a *Access) pastRelation(old *catalog.Relation) *catalog.Relation {
 	switch {
 	case a.Catalog.Schema(old.Schema) == nil && !a.IsAdmin():
 		return nil
-	case now == nil && (a.IsAdmin() || old.Kind == catalog.KindIndex || old.Kind == catalog.KindEnum): // these two hold no rows
+	case now == nil && (a.IsAdmin() || old.Kind == catalog.KindIndex || old.Kind == catalog.KindType): // these two hold no rows
 		relation.Grants = nil
 		if a.IsAdmin() || a.Catalog.Role(old.Owner) == nil {
 			relation.Owner = catalog.AdminRole

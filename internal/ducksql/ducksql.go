@@ -78,6 +78,15 @@ func Type(t types.Type) string {
 // FieldName names a field of the struct that holds a record.
 func FieldName(i int) string { return "c" + strconv.Itoa(i) }
 
+// Record makes a record of its fields.
+func Record(fields []string) string {
+	named := make([]string, len(fields))
+	for i, field := range fields {
+		named[i] = FieldName(i) + " := " + field
+	}
+	return "struct_pack(" + strings.Join(named, ", ") + ")"
+}
+
 // Field reads a field of a record.
 func Field(record string, i int) string {
 	return "struct_extract(" + record + ", '" + FieldName(i) + "')"
@@ -118,6 +127,12 @@ func untyped(v types.Value, t types.Type) string {
 		return fmt.Sprintf("to_months(%d) + to_days(%d) + to_microseconds(%d)", v.Months, v.Days, v.Micros)
 	case []types.Value:
 		items := make([]string, len(v))
+		if t.OID == types.Record {
+			for i, field := range t.Fields() {
+				items[i] = Literal(v[i], field.Type)
+			}
+			return Record(items)
+		}
 		for i, item := range v {
 			items[i] = Literal(item, t.Elem())
 		}

@@ -18,7 +18,7 @@ type Error struct {
 	// Position is a 1-based byte offset into the query text, or 0.
 	Position int
 
-	Schema, Table, Column, Constraint, Routine string
+	Schema, Table, Column, DataType, Constraint, Routine string
 
 	// Cause is for the server's own use and its log.
 	Cause error

@@ -213,12 +213,12 @@ func (o OID) lowerBound() int32 {
 
 func (r *binaryReader) array(t Type) ([]Value, error) {
 	dimensions, flags, elem := r.int32(), r.int32(), OID(r.uint(4))
-	switch want := t.OID.Elem(); {
+	switch want := t.Elem().Identity(); {
 	case dimensions < 0 || dimensions > maxDimensions:
 		return nil, pgerr.New(pgerr.InvalidBinaryRepresentation, "invalid number of dimensions: %d", dimensions)
 	case flags != 0 && flags != 1:
 		return nil, pgerr.New(pgerr.InvalidBinaryRepresentation, "invalid array flags")
-	case elem != want:
+	case elem != want && (elem < firstEnum || want < firstEnum):
 		return nil, pgerr.New(pgerr.DatatypeMismatch,
 			"binary data has array element type %d (%s) instead of expected %d (%s)", elem, elem, want, want)
 	case dimensions > 1:
@@ -252,7 +252,7 @@ func (r *binaryReader) array(t Type) ([]Value, error) {
 }
 
 func appendArrayBinary(dst []byte, t Type, items []Value) []byte {
-	header := []int32{1, 0, int32(t.OID.Elem()), int32(len(items)), t.OID.lowerBound()}
+	header := []int32{1, 0, int32(t.Elem().Identity()), int32(len(items)), t.OID.lowerBound()}
 	if len(items) == 0 && !t.OID.isVector() {
 		header[0], header = 0, header[:3]
 	}

@@ -118,7 +118,10 @@ func (r *binaryReader) value(t Type) (Value, error) {
 	if t.OID.IsEnum() {
 		return r.text(t)
 	}
-	if !t.OID.isArray() {
+	if t.OID == Record && t.Shape != "" {
+		return boxed(r.record(t.Fields()))
+	}
+	if !t.OID.isArray() && t.Shape == "" {
 		return nil, pgerr.Unsupported("type %s", t.OID)
 	}
 	return boxed(r.array(t))

@@ -6,11 +6,12 @@ import (
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
 
-// Enums are the only types that users define, so a type's OID tells without a catalog
-// whether it is one. An enum's array type lies a fixed distance above it.
+// The OID of a user's type tells without a catalog what kind it is. An enum has its own, as has a domain,
+// which no value keeps as its type. Array types and row types lie fixed distances above what they belong to.
 const (
 	firstEnum      OID = 16384
 	firstEnumArray OID = 1 << 29
+	rowDistance    OID = 1 << 27
 )
 
 // Enum is the definition of an enumerated type. A value is its label.
@@ -20,13 +21,13 @@ type Enum struct {
 }
 
 // IsEnum reports whether a type's OID is that of an enum, which need not exist.
-func (o OID) IsEnum() bool { return firstEnum <= o && o < firstEnumArray }
+func (o OID) IsEnum() bool { return firstEnum <= o && o < rowDistance }
 
 // IsBuiltIn reports whether Postgres has a type of that OID.
 func (o OID) IsBuiltIn() bool { return o < firstEnum && o.Info() != nil }
 
-// enumInfo describes an enum or an array of one, under a general name. It is nil for any other OID.
-func enumInfo(o OID) *Info {
+// userInfo describes a user's type or an array of one, under a general name. It is nil for any other OID.
+func userInfo(o OID) *Info {
 	switch elem := o - firstEnumArray; {
 	case o.IsEnum():
 		return &Info{
@@ -37,6 +38,14 @@ func enumInfo(o OID) *Info {
 	case elem.IsEnum():
 		info := *Text.Array().Info()
 		info.OID, info.Elem, info.Name, info.SQLName, info.Collation, info.Collatable = o, elem, "_enum", "enum[]", 0, false
+		return &info
+	case o/rowDistance%4 == 1:
+		info := *Record.Info()
+		info.OID, info.Array, info.Kind, info.Category = o, o+rowDistance, 'c', 'C'
+		return &info
+	case o/rowDistance%4 == 2:
+		info := *Record.Array().Info()
+		info.OID, info.Elem, info.Kind, info.Category = o, o-rowDistance, 'b', 'A'
 		return &info
 	}
 	return nil

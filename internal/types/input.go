@@ -84,7 +84,10 @@ func parse(t Type, text string, style *Style) (Value, error) {
 	if t.OID.IsEnum() {
 		return boxed(parseLabel(t.OID, text, style))
 	}
-	if !t.OID.isArray() {
+	if t.OID == Record && t.Shape != "" {
+		return boxed(parseRecord(t.Fields(), text, style))
+	}
+	if !t.OID.isArray() && t.Shape == "" {
 		return nil, pgerr.Unsupported("type %s", t.OID)
 	}
 	return boxed(parseArray(t.Elem(), text, style))
@@ -125,6 +128,9 @@ func Fit(t Type, v Value, explicit bool) (Value, error) {
 	case Span:
 		return boxed(fitInterval(t, v))
 	case []Value:
+		if t.OID == Record { // its fields were fitted when it was made
+			return v, nil
+		}
 		fitted := make([]Value, len(v))
 		for i, item := range v {
 			var err error

@@ -8,7 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// Record is the type of a row as a value. Queries can make one, but it cannot be read from text or stored.
+// Record is the type of a row as a value. Only one with a composite type can be read from text or stored.
 const Record OID = 2249
 
 // Field is a part of a record.
@@ -61,7 +61,7 @@ func appendRecord(dst []byte, fields []Field, values []Value, style *Style) []by
 func appendRecordBinary(dst []byte, fields []Field, values []Value) []byte {
 	dst = binary.BigEndian.AppendUint32(dst, uint32(len(fields)))
 	for i, field := range fields {
-		dst = appendSized(binary.BigEndian.AppendUint32(dst, uint32(field.Type.OID)), field.Type, values[i])
+		dst = appendSized(binary.BigEndian.AppendUint32(dst, uint32(field.Type.Identity())), field.Type, values[i])
 	}
 	return dst
 }

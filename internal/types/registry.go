@@ -71,10 +71,10 @@ func All() []*Info { return slices.Clone(allTypes) }
 // ByName finds a type by its pg_type.typname, or returns nil.
 func ByName(name string) *Info { return typesByName[name] }
 
-// Info returns nil for an OID that is neither a built-in type nor in the range of enums.
+// Info returns nil for an OID that is neither a built-in type nor in the range of users' types.
 func (o OID) Info() *Info {
 	if o >= OID(len(typesByOID)) {
-		return enumInfo(o)
+		return userInfo(o)
 	}
 	return typesByOID[o]
 }

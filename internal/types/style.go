@@ -24,6 +24,8 @@ type Style struct {
 	Objects ObjectNames
 	// Enums gives nil for an enum that is missing or hidden.
 	Enums func(OID) *Enum
+	// Composites finds a composite type or an array of one, or returns the zero Type.
+	Composites func(OID) Type
 }
 
 // ObjectNames translates between the values of a reg* type and their text.

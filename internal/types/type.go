@@ -68,6 +68,8 @@ type Type struct {
 	Trim bool
 	// Shape encodes the fields of a record.
 	Shape string `json:",omitempty"`
+	// Row is the composite type that a record has, or 0 if it is anonymous.
+	Row OID `json:",omitempty"`
 }
 
 // Of returns the type with no modifier.

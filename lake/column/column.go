@@ -23,6 +23,12 @@ func For(t types.Type) Stored {
 	switch {
 	case t.OID.Elem() != 0:
 		return For(t.Elem()) + "[]"
+	case t.OID == types.Record:
+		var fields []string
+		for _, field := range t.Fields() {
+			fields = append(fields, ducksql.Ident(field.Name)+" "+string(For(field.Type)))
+		}
+		return Stored("STRUCT(" + strings.Join(fields, ", ") + ")")
 	case t.OID == types.JSON, t.OID == types.JSONB:
 		return "JSON"
 	case t.OID == types.Interval:
@@ -97,7 +103,13 @@ func (s Stored) CanHoldTenant() bool {
 func (s Stored) Read(value string, t types.Type) string {
 	element, isList := s.element()
 	switch {
-	case isList && t.Elem().OID == types.Interval, isList && t.Elem().OID == types.JSONB && element != "JSON":
+	case t.OID == types.Record:
+		var fields []string
+		for _, field := range t.Fields() {
+			fields = append(fields, For(field.Type).Read("struct_extract("+value+", "+ducksql.String(field.Name)+")", field.Type))
+		}
+		return unlessNull(value, ducksql.Record(fields))
+	case isList && (t.Elem().OID == types.Interval || t.Shape != ""), isList && t.Elem().OID == types.JSONB && element != "JSON":
 		return transform(value, element.Read("item", t.Elem()))
 	case s.isSpan():
 		return fmt.Sprintf("(to_months(%[1]s['months']) + to_days(%[1]s['days']) + to_microseconds(%[1]s['micros']))", "("+value+")")
@@ -111,6 +123,12 @@ func (s Stored) Read(value string, t types.Type) string {
 func (s Stored) Write(value string, t types.Type) string {
 	element, isList := s.element()
 	switch {
+	case t.OID == types.Record:
+		var fields []string
+		for i, field := range t.Fields() {
+			fields = append(fields, ducksql.Ident(field.Name)+" := "+For(field.Type).Write(ducksql.Field(value, i), field.Type))
+		}
+		value = unlessNull(value, "struct_pack("+strings.Join(fields, ", ")+")")
 	case isList && t.OID.Elem() != 0:
 		value = transform(value, element.Write("item", t.Elem()))
 	case s.isSpan():
@@ -124,6 +142,10 @@ func (s Stored) Write(value string, t types.Type) string {
 		value = "CAST(" + value + " AS JSON)"
 	}
 	return "CAST(" + value + " AS " + string(s) + ")"
+}
+
+func unlessNull(value, result string) string {
+	return "CASE WHEN " + value + " IS NOT NULL THEN " + result + " END"
 }
 
 func transform(list, item string) string {

@@ -171,7 +171,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 			served, scopes = declared.Columns[declared.ColumnIndex(then)], then == declared.TenantColumn
 		}
 		if kept.Type = served.Type; kept.Type.OID == 0 || !kept.Native() {
-			kept.Type = kept.Stored.Nearest()
+			kept.Type, served.Domain = kept.Stored.Nearest(), 0
 		}
 		served.Name, served.Type = kept.Name, kept.Type
 		if served.NotNull = served.NotNull || c.notNull; c.names[len(c.names)-1].begin > r.version {

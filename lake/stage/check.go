@@ -181,7 +181,7 @@ func (c *Check) Guard(query plan.Text) plan.Text {
 			suspect = append(suspect, name+" IS DISTINCT FROM "+ducksql.Literal(c.tenant(), column.Type))
 		case i == c.Stored.Tenant && stored == "VARCHAR":
 			suspect = append(suspect, fmt.Sprintf(`NOT regexp_full_match(%s, '[A-Za-z0-9][\w.-]{0,63}') OR lower(%[1]s) = 'null'`, name))
-		case strings.HasPrefix(stored, "VARCHAR"):
+		case strings.Contains(stored, "VARCHAR"):
 			suspect = append(suspect, fmt.Sprintf(`CASE WHEN contains(%s, '{') THEN regexp_matches(%[1]s, '\{[A-Z_]+\}') END`, "CAST("+name+" AS VARCHAR)"))
 		}
 	}

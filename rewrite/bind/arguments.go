@@ -17,12 +17,15 @@ func (b *Binder) Arguments(expressions []*pg.Node, params []types.OID) (_ *bound
 	defer recovered(&err)
 	query := &bound.Select{}
 	for i, expression := range expressions {
-		e := b.argument(expression)
-		if !funcs.CanCast(e.Type.OID, params[i], funcs.Assignment) {
+		e, to := b.argument(expression), b.paramType(params[i])
+		if !canCast(e.Type, to, funcs.Assignment) {
 			check(pgerr.New(pgerr.DatatypeMismatch, "parameter $%d of type %s cannot be coerced to the expected type %s", i+1, e.Type.OID, params[i]).
 				WithHint("You will need to rewrite or cast the expression."), e.Location)
 		}
-		query.Outputs = append(query.Outputs, b.output("", b.coerce(e, params[i])))
+		if to.Row != 0 {
+			e = b.cast(e, to, funcs.Assignment)
+		}
+		query.Outputs = append(query.Outputs, b.output("", b.coerce(e, to.OID)))
 	}
 	b.statement.Result, b.statement.Counted = query, -1
 	return &b.statement, nil

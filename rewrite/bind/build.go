@@ -58,7 +58,7 @@ func bigint(n int64) *bound.Expr { return constant(n, types.Int8) }
 
 func ref(column *bound.Column) *bound.Expr {
 	column.Used = true
-	return &bound.Expr{Op: bound.Ref, Type: column.Type, Column: column, Location: nowhere}
+	return &bound.Expr{Op: bound.Ref, Type: column.Type, Domain: column.Domain, Column: column, Location: nowhere}
 }
 
 func isRef(e *bound.Expr) bool { return e.Op == bound.Ref }
@@ -145,7 +145,7 @@ func (b *Binder) copies(columns []*bound.Column) []*bound.Column {
 
 func (b *Binder) output(name string, e *bound.Expr) bound.Output {
 	column := b.newColumn(name, e.Type)
-	if e.Op == bound.Ref {
+	if column.Domain = e.Domain; e.Op == bound.Ref {
 		column.Origin = e.Column.Origin
 	}
 	return bound.Output{Column: column, Expr: e}

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -88,6 +89,7 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 	b.checkTypes(err, at, args)
 	checkCallForm(call, name, match.Func.Kind)
 	e := b.apply(match, at, args)
+	b.checkPopulated(e)
 	e.Distinct, e.Level = call.AggDistinct, b.level.depth
 
 	for i, key := range order {
@@ -124,7 +126,7 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 
 // typeOf is pg_typeof. Its argument stays, as it may return a set, fail, or need grouping.
 func typeOf(e *bound.Expr) *bound.Expr {
-	name := constant(int64(e.Type.OID), types.RegType)
+	name := constant(int64(cmp.Or(e.Domain, e.Type.Identity())), types.RegType)
 	if e.Op == bound.Const || e.Op == bound.Param {
 		return name
 	}

@@ -22,7 +22,7 @@ func (b *Binder) Type(name *pg.TypeName) (_ types.Type, err error) {
 	return b.typeNamed(name), nil
 }
 
-// findType returns 0 if no type has the name. Stored SQL needs no privilege on an enum's schema.
+// findType returns 0 if no type has the name. Stored SQL needs no privilege on a type's schema.
 func (b *Binder) findType(name *pg.TypeName) types.OID {
 	names, access := stringsOf(name.Names), b.Env.Access
 	if len(names) == 3 {
@@ -34,8 +34,8 @@ func (b *Binder) findType(name *pg.TypeName) types.OID {
 		schema := access.FindSchema(qualifier)
 		if schema == nil {
 			fail(name.Location, pgerr.InvalidSchemaName, `schema "%s" does not exist`, qualifier)
-		} else if enum := access.Catalog.EnumNamed(schema.OID, last); enum != nil && (b.view != nil || b.inStoredText) {
-			return enum.OID
+		} else if found := access.Catalog.TypeNamed(schema.OID, last); found != nil && (b.view != nil || b.inStoredText) {
+			return found.TypeOID()
 		}
 	}
 	oid, err := system.FindType(access, qualifier, last)
@@ -43,7 +43,22 @@ func (b *Binder) findType(name *pg.TypeName) types.OID {
 	return oid
 }
 
+// ColumnType is Type where a domain may stand.
+func (b *Binder) ColumnType(name *pg.TypeName) (_ catalog.Column, err error) {
+	defer recovered(&err)
+	return b.declared(name), nil
+}
+
 func (b *Binder) typeNamed(name *pg.TypeName) types.Type {
+	column := b.declared(name)
+	if column.Domain != 0 {
+		refuse(name.Location, "a domain in this place")
+	}
+	return column.Type
+}
+
+// declared gives a column of the type that a name stands for.
+func (b *Binder) declared(name *pg.TypeName) catalog.Column {
 	spelled := strings.Join(stringsOf(name.Names), ".")
 	oid := b.findType(name)
 	if oid == 0 || name.PctType {
@@ -53,6 +68,9 @@ func (b *Binder) typeNamed(name *pg.TypeName) types.Type {
 		if oid = oid.Array(); oid == 0 {
 			fail(name.Location, pgerr.UndefinedObject, `type "%s[]" does not exist`, spelled)
 		}
+	}
+	if r := b.Env.Access.Catalog.Type(oid); r != nil && len(r.Columns) > 0 {
+		return userColumn(r, oid, name)
 	}
 	checkSupported(oid, name.Location)
 	t, err := types.Declare(oid, mapped(name.Typmods, func(modifier *pg.Node) int32 {
@@ -66,12 +84,12 @@ func (b *Binder) typeNamed(name *pg.TypeName) types.Type {
 		return int32(n)
 	}))
 	check(err, name.Location)
-	return t
+	return catalog.Column{Type: t}
 }
 
 // typeName spells a type for a message, which has no modifier.
 func (b *Binder) typeName(t types.Type) string {
-	if t.OID.IsBuiltIn() {
+	if t.Identity().IsBuiltIn() {
 		return t.OID.String()
 	}
 	return system.TypeName(b.Env.Access, t)
@@ -117,16 +135,14 @@ func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
 	if e.Type.OID != types.Unknown || to.OID == types.Unknown {
 		return e
 	}
+	if to.Row != 0 {
+		return b.settleAsRow(e, to)
+	}
 	if e.Value != nil || to.OID != types.Record { // a NULL can be a record
 		checkSupported(to.OID, e.Location)
 	}
 	if e.Op == bound.Param {
-		number := e.Value.(int)
-		if known := b.ParamTypes[number-1]; known != 0 && known != to.OID {
-			check(pgerr.New(pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", number).
-				WithDetail("%s versus %s", known, to.OID), e.Location)
-		}
-		b.ParamTypes[number-1] = to.OID
+		b.inferParam(e, to.OID)
 	}
 	text, isText := e.Value.(string)
 	if !isText {
@@ -146,6 +162,15 @@ func (b *Binder) settle(e *bound.Expr, to types.Type) *bound.Expr {
 	return located(constant(value, to.OID), e.Location)
 }
 
+func (b *Binder) inferParam(e *bound.Expr, oid types.OID) {
+	number := e.Value.(int)
+	if known := b.ParamTypes[number-1]; known != 0 && known != oid {
+		check(pgerr.New(pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", number).
+			WithDetail("%s versus %s", known, oid), e.Location)
+	}
+	b.ParamTypes[number-1] = oid
+}
+
 // known makes text of an expression whose type nothing has decided.
 func (b *Binder) known(e *bound.Expr) *bound.Expr { return b.settle(e, types.Of(types.Text)) }
 
@@ -153,6 +178,9 @@ func (b *Binder) known(e *bound.Expr) *bound.Expr { return b.settle(e, types.Of(
 func (b *Binder) cast(e *bound.Expr, to types.Type, context funcs.CastContext) *bound.Expr {
 	if e = b.settle(e, to); e.Type == to {
 		return e
+	}
+	if to.Row != 0 && to.OID == types.Record && e.Type.OID == types.Record && e.Type.Shape != "" {
+		return b.castRow(e, to, context)
 	}
 	if _, tooLong := e.Value.(oversized); tooLong && (to.OID == types.Float4 || to.OID == types.Float8) {
 		e = e.Args[0]
@@ -186,7 +214,7 @@ func (b *Binder) require(e *bound.Expr, to types.OID, construct string) *bound.E
 
 // assign converts a value for a column. what names the value in the error.
 func (b *Binder) assign(e *bound.Expr, column *catalog.Column, what string) *bound.Expr {
-	if !funcs.CanCast(e.Type.OID, column.Type.OID, funcs.Assignment) {
+	if !canCast(e.Type, column.Type, funcs.Assignment) {
 		check(pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`, column.Name, b.typeName(column.Type), what, b.typeName(e.Type)).
 			WithHint("You will need to rewrite or cast the expression."), e.Location)
 	}
@@ -194,7 +222,8 @@ func (b *Binder) assign(e *bound.Expr, column *catalog.Column, what string) *bou
 }
 
 func (b *Binder) typeCast(cast *pg.TypeCast) *bound.Expr {
-	to := b.typeNamed(cast.TypeName)
+	column := b.declared(cast.TypeName)
+	to := column.Type
 	var e *bound.Expr
 	if array := cast.Arg.GetAArrayExpr(); array != nil && to.OID.Elem() != 0 {
 		e = b.array(array, func(item *bound.Expr) *bound.Expr { return b.explicit(item, to.Elem(), cast.Location) }, to)
@@ -202,14 +231,21 @@ func (b *Binder) typeCast(cast *pg.TypeCast) *bound.Expr {
 		e = b.expr(cast.Arg)
 	}
 	at := leftmost(leftmost(e.Location, cast.Location), cast.TypeName.Location)
-	return located(b.explicit(e, to, cast.Location), at)
+	if e = b.explicit(e, to, cast.Location); column.Domain != e.Domain {
+		e = located(e, at)
+		e.Domain = 0
+	}
+	return located(b.constrain(e, column), at)
 }
 
 func (b *Binder) explicit(e *bound.Expr, to types.Type, at int32) *bound.Expr {
-	if !funcs.CanCast(e.Type.OID, to.OID, funcs.Explicit) || to.OID == types.Unknown && e.Type.OID != to.OID {
+	if !canCast(e.Type, to, funcs.Explicit) || to.OID == types.Unknown && e.Type.OID != to.OID {
 		fail(at, pgerr.CannotCoerce, "cannot cast type %s to %s", b.typeName(e.Type), b.typeName(to))
 	}
-	if e = b.settle(e, to); to.Mod < 0 {
+	if to.Row != 0 && e.Type.OID == types.Record {
+		e = located(e, at)
+	}
+	if e = b.settle(e, to); to.Mod < 0 && to.Row == 0 {
 		to = funcs.CastType(e.Arg(), to.OID)
 	}
 	return b.cast(e, to, funcs.Explicit)

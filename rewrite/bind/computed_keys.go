@@ -55,7 +55,7 @@ func (c *change) addComputedKeys(row []*bound.Expr, action *bound.Expr, add func
 		}
 		place := func(row []*bound.Expr, exists *bound.Expr, tenantAt int) []int {
 			values, indexed := c.entry(key, row, exists)
-			positions := mapped(values, add)
+			positions := mapped(mapped(values, c.spelledShortest), add)
 			if tenant >= 0 {
 				positions = append(positions, tenantAt)
 			}

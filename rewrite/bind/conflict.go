@@ -54,7 +54,7 @@ func (c *change) onConflict(onConflict *pg.OnConflictClause, proposed []*bound.E
 	c.item.need.Privileges |= catalog.Update
 	c.plan.Repeats, c.plan.RepeatError = true, errUpsertTwice
 	c.rows = rows{from: &bound.Join{Kind: bound.LeftJoin, Left: c.selectingAll(), Right: c.table, On: c.sameKey(c.table, c.plan.Arbiters[0], proposed)}}
-	excluded := rowItem(c.relation, "excluded", func(position int) *bound.Expr { return proposed[position] })
+	excluded := c.targetRow("excluded", func(position int) *bound.Expr { return proposed[position] })
 	defer c.seeing(c.item, c.readable(excluded))()
 	insert.condition = or(append(broken, isNull(ref(c.table.RowID)))...)
 	update := branch{action: plan.Update, values: c.assignments(onConflict.TargetList)}
@@ -88,12 +88,15 @@ func (c *change) sameKey(table *bound.Table, key int, row []*bound.Expr) *bound.
 // inferring returns the test of whether a key is one that the clause describes. Every key implies the tenant column.
 func (c *change) inferring(infer *pg.InferClause) func(catalog.Constraint) bool {
 	row := mapped(c.newTable(c.relation).Columns, ref)
-	table := rowItem(c.relation, c.item.name, func(position int) *bound.Expr { return row[position] })
+	table := c.targetRow(c.item.name, func(position int) *bound.Expr { return row[position] })
 	defer c.seeing(table)()
 	asStored := func(expression *pg.Node, place clause) *bound.Expr {
+		if c.route != nil {
+			return c.expr(expression)
+		}
 		defer c.in(clause{name: place.name})()
 		c.expr(expression)
-		return c.storedOn(c.explicitText(expression, types.Text), place, c.relation, row)
+		return c.storedOn(c.explicitText(expression, types.Of(types.Text)), place, c.relation, row)
 	}
 	var named, given []*bound.Expr
 	for _, entry := range infer.IndexElems {
@@ -102,10 +105,10 @@ func (c *change) inferring(infer *pg.InferClause) func(catalog.Constraint) bool 
 			refuse(infer.Location, "a collation or an operator class in ON CONFLICT")
 		case element.Expr != nil:
 			named = append(named, asStored(element.Expr, indexClause))
-		case c.relation.ColumnIndex(element.Name) < 0:
+		case findField([]*item{table}, element.Name, true, true, nowhere) == nil:
 			fail(infer.Location, pgerr.UndefinedColumn, `column "%s" does not exist`, element.Name)
 		default:
-			named = append(named, row[c.relation.ColumnIndex(element.Name)])
+			named = append(named, row[c.positionOf(element.Name, nowhere)])
 		}
 	}
 	if c.condition(infer.WhereClause, clause{name: predicateClause.name}) != nil {

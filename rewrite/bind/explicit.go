@@ -23,11 +23,16 @@ import (
 var anyType = types.ByName("any").OID
 
 // explicitText returns that form of an expression which binds at this point. A bare literal takes the type given.
-func (b *Binder) explicitText(expression *pg.Node, literal types.OID) string {
-	if oid := b.typeOID(expression); oid != types.Unknown {
-		literal = oid
+func (b *Binder) explicitText(expression *pg.Node, literal types.Type) string {
+	tree := proto.CloneOf(expression)
+	switch {
+	case tree.GetAConst() == nil || b.typeOID(tree) != types.Unknown:
+		tree = b.explicitForm(tree)
+	case literal.Row != 0:
+		tree = b.typedLiteral(tree, literal)
+	default:
+		tree = b.explicitAs(tree, literal.OID)
 	}
-	tree := b.explicitAs(proto.CloneOf(expression), literal)
 	text, err := parse.ExpressionText(tree)
 	check(err, nowhere)
 	b.storing = true // for any literal that is left as it was written
@@ -43,7 +48,7 @@ func (b *Binder) explicitAs(n *pg.Node, to types.OID) *pg.Node {
 	switch e := b.expr(n); {
 	case e.Op == bound.Param:
 		return b.castNode(nullNode(), types.WithMod(to, -1))
-	case e.Type.OID == to, to == types.Record:
+	case e.Type.OID == to && e.Domain == 0, to == types.Record, to.Elem() == types.Record:
 		return b.explicitForm(n)
 	case n.GetAConst() != nil && e.Type.OID == types.Unknown:
 		return b.typedLiteral(n, types.WithMod(to, -1))
@@ -137,9 +142,22 @@ func (b *Binder) explicitAll(list []*pg.Node, to types.OID) {
 }
 
 func (b *Binder) explicitCast(n *pg.Node, cast *pg.TypeCast) *pg.Node {
-	to := b.typeNamed(cast.TypeName)
+	column := b.declared(cast.TypeName)
+	to := column.Type
+	if row := cast.Arg.GetRowExpr(); row != nil && len(row.Args) == len(to.Fields()) {
+		for i, f := range to.Fields() {
+			row.Args[i] = b.explicitAs(row.Args[i], f.Type.OID)
+		}
+		return n
+	}
+	if column.Domain != 0 {
+		if cast.Arg.GetAArrayExpr() == nil {
+			cast.Arg = b.explicitAs(cast.Arg, to.OID)
+		}
+		return n
+	}
 	if array := cast.Arg.GetAArrayExpr(); array != nil && to.OID.Elem() != 0 {
-		if len(array.Elements) == 0 || to.Mod >= 0 || array.Elements[0].GetAArrayExpr() != nil {
+		if len(array.Elements) == 0 || to.Mod >= 0 || to.Row != 0 || array.Elements[0].GetAArrayExpr() != nil {
 			return n
 		}
 		b.explicitAll(array.Elements, to.OID.Elem())
@@ -149,7 +167,7 @@ func (b *Binder) explicitCast(n *pg.Node, cast *pg.TypeCast) *pg.Node {
 	if from.OID == types.Unknown && cast.Arg.GetAConst() != nil {
 		return b.typedLiteral(cast.Arg, to)
 	}
-	if cast.Arg = b.explicitForm(cast.Arg); from.OID == to.OID && from.Mod == to.Mod && to.OID != types.Record {
+	if cast.Arg = b.explicitForm(cast.Arg); from.Identity() == to.Identity() && from.Mod == to.Mod && b.expr(cast.Arg).Domain == 0 {
 		return cast.Arg
 	}
 	return n

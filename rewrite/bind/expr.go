@@ -130,6 +130,9 @@ func (b *Binder) param(reference *pg.ParamRef) *bound.Expr {
 		fail(reference.Location, pgerr.UndefinedParameter, "there is no parameter $%d", number)
 	}
 	if !b.Describing {
+		if t := b.paramType(b.ParamTypes[number-1]); t.Row != 0 {
+			return typedConstant(b.ParamValues[number-1], t)
+		}
 		return constant(b.ParamValues[number-1], b.ParamTypes[number-1])
 	}
 	for len(b.ParamTypes) < number {
@@ -139,8 +142,9 @@ func (b *Binder) param(reference *pg.ParamRef) *bound.Expr {
 	if oid := b.ParamTypes[number-1]; oid == types.Unknown {
 		b.ParamTypes[number-1] = 0
 	} else if oid != 0 {
-		checkSupported(oid, reference.Location)
-		e.Type = types.Of(oid)
+		if e.Type = b.paramType(oid); e.Type.Row == 0 {
+			checkSupported(oid, reference.Location)
+		}
 	}
 	return e
 }

@@ -20,10 +20,7 @@ var fileReaders = []string{"read_parquet", "read_csv", "read_json"}
 func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 	defer b.in(clause{name: "functions in FROM", sets: true})()
 	defer func(had bool) { b.level.hasSets = had }(b.level.hasSets)
-	if relation, it := b.jsonRecords(entry); it != nil {
-		return relation, it
-	}
-	calls := b.calls(entry)
+	calls, definitions := b.calls(entry)
 	if relation, it := b.history(entry, calls); it != nil {
 		return relation, it
 	}
@@ -38,7 +35,7 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 
 	functions := &bound.Functions{}
 	for _, call := range calls {
-		e, columns := b.tableCall(call)
+		e, columns := b.tableCall(call, definitions[call])
 		if len(calls) == 1 && entry.Alias != nil && e.Type.OID != types.Record && !hasNamedOutput(e) {
 			columns[0].Name = entry.Alias.Aliasname
 		}
@@ -53,15 +50,17 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 }
 
 // calls lists an entry's calls, with unnest of several arrays as one call for each.
-func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
-	var calls []*pg.Node
+func (b *Binder) calls(entry *pg.RangeFunction) (calls []*pg.Node, definitions map[*pg.Node][]*pg.Node) {
+	definitions = map[*pg.Node][]*pg.Node{}
 	for _, function := range entry.Functions {
 		pair := function.GetList().Items
-		if len(entry.Coldeflist) > 0 || pair[1].GetList() != nil {
-			refuse(nowhere, "a column definition list")
+		if definitions[pair[0]] = pair[1].GetList().GetItems(); len(entry.Coldeflist) > 0 {
+			if definitions[pair[0]] = entry.Coldeflist; len(entry.Functions) > 1 || entry.Ordinality {
+				fail(entry.Coldeflist[0].GetColumnDef().Location, pgerr.SyntaxError, "a column definition list must follow its function within ROWS FROM() here")
+			}
 		}
 		call := pair[0].GetFuncCall()
-		if call == nil || len(call.Args) < 2 || hasClauses(call) || b.builtinName(call.Funcname, call.Location) != "unnest" {
+		if call == nil || definitions[pair[0]] != nil || len(call.Args) < 2 || hasClauses(call) || b.builtinName(call.Funcname, call.Location) != "unnest" {
 			calls = append(calls, pair[0])
 			continue
 		}
@@ -69,15 +68,19 @@ func (b *Binder) calls(entry *pg.RangeFunction) []*pg.Node {
 			calls = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{array}, call.Location))
 		}
 	}
-	return calls
+	return calls, definitions
 }
 
 func hasClauses(call *pg.FuncCall) bool {
 	return call.AggDistinct || call.FuncVariadic || len(call.AggOrder) > 0
 }
 
-func (b *Binder) tableCall(call *pg.Node) (*bound.Expr, []*bound.Column) {
-	e := b.known(b.expr(call))
+func (b *Binder) tableCall(call *pg.Node, definitions []*pg.Node) (e *bound.Expr, _ []*bound.Column) {
+	if definitions != nil {
+		e = b.definedCall(call, definitions)
+	} else {
+		e = b.known(b.expr(call))
+	}
 	if inner := findInArgs(e, b.level.ownsSet); inner != nil {
 		fail(inner.Location, pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM")
 	}

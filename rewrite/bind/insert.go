@@ -53,7 +53,9 @@ func (c *change) newInsertion(names []*pg.Node, override pg.OverridingKind) *ins
 		}
 		in.positions = append(in.positions, position)
 	}
-	if len(names) == 0 {
+	if len(names) == 0 && c.route != nil {
+		in.positions = c.route.Positions
+	} else if len(names) == 0 {
 		for position := range c.relation.Columns {
 			in.positions = append(in.positions, position)
 		}
@@ -71,16 +73,16 @@ func (in *insertion) name(i int) *pg.ResTarget {
 
 // column finds the column that an INSERT or a SET names.
 func (c *change) column(target *pg.ResTarget) int {
-	position := c.relation.ColumnIndex(target.Name)
-	if position < 0 {
-		fail(target.Location, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, target.Name, c.relation.Name)
-	}
+	position := c.positionOf(target.Name, target.Location)
 	return position
 }
 
 func (in *insertion) checkCount(values []*bound.Expr) {
 	if len(values) > len(in.positions) {
 		fail(values[len(in.positions)].Location, pgerr.SyntaxError, "INSERT has more expressions than target columns")
+	}
+	if computed := slices.Index(in.positions[:len(values)], -1); computed >= 0 {
+		in.refuseComputed(computed)
 	}
 	if len(values) < len(in.names) {
 		fail(in.names[len(values)].GetResTarget().Location, pgerr.SyntaxError, "INSERT has more target columns than expressions")

@@ -1,58 +1,75 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
-var jsonRecordReaders = []string{"json_to_record", "jsonb_to_record", "json_to_recordset", "jsonb_to_recordset"}
+// recordReaders gives the function that each of these stands for, with the row type that its column definitions describe.
+var recordReaders = map[string]string{
+	"json_to_record": "json_populate_record", "json_to_recordset": "json_populate_recordset",
+	"jsonb_to_record": "jsonb_populate_record", "jsonb_to_recordset": "jsonb_populate_recordset",
+}
 
-// jsonRecords binds json_to_recordset and its kin as a relation of objects, from which each field is read where
-// it is used. It returns nil for any other entry.
-func (b *Binder) jsonRecords(entry *pg.RangeFunction) (bound.Relation, *item) {
-	call := entry.Functions[0].GetList().Items[0].GetFuncCall()
-	if call == nil || len(entry.Functions) > 1 || len(call.Args) != 1 || len(entry.Coldeflist) == 0 || entry.Ordinality {
-		return nil, nil
+// definedCall binds a call in FROM that has a column definition list.
+func (b *Binder) definedCall(function *pg.Node, definitions []*pg.Node) *bound.Expr {
+	call, at := function.GetFuncCall(), definitions[0].GetColumnDef().Location
+	var name string
+	if call != nil {
+		name = b.builtinName(call.Funcname, call.Location)
 	}
-	name := b.builtinName(call.Funcname, call.Location)
-	if !slices.Contains(jsonRecordReaders, name) {
-		return nil, nil
+	row := b.definedRow(definitions)
+	switch {
+	case recordReaders[name] != "" && len(call.Args) == 1:
+		checkCallForm(call, name, funcs.SetReturning)
+		return b.populate(recordReaders[name], call, null(row), b.expr(call.Args[0]))
+	case slices.Contains(slices.Collect(maps.Values(recordReaders)), name) && len(call.Args) == 2:
+		if cast := call.Args[0].GetTypeCast(); cast.GetArg().GetAConst().GetIsnull() && b.findType(cast.TypeName) == types.Record {
+			return b.populate(name, call, null(row), b.expr(call.Args[1]))
+		}
+		if base := b.expr(call.Args[0]); base.Type.OID == types.Record && base.Type.Row == 0 {
+			check(funcs.CheckAlike(base.Type, row), nowhere)
+			return b.populate(name, call, b.castRow(base, row, funcs.Assignment), b.expr(call.Args[1]))
+		}
 	}
-	checkCallForm(call, name, funcs.SetReturning)
-	prefix, _, _ := strings.Cut(name, "_")
-	objects, json := b.expr(call.Args[0]), types.ByName(prefix).OID
-	if !funcs.CanCast(objects.Type.OID, json, funcs.Implicit) {
-		fail(call.Location, pgerr.UndefinedFunction, "function %s(%s) does not exist", name, b.typeName(objects.Type))
-	}
-	if inner := bound.Find(objects, b.level.ownsSet); inner != nil {
-		fail(inner.Location, pgerr.FeatureNotSupported, "set-returning functions must appear at top level of FROM")
-	}
-	if objects = b.coerce(objects, json); strings.HasSuffix(name, "set") {
-		objects = b.function(prefix+"_array_elements", call.Location, objects)
-	}
-	columns := []*bound.Column{b.newColumn(name, objects.Type)}
-	object, it := b.fieldsOf(columns)[0], &item{name: name}
-	for _, listed := range entry.Coldeflist {
+	b.expr(function)
+	fail(at, pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
+	return nil
+}
+
+func (b *Binder) populate(name string, call *pg.FuncCall, base, doc *bound.Expr) *bound.Expr {
+	e := b.function(name, call.Location, base, doc)
+	e.Level = b.level.depth
+	return e
+}
+
+func (b *Binder) definedRow(definitions []*pg.Node) types.Type {
+	var fields []types.Field
+	for _, listed := range definitions {
 		definition := listed.GetColumnDef()
-		if slices.ContainsFunc(it.fields, func(f field) bool { return f.name == definition.Colname }) {
+		if slices.ContainsFunc(fields, func(f types.Field) bool { return f.Name == definition.Colname }) {
 			fail(nowhere, pgerr.DuplicateColumn, `column name "%s" specified more than once`, definition.Colname)
 		}
 		if definition.CollClause != nil || definition.TypeName.Setof {
 			refuse(definition.Location, "COLLATE or SETOF in a column definition list")
 		}
-		t := b.typeNamed(definition.TypeName)
-		it.fields = append(it.fields, field{name: definition.Colname, value: func() *bound.Expr {
-			e := node(bound.Call, t, object.value(), constant(definition.Colname, types.Text))
-			e.Match = funcs.JSONField(json, t.OID)
-			return e
-		}})
+		fields = append(fields, types.Field{Name: definition.Colname, Type: b.typeNamed(definition.TypeName)})
 	}
-	return &bound.Functions{Calls: []*bound.Expr{objects}, Columns: [][]*bound.Column{columns}}, it
+	return types.RecordOf(fields)
+}
+
+// checkPopulated refuses a row type whose domains json_populate_record would have to check.
+func (b *Binder) checkPopulated(e *bound.Expr) {
+	if strings.Contains(e.Match.Func.Name, "_populate_") && b.breaches(null(e.Type), catalog.Column{Type: e.Type}, 0, e.Type) != nil {
+		refuse(e.Location, "%s for a row that has a domain with constraints", e.Match.Func.Name)
+	}
 }

@@ -16,21 +16,28 @@ const (
 // checkKeySpelling makes a row fail if a value in a key equals a shorter one. The lake compares keys as they are spelled.
 func (c *change) checkKeySpelling(row []*bound.Expr) []*bound.Expr {
 	row = slices.Clone(row)
-	text := func(s string) *bound.Expr { return constant(s, types.Text) }
-	for _, position := range c.relation.KeyColumns() {
-		e := row[position]
-		if e.Type.OID != types.JSONB && !e.Type.KeepsSpaces() {
-			continue
-		}
-		row[position] = sharing(e, func(e *bound.Expr) *bound.Expr {
-			if e.Type.KeepsSpaces() {
-				refusal := pgerr.Unsupported("a trailing space in a key of type bpchar with no width")
-				return choose(c.operator("~~", nowhere, e, text("% ")), raise(refusal, e.Type), e)
+	for _, key := range c.relation.Constraints {
+		for _, position := range key.Columns {
+			if key.IsPlainKey() || key.References != nil {
+				row[position] = c.spelledShortest(row[position])
 			}
-			numbers := c.function("regexp_replace", nowhere, c.coerce(e, types.Text), text(jsonString), text(""), text("g"))
-			refusal := pgerr.Unsupported("a number with trailing zeros after its point, in a key of type jsonb,")
-			return choose(c.operator("~", nowhere, numbers, text(trailingZero)), raise(refusal, e.Type), e)
-		})
+		}
 	}
 	return row
+}
+
+func (c *change) spelledShortest(e *bound.Expr) *bound.Expr {
+	if e.Type.OID != types.JSONB && !e.Type.KeepsSpaces() {
+		return e
+	}
+	text := func(s string) *bound.Expr { return constant(s, types.Text) }
+	return sharing(e, func(e *bound.Expr) *bound.Expr {
+		if e.Type.KeepsSpaces() {
+			refusal := pgerr.Unsupported("a trailing space in a key of type bpchar with no width")
+			return choose(c.operator("~~", nowhere, e, text("% ")), raise(refusal, e.Type), e)
+		}
+		numbers := c.function("regexp_replace", nowhere, c.coerce(e, types.Text), text(jsonString), text(""), text("g"))
+		refusal := pgerr.Unsupported("a number with trailing zeros after its point, in a key of type jsonb,")
+		return choose(c.operator("~", nowhere, numbers, text(trailingZero)), raise(refusal, e.Type), e)
+	})
 }

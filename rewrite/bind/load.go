@@ -69,6 +69,7 @@ func (b *Binder) fillFrom(table *catalog.Relation, from bound.Relation, columns 
 	var positions []int
 	var values []*bound.Expr
 	for i, column := range columns {
+		column.Domain = table.Columns[i].Domain // the table was made for these values
 		positions, values = append(positions, i), append(values, b.assign(ref(column), &table.Columns[i], "expression"))
 	}
 	return b.append(table, from, positions, values, nil)

@@ -30,6 +30,9 @@ func (b *Binder) merge(statement *pg.MergeStmt) *bound.Select {
 	present := b.output("", constant(true, types.Bool))
 	source.addLayer([]bound.Output{present})
 	join := &bound.Join{Kind: bound.InnerJoin, Left: source.from, Right: c.table, On: b.condition(statement.JoinCondition, clause{name: "JOIN/ON"})}
+	if c.shows != nil {
+		join.Right = rows{c.table, c.shows}.selectingAll()
+	}
 	b.separatePairs(join, b.takeVarying())
 	c.rows.from = join
 	noSource, noTarget := isNull(ref(present.Column)), isNull(ref(c.table.RowID))

@@ -79,7 +79,7 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 		query := b.expand(relation)
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it
-	case catalog.KindIndex:
+	case catalog.KindIndex, catalog.KindComposite:
 		fail(name.Location, pgerr.WrongObjectType, `cannot open relation "%s"`, relation.Name)
 	}
 	it.table = b.newTable(relation)
@@ -93,7 +93,7 @@ func (b *Binder) newTable(relation *catalog.Relation) *bound.Table {
 		table.Past = b.Env.Snapshot
 	}
 	for i, column := range relation.Columns {
-		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: column.Name, Type: column.Type, Table: table, Position: i})
+		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: column.Name, Type: column.Type, Domain: column.Domain, Table: table, Position: i})
 	}
 	if relation.Kind == catalog.KindSystem {
 		table.Columns = append(table.Columns, &bound.Column{ID: b.newID(), Name: system.TableOID.Name, Type: system.TableOID.Type, Table: table, Position: len(relation.Columns)})
@@ -123,7 +123,11 @@ func (b *Binder) relationFields(relation *catalog.Relation, columns []*bound.Col
 	for i, column := range relation.Columns {
 		columns[i].Name, columns[i].Origin = column.Name, bound.Origin{Relation: relation.OID, Number: column.Number}
 	}
-	fields := b.looseFields(columns[:len(relation.Columns)])
+	return b.asKnown(relation, b.looseFields(columns[:len(relation.Columns)]))
+}
+
+// asKnown takes a field for each column of a relation, and returns those that the query in hand knows.
+func (b *Binder) asKnown(relation *catalog.Relation, fields []field) []field {
 	switch {
 	case b.view != nil && b.view.View.Columns[relation.OID] != nil:
 		return mapped(b.view.View.Columns[relation.OID], func(known catalog.ViewColumn) field {
@@ -209,5 +213,6 @@ func (b *Binder) View(query *pg.Node) (_ *catalog.View, _ *bound.Select, err err
 	check(err, nowhere)
 	result := bind(text, stored)
 	b.defining.Outputs = mapped(result.Columns(), func(c *bound.Column) string { return c.Name })
+	b.noteSources(stored, result)
 	return b.defining, result, nil
 }

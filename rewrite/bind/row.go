@@ -102,6 +102,11 @@ func (b *Binder) wholeRow(it *item, at int32) *bound.Expr {
 		return located(it.fields[0].value(), at)
 	}
 	record := b.record(targetsOf(it.visible(), at), at)
+	if it.need != nil {
+		if own := it.need.Relation.RowType(); own.Shape == record.Type.Shape {
+			record.Type = own
+		}
+	}
 	if !it.nullable {
 		return record
 	}
@@ -129,6 +134,9 @@ func fieldNamed(record *bound.Expr, name string) *bound.Expr {
 	}
 	i := slices.IndexFunc(record.Type.Fields(), func(f types.Field) bool { return f.Name == name })
 	if i < 0 {
+		if record.Type.Row != 0 {
+			fail(record.Location, pgerr.UndefinedColumn, `column "%s" not found in its data type`, name)
+		}
 		fail(record.Location, pgerr.UndefinedColumn, `could not identify column "%s" in record data type`, name)
 	}
 	return fieldAt(record, i)

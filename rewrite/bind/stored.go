@@ -76,6 +76,8 @@ func (b *Binder) defaultOf(column *catalog.Column) *bound.Expr {
 	switch {
 	case column.Sequence != 0:
 		return b.assign(b.function("nextval", nowhere, constant(int64(column.Sequence), types.RegClass)), column, "default expression")
+	case column.Default == "" && column.Domain != 0 && !column.Generated:
+		return b.defaultOf(&b.Env.Access.Catalog.Relation(column.Domain).Columns[0])
 	case column.Default == "" || column.Generated:
 		return null(column.Type)
 	}
@@ -94,7 +96,7 @@ func (b *Binder) Default(expression *pg.Node, column catalog.Column) (text strin
 	defer recovered(&err)
 	defer b.enterRow(defaultClause, nil, nil)()
 	b.assign(b.unlocated(b.expr(expression), column.Type), &column, "default expression")
-	return b.explicitText(expression, column.Type.OID), nil
+	return b.explicitText(expression, column.Type), nil
 }
 
 // unlocated prepares a definition's expression for assign, whose error has no position there.
@@ -112,7 +114,7 @@ func (b *Binder) onColumns(expression *pg.Node, c clause, table *catalog.Relatio
 		}
 		return ref(row.Columns[position])
 	})()
-	text = b.explicitText(expression, test(b.expr(expression)).Type.OID)
+	text = b.explicitText(expression, test(b.expr(expression)).Type)
 	return text, columns, nil
 }
 

@@ -13,11 +13,15 @@ import (
 // part converts a value for the column, or for the part of it that a target's subscripts name.
 func (b *Binder) part(value *bound.Expr, column *catalog.Column, target *pg.ResTarget) *bound.Expr {
 	steps, part := target.GetIndirection(), *column
+	if len(steps) > 0 && steps[0].GetString_() != nil {
+		record := fieldNamed(located(null(column.Type), target.Location), steps[0].GetString_().Sval)
+		return b.part(value, &catalog.Column{Name: steps[0].GetString_().Sval, Type: record.Type}, withinField(target))
+	}
 	for i, step := range steps {
 		indices := step.GetAIndices()
 		switch {
 		case indices == nil:
-			refuse(target.Location, "assignment to a field of a column")
+			refuse(target.Location, "assignment to a field of an element")
 		case column.Type.OID == types.JSONB:
 			b.checkJSONSubscript(indices)
 		case column.Type.OID.Elem().Array() != column.Type.OID:
@@ -40,6 +44,16 @@ func (b *Binder) withPart(whole, part *bound.Expr, target *pg.ResTarget) *bound.
 	if len(target.GetIndirection()) == 0 {
 		return part
 	}
+	if name := target.Indirection[0].GetString_(); name != nil {
+		fields := make([]*bound.Expr, len(whole.Type.Fields()))
+		for i, f := range whole.Type.Fields() {
+			b.spendOn(whole)
+			if fields[i] = fieldAt(whole, i); f.Name == name.Sval {
+				fields[i] = b.withPart(fields[i], part, withinField(target))
+			}
+		}
+		return node(bound.Row, whole.Type, fields...)
+	}
 	var changed *bound.Expr
 	switch indices := target.Indirection[0].GetAIndices(); {
 	case whole.Type.OID == types.JSONB:
@@ -55,6 +69,11 @@ func (b *Binder) withPart(whole, part *bound.Expr, target *pg.ResTarget) *bound.
 		changed = b.function("lakegate_set_element", target.Location, whole, b.subscript(indices.Uidx), part)
 	}
 	return b.cast(changed, whole.Type, funcs.Assignment)
+}
+
+// withinField is the rest of a target whose first step is a field.
+func withinField(target *pg.ResTarget) *pg.ResTarget {
+	return &pg.ResTarget{Indirection: target.Indirection[1:], Location: target.Location}
 }
 
 // sliceBound is an array of the bound, or an empty one if it is left out.

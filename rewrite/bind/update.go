@@ -34,6 +34,7 @@ func (c *change) find(from []*pg.Node, where *pg.Node) []*item {
 	} else {
 		c.where = c.condition(where, clause{name: "WHERE"})
 	}
+	c.where = and(c.shows, c.where)
 	return append([]*item{nil}, c.level.items[1:]...)
 }
 

@@ -22,6 +22,11 @@ type change struct {
 	// table reads the rows as they are, and item names it.
 	table *bound.Table
 	item  *item
+	// route is set if the statement names a view. shows is then the condition on the rows that it has, if any,
+	// and passedOn is what the views' owners need: the same privileges as the statement.
+	route    *catalog.Route
+	shows    *bound.Expr
+	passedOn []*bound.Need
 	// tenant is the value that a new row's tenant column takes if it is NULL, or nil.
 	tenant   *bound.Expr
 	branches []branch
@@ -65,17 +70,18 @@ func (b *Binder) modify(tree *pg.Node) *bound.Select {
 func (b *Binder) target(with *pg.WithClause, name *pg.RangeVar, privileges catalog.Privilege) *change {
 	ctes := b.with(with)
 	relation := b.relation(name)
+	var c *change
 	switch relation.Kind {
 	case catalog.KindTable, catalog.KindSystem:
 		if relation.Materialized() {
 			fail(nowhere, pgerr.WrongObjectType, `cannot change materialized view "%s"`, relation.Name)
 		}
+		c = b.newChange(relation)
 	case catalog.KindView:
-		check(pgerr.Unsupported("writing to a view").WithHint("Write to its table."), nowhere)
+		c = b.changeThrough(relation, privileges)
 	default:
 		fail(nowhere, pgerr.WrongObjectType, `cannot change %s "%s"`, relation.Kind, relation.Name)
 	}
-	c := b.newChange(relation)
 	c.with, c.item.name, c.item.need = ctes, name.Relname, b.need(relation, privileges)
 	c.item.fields = c.readable(c.item).fields
 	b.aliased(c.item, name.Alias, "table")
@@ -119,11 +125,11 @@ func (c *change) does(action plan.Action) bool {
 func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	c.rows.from = c.runForEachRow(c.rows.from, c.takeVarying()...)
 	action, pick := c.chooseBranch()
-	row := c.newRow(pick, len(returning) > 0)
+	row := c.newRow(pick, len(returning) > 0 || c.hasCheckOption())
 	deletes := func(ifSo, otherwise *bound.Expr) *bound.Expr {
 		return c.ifAction(action, plan.Delete, ifSo, otherwise)
 	}
-	query := c.selecting(mapped(c.checkKeySpelling(row), func(e *bound.Expr) bound.Output { return c.output("", e) })...)
+	query := c.selecting(mapped(c.checkKeySpelling(c.checkOptions(row, action)), func(e *bound.Expr) bound.Output { return c.output("", e) })...)
 	add := func(e *bound.Expr) int {
 		if len(query.Outputs) == 0 { // position 0 means none
 			query.Outputs = append(query.Outputs, c.output("", null(boolType)))
@@ -149,7 +155,7 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	entries := c.addComputedKeys(row, action, add)
 	var returned []*bound.Column
 	if len(returning) > 0 {
-		shown := rowItem(c.relation, c.item.name, func(position int) *bound.Expr {
+		shown := c.targetRow(c.item.name, func(position int) *bound.Expr {
 			if !c.does(plan.Delete) {
 				return row[position]
 			}
@@ -170,6 +176,9 @@ func (c *change) finish(returning []*pg.Node, others ...*item) *bound.Select {
 	query.From = c.runForEachRow(query.From, c.takeVarying()...)
 	if c.line != nil {
 		add(c.line)
+	}
+	for _, need := range c.passedOn {
+		need.Privileges = c.item.need.Privileges
 	}
 	if query.With = c.with; c.sequence != nil {
 		query.Order = []*bound.Expr{ascending(c.sequence)}
@@ -218,6 +227,15 @@ func (c *change) ifAction(action *bound.Expr, wanted plan.Action, ifSo, otherwis
 	return choose(c.operator("=", nowhere, action, bigint(int64(wanted))), ifSo, otherwise)
 }
 
+// stores holds for the rows that get a new value.
+func (c *change) stores(action *bound.Expr) *bound.Expr {
+	stores := constant(true, types.Bool)
+	if c.conflict != nil {
+		stores = not(c.conflict)
+	}
+	return c.ifAction(action, plan.Delete, constant(false, types.Bool), c.ifAction(action, plan.Keep, constant(false, types.Bool), stores))
+}
+
 // newRow returns the columns' values to be. If anything else reads them, they are computed in a layer first.
 func (c *change) newRow(pick func(func(branch) *bound.Expr) *bound.Expr, read bool) []*bound.Expr {
 	row := make([]*bound.Expr, len(c.relation.Columns))
@@ -229,7 +247,10 @@ func (c *change) newRow(pick func(func(branch) *bound.Expr) *bound.Expr, read bo
 			case b.values[i] == nil:
 				return c.old(i)
 			}
-			return b.values[i]
+			if column.Generated {
+				return b.values[i]
+			}
+			return c.constrain(b.values[i], column)
 		})
 		assigns := func(b branch) bool { return b.action == plan.Update && (b.values[i] != nil || column.Generated) }
 		if slices.ContainsFunc(c.branches, assigns) {
@@ -253,7 +274,7 @@ func (c *change) complete(row []*bound.Expr, read bool) []*bound.Expr {
 	}
 	for i := range c.relation.Columns {
 		if column := &c.relation.Columns[i]; column.Generated {
-			row[i] = c.assign(c.storedOn(column.Default, generatedClause, c.relation, row), column, "generation expression")
+			row[i] = c.constrain(c.assign(c.storedOn(column.Default, generatedClause, c.relation, row), column, "generation expression"), *column)
 		}
 	}
 	return row

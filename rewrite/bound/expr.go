@@ -74,6 +74,8 @@ type Expr struct {
 	Query   *Select           // of a subquery
 	Context funcs.CastContext // of a Cast
 	Match   *funcs.Match      // of a Call
+	// Domain is set for a value that is known to be of one, whose base type is Type.
+	Domain types.OID
 	// Distinct marks an aggregate of distinct values.
 	Distinct bool
 	// Level is the depth of the query that computes an aggregate, a window or a set-returning function.

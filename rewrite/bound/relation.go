@@ -11,9 +11,10 @@ import (
 
 // Column is one column of one relation in a statement. References point at it, so no name can be mistaken.
 type Column struct {
-	ID   int
-	Name string
-	Type types.Type
+	ID     int
+	Name   string
+	Type   types.Type
+	Domain types.OID
 	// Level is the depth of the query in whose FROM the column is, or 0 if the binder made it for its own use.
 	Level int
 	// Table and Position are set for a table's own column, and Used once it is referred to.

@@ -78,6 +78,9 @@ func RenderCast(from Arg, to types.Type, context CastContext, env *Env) (string,
 	if from.Type.Shape != "" && to.Shape != "" {
 		return castRecord(from, to)
 	}
+	if to.Shape != "" {
+		return castToRecord(from, to, env)
+	}
 	if info := to.OID.Info(); info == nil || !info.Supported {
 		return "", pgerr.Unsupported("type %s", to.OID)
 	}

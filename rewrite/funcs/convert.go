@@ -22,6 +22,9 @@ func Convert(v types.Value, from, to types.Type, context CastContext, env *Env) 
 	if v == nil {
 		return nil, nil
 	}
+	if to.Shape != "" {
+		return convertToRecord(v, from, to, env)
+	}
 	if byElement(from.OID, to.OID) {
 		items := v.([]types.Value)
 		converted := make([]types.Value, len(items))

@@ -101,6 +101,9 @@ func GoFunctions() []vector.Function {
 }
 
 func dispatcherName(result types.Type, volatile bool) string {
+	if result.Shape != "" {
+		result = types.Of(types.Text) // for readRecord
+	}
 	if result.OID.Elem() != 0 {
 		return dispatcherName(result.Elem(), volatile) + "_list"
 	}
@@ -153,7 +156,11 @@ func dispatch(ctx context.Context, chunk *vector.Chunk, out vector.Writer) error
 		return impl.Chunk(site, args, out)
 	}
 	return vector.PerRow(func(_ context.Context, values []types.Value) (types.Value, error) {
-		return impl.run(site, values)
+		value, err := impl.run(site, values)
+		if value != nil && err == nil && site.Result.Shape != "" {
+			return string(types.AppendText(nil, site.Result, value, site.Env.Style.WithFormats(types.Formats{}))), nil
+		}
+		return value, err
 	})(ctx, args, out)
 }
 

@@ -7,29 +7,78 @@ import (
 )
 
 func init() {
-	Register("json_field", Fn2(func(s *Site, object, name string) (types.Value, error) {
-		if err := s.wantJSON(object, types.JSONObject); err != nil {
+	Register("json_populate", Impl{SeesNulls: true, Row: populate})
+	renderers["json_populate"] = renderer{render: func(m *Match, call *Call) (string, error) {
+		if call.Result.OID != types.Record {
+			return "", pgerr.New(pgerr.DatatypeMismatch, "first argument of %s must be a row type", m.Func.Name)
+		}
+		if call.Result.Shape == "" {
+			return "", pgerr.New(pgerr.FeatureNotSupported, "could not determine row type for result of %s", m.Func.Name)
+		}
+		return m.expandToRecords(call, "@json_populate($1, $2)")
+	}}
+}
+
+// populate is json_populate_record or json_populate_recordset.
+func populate(s *Site, args []types.Value) (types.Value, error) {
+	doc, given := args[1].(string)
+	switch isSet := s.Result.OID != types.Record; {
+	case !given && isSet:
+		return nil, nil
+	case !given:
+		return args[0], nil
+	case !isSet:
+		return s.fromJSONObject(doc, s.Result, args[0])
+	}
+	if err := s.wantJSON(doc, types.JSONArray); err != nil {
+		return nil, err
+	}
+	records := []types.Value{}
+	for _, object := range jsonop.Items(doc) {
+		record, err := s.fromJSONObject(object, s.Result.Elem(), args[0])
+		if err != nil {
 			return nil, err
 		}
-		return fromJSONField(jsonop.Field(object, name), s.Result, s.Env.Style)
-	}))
+		records = append(records, record)
+	}
+	return records, nil
 }
 
-// JSONField is the call that reads one column of json_to_record from an object and a name. Its result may have a modifier.
-func JSONField(object, result types.OID) *Match {
-	params := []types.OID{object, types.Text}
-	f := &Func{Name: "json_to_record", Params: params, Result: result, Stable: true, form: &form{template: "@json_field($1, $2)"}}
-	return &Match{Func: f, Args: params, Result: result, positions: []int{0, 1}}
+// fromJSONObject takes the fields that an object lacks from base, which may be NULL.
+func (s *Site) fromJSONObject(doc string, t types.Type, base types.Value) (_ types.Value, err error) {
+	if err := s.wantJSON(doc, types.JSONObject); err != nil {
+		return nil, err
+	}
+	members := map[types.Value]string{}
+	for key, value := range jsonop.Items(doc) {
+		name, err := jsonop.Unquote(key)
+		if members[name] = value; err != nil {
+			return nil, err
+		}
+	}
+	values := make([]types.Value, len(t.Fields()))
+	if base != nil {
+		copy(values, base.([]types.Value))
+	}
+	for i, field := range t.Fields() {
+		if member, found := members[field.Name]; found && err == nil {
+			values[i], err = s.fromJSONField(member, field.Type, values[i])
+		}
+	}
+	return values, err
 }
 
-func fromJSONField(doc string, t types.Type, style *types.Style) (types.Value, error) {
+func (s *Site) fromJSONField(doc string, t types.Type, base types.Value) (types.Value, error) {
+	style := s.Env.Style
 	switch kind, isArray := jsonop.KindOf(doc), t.OID.Elem() != 0; {
 	case kind == types.JSONNull:
 		return nil, nil
 	case t.OID == types.JSON, t.OID == types.JSONB:
 		return types.ParseColumn(t, doc, style)
+	case t.OID == types.Record && kind != types.JSONString:
+		return s.fromJSONObject(doc, t, base)
 	case isArray && kind == types.JSONArray:
-		return fromJSONArray(doc, t.Elem(), style)
+		return s.fromJSONArray(doc, t.Elem())
 	case isArray && kind != types.JSONString:
 		return nil, pgerr.New(pgerr.InvalidTextRepresentation, "expected JSON array")
 	}
@@ -40,13 +89,13 @@ func fromJSONField(doc string, t types.Type, style *types.Style) (types.Value, e
 	return types.ParseColumn(t, text.(string), style)
 }
 
-func fromJSONArray(doc string, elem types.Type, style *types.Style) (types.Value, error) {
+func (s *Site) fromJSONArray(doc string, elem types.Type) (types.Value, error) {
 	items := []types.Value{}
 	for _, value := range jsonop.Items(doc) {
 		if len(items) == 0 && jsonop.KindOf(value) == types.JSONArray {
 			return nil, pgerr.Unsupported("an array of more than one dimension")
 		}
-		item, err := fromJSONField(value, elem, style)
+		item, err := s.fromJSONField(value, elem, nil)
 		if err != nil {
 			return nil, err
 		}

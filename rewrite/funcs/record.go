@@ -48,7 +48,9 @@ func commonRecord(branches []Arg) types.Type {
 		}
 		fields[i].Type = CommonType(parts)
 	}
-	first.Shape = types.RecordOf(fields).Shape
+	if common := types.RecordOf(fields).Shape; common != first.Shape || slices.ContainsFunc(branches, func(b Arg) bool { return b.Type.Row != first.Row }) {
+		first.Shape, first.Row = common, 0
+	}
 	return first
 }
 

@@ -20,11 +20,17 @@ func (v *viewer) constraints(table *catalog.Relation) []catalog.Constraint {
 	})
 }
 
+func (v *viewer) constrainable() []*catalog.Relation { return append(v.relations(), v.domains()...) }
+
+func (v *viewer) checkText(r *catalog.Relation, check catalog.Constraint, pretty bool) string {
+	return layout{viewer: v, pretty: pretty, domain: r.IsDomain()}.stored(check.Expression)
+}
+
 // constraint finds a constraint's table.
 func (v *viewer) constraint(oid catalog.OID) (*catalog.Relation, *catalog.Constraint) {
 	v.findConstraints.Do(func() {
 		v.constrained = map[catalog.OID]*catalog.Relation{}
-		for _, table := range v.relations() {
+		for _, table := range v.constrainable() {
 			for _, c := range v.constraints(table) {
 				v.constrained[c.OID] = table
 			}
@@ -63,7 +69,7 @@ func getConstraintDef(v *viewer, _ *funcs.Site, args []types.Value) (types.Value
 	text, pretty := columnList(table, table.Numbers(c.Columns)), len(args) > 1 && args[1] == true
 	switch c.Kind {
 	case catalog.Check:
-		text = "CHECK (" + v.expressionText(c.Expression, pretty) + ")"
+		text = "CHECK (" + v.checkText(table, *c, pretty) + ")"
 	case catalog.PrimaryKey:
 		text = "PRIMARY KEY " + text + includeClause(table, v.relation(c.OID).Index)
 	case catalog.Unique:
@@ -172,11 +178,12 @@ func (v *viewer) comments() map[described]string {
 		for _, s := range v.schemas() {
 			note(described{"pg_namespace", s.OID, 0}, s.Comment)
 		}
-		for _, enum := range v.enums() {
-			note(described{"pg_type", enum.OID, 0}, enum.Comment)
-		}
-		for _, r := range v.relations() {
-			note(described{"pg_class", r.OID, 0}, r.Comment)
+		for _, r := range append(v.relations(), v.those(isType)...) {
+			if r.Noun() == string(catalog.KindType) {
+				note(described{"pg_type", r.TypeOID(), 0}, r.Comment)
+			} else {
+				note(described{"pg_class", r.OID, 0}, r.Comment)
+			}
 			for _, column := range r.Columns {
 				note(described{"pg_class", r.OID, column.Number}, column.Comment)
 			}

@@ -27,11 +27,10 @@ func (t *table) depend(class string, object catalog.OID, onClass string, on cata
 	}
 }
 
-// fillDependencies has those among relations, enums, defaults, views' rules and constraints. pg_dump orders its output by them.
+// fillDependencies has those among relations, types, defaults, views' rules and constraints. pg_dump orders its output by them.
 func fillDependencies(t *table) {
-	for _, enum := range t.enums() {
-		t.depend("pg_type", enum.OID, "pg_namespace", enum.Schema, "n")
-		t.depend("pg_type", enum.OID.Array(), "pg_type", enum.OID, "i")
+	for _, r := range t.definers() {
+		t.addTypeDependencies(r)
 	}
 	for _, r := range t.relations() {
 		if r.Kind != catalog.KindSystem {
@@ -50,9 +49,32 @@ func fillDependencies(t *table) {
 	})
 }
 
+func (t *table) addTypeDependencies(r *catalog.Relation) {
+	own := r.TypeOID()
+	t.depend("pg_type", own.Array(), "pg_type", own, "i")
+	switch r.Kind {
+	case catalog.KindComposite:
+		t.depend("pg_class", r.OID, "pg_type", own, "i")
+	case catalog.KindType:
+		for _, oid := range r.Types() {
+			if used := t.access.Catalog.Relation(oid); t.access.Lists(used) {
+				t.depend("pg_type", own, "pg_type", used.TypeOID(), "n")
+			}
+		}
+		for _, c := range r.Constraints {
+			t.depend("pg_constraint", c.OID, "pg_type", own, "a")
+		}
+	default:
+		t.depend("pg_type", own, "pg_class", r.OID, "i")
+		return
+	}
+	t.depend("pg_type", own, "pg_namespace", r.Schema, "n")
+}
+
 func (t *table) addRelationDependencies(r *catalog.Relation) {
 	parent := t.relation(r.Parent())
 	switch {
+	case r.Kind == catalog.KindComposite:
 	case r.Index == nil:
 		t.depend("pg_class", r.OID, "pg_namespace", r.Schema, "n")
 	case parent.Constraint(r.OID) != nil && !parent.Constraint(r.OID).IndexOnly:
@@ -64,10 +86,10 @@ func (t *table) addRelationDependencies(r *catalog.Relation) {
 		t.depend("pg_class", r.OID, "pg_class", parent.OID, cmp.Or(when(t.isIdentity(r), "i"), "a"), r.Sequence.Column)
 	}
 	for _, column := range r.Columns {
-		if t.access.Lists(t.access.Catalog.Enum(column.Type.OID)) {
+		if t.access.Lists(t.access.Catalog.Type(column.TypeOID())) {
 			t.add(row{
 				"classid": classOID("pg_class"), "objid": r.OID, "objsubid": column.Number,
-				"refclassid": classOID("pg_type"), "refobjid": column.Type.OID, "deptype": "n",
+				"refclassid": classOID("pg_type"), "refobjid": column.TypeOID(), "deptype": "n",
 			})
 		}
 	}

@@ -3,12 +3,14 @@ package system
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ident"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/funcs"
@@ -20,6 +22,8 @@ type layout struct {
 	*viewer
 	// pretty leaves out the parentheses that precedence does not need.
 	pretty bool
+	// domain says that the one column is the keyword VALUE.
+	domain bool
 	indent string
 }
 
@@ -39,8 +43,12 @@ func (l layout) stored(text string) string {
 	return l.list(mapped(query.TargetList, func(n *pg.Node) *pg.Node { return n.GetResTarget().Val }))
 }
 
+// domainValue matches the text of an expression that has the keyword outside quotes.
+var domainValue = regexp.MustCompile(`^([^'"]|'[^']*'|"[^"]*")*\bVALUE\b`)
+
 func prettyExpression(v *viewer, _ *funcs.Site, args []types.Value) (types.Value, error) {
-	return v.expressionText(args[0].(string), true), nil
+	text := args[0].(string)
+	return layout{viewer: v, pretty: true, domain: domainValue.MatchString(text)}.stored(text), nil
 }
 
 // joined puts words together. One that starts a line takes the place of the space before it.
@@ -75,6 +83,9 @@ func (l layout) text(n *pg.Node) string {
 			return "'" + strings.ReplaceAll(text.Sval, "'", "''") + "'"
 		}
 	case *pg.Node_ColumnRef:
+		if l.domain {
+			return "VALUE"
+		}
 		return strings.Join(mapped(v.ColumnRef.Fields, func(f *pg.Node) string {
 			return cmp.Or(when(f.GetAStar() != nil, "*"), ident.Quote(f.GetString_().GetSval()))
 		}), ".")
@@ -106,6 +117,13 @@ func (l layout) text(n *pg.Node) string {
 		return strings.TrimPrefix(v.MinMaxExpr.Op.String(), "IS_") + "(" + l.list(v.MinMaxExpr.Args) + ")"
 	case *pg.Node_AArrayExpr:
 		return "ARRAY[" + l.list(v.AArrayExpr.Elements) + "]"
+	case *pg.Node_AIndirection:
+		if steps := v.AIndirection.Indirection; len(steps) == 1 && steps[0].GetString_() != nil {
+			return "(" + l.text(v.AIndirection.Arg) + ")." + ident.Quote(lastName(steps))
+		} else if l.domain && v.AIndirection.Arg.GetColumnRef() != nil {
+			text, _ := parse.ExpressionText(n)
+			return strings.Replace(text, catalog.DomainValue, "(VALUE)", 1)
+		}
 	case *pg.Node_RowExpr:
 		return "ROW(" + l.list(v.RowExpr.Args) + ")"
 	case *pg.Node_CollateClause:
@@ -125,7 +143,7 @@ func lastName(names []*pg.Node) string { return names[len(names)-1].GetString_()
 
 // isLiteral reports whether a cast only gives a constant its type.
 func isLiteral(cast *pg.TypeCast) bool {
-	return cast.Arg.GetAConst().GetSval() != nil || cast.Arg.GetAConst().GetIsnull() ||
+	return cast.Arg.GetRowExpr() != nil || cast.Arg.GetAConst().GetSval() != nil || cast.Arg.GetAConst().GetIsnull() ||
 		cast.Arg.GetAArrayExpr() != nil && len(cast.Arg.GetAArrayExpr().Elements) == 0
 }
 

@@ -117,8 +117,8 @@ func formatType(s *funcs.Site, args []types.Value) (types.Value, error) {
 }
 
 func typeIsVisible(s *funcs.Site, oid int64) (types.Value, error) {
-	if enum := s.Env.Access.Catalog.Enum(types.OID(oid)); s.Env.Access.Lists(enum) {
-		return enumOnPath(s.Env.Access, enum), nil
+	if r := s.Env.Access.Catalog.Type(types.OID(oid)); s.Env.Access.Lists(r) {
+		return typeOnPath(s.Env.Access, r), nil
 	}
 	if !types.OID(oid).IsBuiltIn() {
 		return nil, nil

@@ -69,6 +69,12 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 		"pg_statio_user_tables":    fillStatistics(catalog.KindTable),
 
 		"information_schema.administrable_role_authorizations":     fillApplicableRoles(true),
+		"information_schema.attributes":                            fillCompositeAttributes,
+		"information_schema.column_domain_usage":                   fillDomainColumns,
+		"information_schema.domain_constraints":                    fillDomainConstraints,
+		"information_schema.domain_udt_usage":                      fillDomainBases,
+		"information_schema.domains":                               fillDomains,
+		"information_schema.user_defined_types":                    fillComposites,
 		"information_schema.applicable_roles":                      fillApplicableRoles(false),
 		"information_schema.character_sets":                        fillCharacterSets,
 		"information_schema.check_constraints":                     fillChecks,
@@ -115,11 +121,11 @@ var empty = strings.Fields(`
 	pg_subscription_rel pg_transform pg_trigger pg_ts_config pg_ts_config_map pg_ts_dict pg_ts_parser pg_ts_template
 	pg_user_mapping pg_user_mappings
 
-	information_schema.attributes information_schema.check_constraint_routine_usage information_schema.column_domain_usage
-	information_schema.column_options information_schema.domain_constraints information_schema.domain_udt_usage
-	information_schema.domains information_schema.foreign_data_wrapper_options information_schema.foreign_data_wrappers
+	information_schema.check_constraint_routine_usage
+	information_schema.column_options
+	information_schema.foreign_data_wrapper_options information_schema.foreign_data_wrappers
 	information_schema.foreign_server_options information_schema.foreign_servers information_schema.foreign_table_options
 	information_schema.foreign_tables information_schema.routine_column_usage information_schema.routine_routine_usage
 	information_schema.routine_sequence_usage information_schema.routine_table_usage information_schema.transforms
-	information_schema.triggered_update_columns information_schema.triggers information_schema.user_defined_types
+	information_schema.triggered_update_columns information_schema.triggers
 	information_schema.user_mapping_options information_schema.user_mappings information_schema.view_routine_usage`)

@@ -63,7 +63,7 @@ func fillTablespaces(t *table) {
 }
 
 func fillTypes(t *table) {
-	add := func(info *types.Info, name string, namespace, owner catalog.OID) {
+	add := func(info *types.Info, name string, namespace, owner catalog.OID, more row) {
 		t.add(row{
 			"oid": info.OID, "typname": name, "typnamespace": namespace, "typowner": owner,
 			"typlen": info.Size, "typbyval": info.ByValue, "typtype": info.Kind, "typcategory": info.Category,
@@ -72,13 +72,14 @@ func fillTypes(t *table) {
 			"typtypmod": -1, "typcollation": info.Collation,
 			"typinput": info.Input.OID, "typoutput": info.Output.OID, "typreceive": info.Receive.OID, "typsend": info.Send.OID,
 			"typmodin": info.ModIn.OID, "typmodout": info.ModOut.OID, "typanalyze": info.Analyze.OID, "typsubscript": info.Subscript.OID,
-		})
+		}, more)
 	}
 	for _, info := range types.All() {
-		add(info, info.Name, schema.OID, catalog.AdminRole)
+		add(info, info.Name, schema.OID, catalog.AdminRole, nil)
 	}
-	for _, enum := range t.enums() {
-		add(enum.OID.Info(), enum.Name, enum.Schema, enum.Owner)
-		add(enum.OID.Array().Info(), "_"+enum.Name, enum.Schema, enum.Owner)
+	for _, r := range t.definers() {
+		info, facts := t.typeFacts(r)
+		add(info, r.Name, r.Schema, t.owner(r), facts)
+		add(r.TypeOID().Array().Info(), "_"+r.Name, r.Schema, t.owner(r), nil)
 	}
 }

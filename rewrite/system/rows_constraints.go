@@ -11,21 +11,23 @@ import (
 )
 
 func fillConstraints(t *table) {
-	for _, r := range t.relations() {
+	for _, r := range t.constrainable() {
 		for _, c := range t.constraints(r) {
 			constraint := row{
 				"oid": c.OID, "conname": c.Name, "connamespace": r.Schema, "contype": string(c.Kind), "conrelid": r.OID,
 				"convalidated": !c.NotValid, "conislocal": true, "connoinherit": c.Kind != catalog.Check,
 				"condeferrable": c.Deferrable, "condeferred": c.Deferred, "confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
 			}
-			if len(c.Columns) > 0 {
+			if r.IsDomain() {
+				constraint["conrelid"], constraint["contypid"] = 0, r.OID
+			} else if len(c.Columns) > 0 {
 				constraint["conkey"] = arrayOf(r.Numbers(c.Columns))
 			}
 			switch to := c.References; {
 			case c.IsKey():
 				constraint["conindid"] = c.OID
 			case to == nil:
-				constraint["conbin"] = lazy(func() types.Value { return t.expressionText(c.Expression, false) })
+				constraint["conbin"] = lazy(func() types.Value { return t.checkText(r, c, false) })
 			default:
 				maps.Copy(constraint, row{
 					"conindid": to.Key, "confrelid": to.Table, "confkey": arrayOf(t.relation(to.Table).Numbers(to.Columns)),

@@ -26,7 +26,7 @@ func fillClasses(t *table) {
 	for _, r := range t.relations() {
 		class := row{
 			"oid": r.OID, "relname": r.Name, "relnamespace": r.Schema, "relowner": t.owner(r), "relacl": lazy(func() types.Value { return t.acl(r, r.Grants) }),
-			"relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": !r.Unpopulated,
+			"reltype": r.TypeOID(), "relnatts": len(t.columns(r)), "reltuples": unknownRowCount, "relpersistence": cmp.Or(when(r.Temporary(), "t"), "p"), "relispopulated": !r.Unpopulated,
 			"relisshared": r.Kind == catalog.KindSystem && definitions().byOID[r.OID].isShared, "reloptions": t.options(r),
 			"relhasindex": indexed[r.OID], "relhastriggers": linked[r.OID], "relreplident": "n", "relfilenode": r.OID,
 			"relchecks": len(slices.DeleteFunc(t.constraints(r), func(c catalog.Constraint) bool { return c.Kind != catalog.Check })),
@@ -36,6 +36,8 @@ func fillClasses(t *table) {
 			class["relkind"], class["relhasrules"], class["relfilenode"] = "v", true, 0
 		case r.Materialized():
 			class["relkind"], class["relhasrules"], class["relreplident"], class["relam"] = "m", true, "d", heapMethod
+		case r.Kind == catalog.KindComposite:
+			class["relkind"], class["relfilenode"] = "c", 0
 		case r.Sequence != nil:
 			class["relkind"] = "S"
 		case r.Index != nil:
@@ -73,7 +75,8 @@ func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
 	for i, element := range allElements(r.Index) {
 		column := catalog.Column{Number: int16(i + 1), Name: element.Name, Type: element.Type}
 		if position := table.Position(element.Column); position >= 0 {
-			column.Name, column.Type = table.Columns[position].Name, table.Columns[position].Type
+			of := table.Columns[position]
+			column.Name, column.Type, column.Domain = of.Name, of.Type, of.Domain
 		}
 		columns = append(columns, column)
 	}
@@ -81,6 +84,9 @@ func (v *viewer) columns(r *catalog.Relation) []catalog.Column {
 }
 
 func (t *table) options(r *catalog.Relation) types.Value {
+	if r.View != nil && r.View.CheckOption != "" {
+		return []types.Value{"check_option=" + r.View.CheckOption}
+	}
 	if option, _ := t.scoping(r); option != "" {
 		return []types.Value{option}
 	}
@@ -92,12 +98,12 @@ func fillAttributes(t *table) {
 		for _, column := range t.columns(r) {
 			info := column.Type.OID.Info()
 			attribute := row{
-				"attrelid": r.OID, "attnum": column.Number, "attname": column.Name, "atttypid": info.OID, "atttypmod": column.Type.Mod,
+				"attrelid": r.OID, "attnum": column.Number, "attname": column.Name, "atttypid": column.TypeOID(), "atttypmod": modifierOf(column),
 				"attnotnull": column.NotNull, "atthasdef": hasDefault(column), "attislocal": true, "attcacheoff": -1,
 				"attlen": info.Size, "attbyval": info.ByValue, "attalign": info.Align, "attstorage": info.Storage,
 				"attcollation": info.Collation, "attidentity": string(column.Identity), "attgenerated": when(column.Generated, "s"),
 			}
-			if info.Category == 'A' {
+			if column.TypeOID().Elem() != 0 {
 				attribute["attndims"] = 1
 			}
 			t.add(attribute)
@@ -143,7 +149,7 @@ func fillMaterializedViews(t *table) {
 func fillTables(t *table) {
 	indexed, linked := t.marks()
 	for _, r := range t.relations() {
-		if !isView(r) && !r.Materialized() && r.Index == nil && r.Sequence == nil {
+		if !isView(r) && !r.Materialized() && (r.Kind == catalog.KindTable || r.Kind == catalog.KindSystem) {
 			t.add(row{
 				"schemaname": t.schema(r.Schema).Name, "tablename": r.Name, "tableowner": t.ownerName(r),
 				"hasindexes": indexed[r.OID], "hastriggers": linked[r.OID],

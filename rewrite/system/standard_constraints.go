@@ -47,6 +47,9 @@ func fillTableConstraints(t *table) {
 }
 
 func fillChecks(t *table) {
+	t.eachDomainCheck(func(domain *catalog.Relation, c catalog.Constraint, name row) {
+		t.add(name, row{"check_clause": t.checkText(domain, c, false)})
+	})
 	t.eachConstraint(ownerOnly, func(_ *catalog.Relation, c catalog.Constraint, name row) {
 		if c.Kind == catalog.Check {
 			t.add(name, row{"check_clause": t.expressionText(c.Expression, false)})

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/types"
@@ -25,7 +26,7 @@ func (v *viewer) mayKnow(object catalog.Owned, privileges catalog.Privilege) boo
 // tablesWith lists the tables and views that the role may know by those privileges.
 func (v *viewer) tablesWith(privileges catalog.Privilege) []*catalog.Relation {
 	return slices.DeleteFunc(v.relations(), func(r *catalog.Relation) bool {
-		return r.Index != nil || r.Sequence != nil || r.Materialized() || !v.mayKnow(r, privileges)
+		return r.Index != nil || r.Sequence != nil || r.Kind == catalog.KindComposite || r.Materialized() || !v.mayKnow(r, privileges)
 	})
 }
 
@@ -52,7 +53,7 @@ func fillStandardTables(t *table) {
 	for _, r := range t.tablesWith(tablePrivileges) {
 		t.add(t.tableName(r), row{
 			"table_type":         cmp.Or(when(r.Temporary(), "LOCAL TEMPORARY"), when(isView(r), "VIEW"), "BASE TABLE"),
-			"is_insertable_into": yesOrNo(!isView(r)), "is_typed": "NO",
+			"is_insertable_into": yesOrNo(!isView(r) || t.access.Catalog.RouteOf(r).TakesValues()), "is_typed": "NO",
 		})
 	}
 }
@@ -62,8 +63,12 @@ func fillStandardViews(t *table) {
 		if !isView(r) {
 			continue
 		}
+		writable, option := yesOrNo(t.access.Catalog.RouteOf(r).TakesValues()), "NONE"
+		if r.View != nil {
+			option = cmp.Or(strings.ToUpper(r.View.CheckOption), option)
+		}
 		view := row{
-			"check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
+			"check_option": option, "is_updatable": writable, "is_insertable_into": writable,
 			"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO",
 		}
 		if t.mayKnow(r, ownerOnly) {
@@ -101,14 +106,18 @@ func fillViewColumns(t *table) {
 func fillStandardColumns(t *table) {
 	described := map[types.Type][]row{}
 	for _, r := range t.tablesWith(columnPrivileges) {
-		name := t.tableName(r)
-		for _, c := range r.Columns {
+		name, route := t.tableName(r), t.access.Catalog.RouteOf(r)
+		for i, c := range r.Columns {
 			if described[c.Type] == nil {
-				described[c.Type] = []row{t.dataType(c.Type.OID, "udt"), typeFacets(c.Type)}
+				described[c.Type] = []row{t.dataType(c.Type.Identity(), "udt"), typeFacets(c.Type)}
 			}
 			column := row{
 				"column_name": c.Name, "ordinal_position": c.Number, "dtd_identifier": strconv.Itoa(int(c.Number)),
-				"is_nullable": yesOrNo(!c.NotNull), "is_self_referencing": "NO", "is_updatable": yesOrNo(!isView(r)),
+				"is_nullable": yesOrNo(!c.NotNull), "is_self_referencing": "NO", "is_updatable": yesOrNo(!isView(r) || route != nil && route.Positions[i] >= 0),
+			}
+			if domain := t.access.Catalog.Relation(c.Domain); t.access.Lists(domain) {
+				maps.Copy(column, t.named("domain", domain.Schema, domain.Name))
+				column["is_nullable"] = yesOrNo(!c.NotNull && !domain.Columns[0].NotNull)
 			}
 			t.add(name, described[c.Type][0], described[c.Type][1], column, t.generation(c))
 		}
@@ -140,7 +149,7 @@ func fillElementTypes(t *table) {
 	for _, r := range t.tablesWith(columnPrivileges) {
 		for _, c := range r.Columns {
 			if id := strconv.Itoa(int(c.Number)); c.Type.OID.Elem() != 0 {
-				t.add(t.named("object", r.Schema, r.Name), t.dataType(c.Type.OID.Elem(), "udt"),
+				t.add(t.named("object", r.Schema, r.Name), t.dataType(c.Type.Elem().Identity(), "udt"),
 					row{"object_type": "TABLE", "collection_type_identifier": id, "dtd_identifier": "a" + id})
 			}
 		}

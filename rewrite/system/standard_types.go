@@ -12,8 +12,8 @@ import (
 // dataType gives a type's name in the standard's terms, and its own in the columns that have the prefix.
 func (t *table) dataType(oid types.OID, prefix string) row {
 	in, name, standard := schema.OID, oid.Info().Name, oid.String()
-	if enum := t.access.Catalog.Enum(oid); t.access.Lists(enum) {
-		in, name, standard = enum.Schema, when(oid != enum.OID, "_")+enum.Name, "USER-DEFINED"
+	if r := t.access.Catalog.Type(oid); t.access.Lists(r) {
+		in, name, standard = r.Schema, when(oid != r.TypeOID(), "_")+r.Name, "USER-DEFINED"
 	}
 	described := t.named(prefix, in, name)
 	described["data_type"] = cmp.Or(when(oid.Elem() != 0, "ARRAY"), standard)

@@ -34,7 +34,7 @@ func (v *viewer) relations() []*catalog.Relation {
 			all = append(all, d.Relation)
 		}
 	}
-	return append(all, listed(v, slices.DeleteFunc(v.access.Catalog.Relations(), isEnum))...)
+	return append(all, listed(v, slices.DeleteFunc(v.access.Catalog.Relations(), isType))...)
 }
 
 func (v *viewer) roles() []*catalog.Role {
@@ -56,7 +56,7 @@ func (v *viewer) schema(oid catalog.OID) *catalog.Schema {
 }
 
 func (v *viewer) relation(oid catalog.OID) *catalog.Relation {
-	if found := v.access.Catalog.Relation(oid); v.access.Lists(found) && !isEnum(found) {
+	if found := v.access.Catalog.Relation(oid); v.access.Lists(found) && !isType(found) {
 		return found
 	}
 	if d := definitions().byOID[oid]; d != nil {

@@ -12,7 +12,7 @@ CREATE TABLE orders (
     tenant_id text NOT NULL,
     id bigint NOT NULL,
     customer_id integer NOT NULL,
-    total numeric(12,2) NOT NULL DEFAULT 0 CHECK (total >= 0.00),
+    total numeric(12,2) NOT NULL DEFAULT 0 CHECK (total >= 0),
     placed timestamp,
     note text,
     PRIMARY KEY (tenant_id, id),

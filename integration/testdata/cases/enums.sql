@@ -86,7 +86,7 @@ DROP TYPE humour;
 DROP TYPE IF EXISTS humour, nowhere.humour;
 DROP TYPE mood;
 -- refused
-CREATE TYPE pair AS (a int, b int);
+CREATE TYPE span AS RANGE (subtype = int);
 
 -- Labels come and change.
 ALTER TYPE mood ADD VALUE IF NOT EXISTS 'ok';

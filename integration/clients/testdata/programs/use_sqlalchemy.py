@@ -31,9 +31,12 @@ class Author(Base):
 
 class Book(Base):
     __tablename__ = "books"
-    __table_args__ = (sa.CheckConstraint("price > 0.00", name="not_free"),)
+    __table_args__ = (
+        sa.CheckConstraint("price > 0 AND title NOT IN ('', '-')", name="not_free"),
+        sa.Index("one_title", sa.text("lower(title)"), unique=True, postgresql_where=sa.text("price < 100")),
+    )
     id: Mapped[int] = mapped_column(sa.BigInteger, sa.Identity(start=100), primary_key=True)
-    author_id: Mapped[int] = mapped_column(sa.ForeignKey("authors.id", ondelete="CASCADE"), index=True)
+    author_id: Mapped[int] = mapped_column(sa.ForeignKey("authors.id", ondelete="CASCADE", deferrable=True, initially="DEFERRED"), index=True)
     title: Mapped[str]
     price: Mapped[Decimal] = mapped_column(sa.Numeric(8, 2), server_default=sa.text("9.99"))
     state: Mapped[State] = mapped_column(default=State.draft)

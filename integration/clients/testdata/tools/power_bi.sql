@@ -19,3 +19,7 @@ FROM INFORMATION_SCHEMA.table_constraints c JOIN INFORMATION_SCHEMA.key_column_u
 WHERE TABLE_NAME = 'orders' AND c.CONSTRAINT_TYPE IN ('PRIMARY KEY', 'UNIQUE') ORDER BY 1, k.ORDINAL_POSITION;
 
 SELECT "$Table"."id" AS "id", "$Table"."total" AS "total" FROM "public"."orders" "$Table" ORDER BY "$Table"."id" DESC LIMIT 2;
+
+-- A table's rows are a type too.
+SELECT t.typname, t.typtype, c.relkind, p.proname FROM pg_type t JOIN pg_proc p ON p.oid = t.typreceive LEFT JOIN pg_class c ON c.oid = t.typrelid
+WHERE t.typname IN ('orders', '_orders', 'revenue') ORDER BY 1;

@@ -16,15 +16,15 @@ func (a *Access) Searched(schema string) ([]*catalog.Schema, error) {
 	return nil, nil
 }
 
-// FindEnum is FindRelation for an enum.
-func (a *Access) FindEnum(schema, name string) (*catalog.Relation, error) {
+// FindType is FindRelation for what defines a type.
+func (a *Access) FindType(schema, name string) (*catalog.Relation, error) {
 	path, err := a.Searched(schema)
 	if err != nil {
 		return nil, err
 	}
 	for _, schema := range path {
-		if enum := a.Catalog.EnumNamed(schema.OID, name); enum != nil {
-			return enum, nil
+		if found := a.Catalog.TypeNamed(schema.OID, name); found != nil {
+			return found, nil
 		}
 	}
 	return nil, nil
@@ -36,4 +36,16 @@ func (a *Access) Enum(oid types.OID) *types.Enum {
 		return &types.Enum{Name: enum.Name, Labels: enum.Labels}
 	}
 	return nil
+}
+
+// Composite serves as types.Style.Composites.
+func (a *Access) Composite(oid types.OID) types.Type {
+	switch r := a.Catalog.Type(oid); {
+	case !a.Sees(r) || r.Kind == catalog.KindType:
+		return types.Type{}
+	case oid == r.TypeOID():
+		return r.RowType()
+	default:
+		return r.RowType().Array()
+	}
 }

@@ -12,9 +12,10 @@ import (
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/parse"
 	"github.com/lakegate/lakegate/rewrite/system"
+	"github.com/lakegate/lakegate/tenant"
 )
 
-// Stored SQL names an enum with its schema, so that no search path can give the name another meaning.
+// Stored SQL names a user's type with its schema, so that no search path can give the name another meaning.
 
 // storedExpressions gives access to the expressions that a relation itself holds.
 func storedExpressions(r *catalog.Relation) []*string {
@@ -52,7 +53,8 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 	if err != nil || !change(tree) {
 		return err
 	}
-	view := &catalog.View{Reads: map[int32]catalog.OID{}, Outputs: r.View.Outputs, Columns: r.View.Columns}
+	view := new(*r.View)
+	view.Reads = map[int32]catalog.OID{}
 	if view.SQL, err = parse.Text(tree); err != nil {
 		return err
 	}
@@ -65,6 +67,9 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 		if oid, isRelation := r.View.Reads[name.Location]; isRelation {
 			view.Reads[names[i].Location] = oid
 		}
+		if name.Location == r.View.Base {
+			view.Base = names[i].Location
+		}
 	}
 	r.View = view
 	return nil
@@ -75,14 +80,9 @@ func viewTree(sql string) (*pg.Node, error) {
 	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: proto.CloneOf(query)}}, err
 }
 
-// enumCalled finds the enum that a qualified name in stored SQL stands for, or nil.
-func enumCalled(c *catalog.Catalog, name *pg.TypeName) *catalog.Relation {
-	return c.Enum(system.StoredType(c, name))
-}
-
-// enumsIn lists the enums that a stored expression of the relation names.
-func enumsIn(c *catalog.Catalog, r *catalog.Relation, text string) (oids []catalog.OID) {
-	if len(r.NamedEnums) == 0 || text == "" {
+// typesIn lists what defines the types that a stored expression of the relation names.
+func typesIn(c *catalog.Catalog, r *catalog.Relation, text string) (oids []catalog.OID) {
+	if len(r.NamedTypes) == 0 || text == "" {
 		return nil
 	}
 	tree, err := parse.StoredExpression(text)
@@ -90,90 +90,87 @@ func enumsIn(c *catalog.Catalog, r *catalog.Relation, text string) (oids []catal
 		return nil // it was parsed before it was stored
 	}
 	for _, name := range parse.Nodes[*pg.TypeName](tree) {
-		if enum := enumCalled(c, name); enum != nil {
-			oids = append(oids, enum.OID)
+		if oid := system.StoredType(c, name).Definer(); oid != 0 {
+			oids = append(oids, oid)
 		}
 	}
 	return oids
 }
 
-// enumDependencies is the part of dependenciesOf that concerns enums.
-func enumDependencies(c *catalog.Catalog, r *catalog.Relation) (list []dependency) {
-	on := func(p part, enums ...catalog.OID) {
-		for _, enum := range enums {
-			list = append(list, dependency{part: p, cause: part{relation: enum}})
+// typeDependencies is the part of dependenciesOf that concerns users' types.
+func typeDependencies(c *catalog.Catalog, r *catalog.Relation) (list []dependency) {
+	on := func(p part, definers ...catalog.OID) {
+		for _, definer := range definers {
+			list = append(list, dependency{part: p, cause: part{relation: definer}})
 		}
 	}
 	switch {
-	case r.View != nil:
-		on(part{relation: r.OID}, r.Enums()...)
+	case r.View != nil, r.IsDomain():
+		on(part{relation: r.OID}, r.Types()...)
 		return list
 	case r.Index != nil:
-		on(indexPart(c, r), r.Enums()...)
+		on(indexPart(c, r), r.Types()...)
 	}
 	for _, column := range r.Columns {
 		p := part{relation: r.OID, column: column.Number}
-		own := catalog.EnumOf(column.Type)
+		own := column.TypeOID().Definer()
 		if own != 0 {
 			on(p, own)
 		}
 		p.isDefault = !column.Generated
-		on(p, slices.DeleteFunc(enumsIn(c, r, column.Default), func(oid catalog.OID) bool { return oid == own })...)
+		on(p, slices.DeleteFunc(typesIn(c, r, column.Default), func(oid catalog.OID) bool { return oid == own })...)
 	}
 	for _, constraint := range r.Constraints {
-		on(part{relation: r.OID, constraint: constraint.OID}, enumsIn(c, r, constraint.Expression)...)
+		on(part{relation: r.OID, constraint: constraint.OID}, typesIn(c, r, constraint.Expression)...)
 	}
 	return list
 }
 
-// settleEnumNames spells out the enums in the SQL that the statement has stored, and follows those that it has renamed.
-func (e *editor) settleEnumNames() error {
+// settleTypeNames spells out the types in the SQL that the statement has stored, and follows those that it has renamed.
+func (e *editor) settleTypeNames() error {
 	var changed []*catalog.Relation
-	var enums []catalog.OID
+	renamed := map[catalog.OID]bool{}
 	for _, change := range e.Catalog.Diff(e.original) {
-		if r, ok := change.After.(*catalog.Relation); ok && r.Kind == catalog.KindEnum {
-			enums = append(enums, r.OID)
-		} else if ok {
-			changed = append(changed, r)
+		if r, ok := change.After.(*catalog.Relation); ok {
+			before, _ := change.Before.(*catalog.Relation)
+			if changed = append(changed, r); before != nil && (before.Name != r.Name || before.Schema != r.Schema) {
+				renamed[r.OID] = true
+			}
 		}
 	}
-	for _, oid := range enums {
+	if len(renamed) > 0 {
 		for _, r := range e.Catalog.Relations() {
-			if slices.Contains(r.NamedEnums, oid) && !slices.Contains(changed, r) {
+			if slices.ContainsFunc(r.NamedTypes, func(oid catalog.OID) bool { return renamed[oid] }) && !slices.Contains(changed, r) {
 				changed = append(changed, r)
 			}
 		}
 	}
 	for _, r := range changed {
 		r = e.edit(r.OID)
-		r.NamedEnums = nil
-		if err := editSQL(r, func(tree *pg.Node) bool { return e.qualifyEnums(r, tree) }); err != nil {
+		r.NamedTypes = nil
+		if err := editSQL(r, func(tree *pg.Node) bool { return e.qualifyTypes(r, tree) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *editor) qualifyEnums(r *catalog.Relation, tree *pg.Node) (found bool) {
+func (e *editor) qualifyTypes(r *catalog.Relation, tree *pg.Node) (found bool) {
 	for _, name := range parse.Nodes[*pg.TypeName](tree) {
-		var oid catalog.OID
-		if old := enumCalled(e.original, name); old == nil && len(name.Names) == 1 {
+		oid := system.StoredType(e.original, name)
+		if oid == 0 && len(name.Names) == 1 || len(name.Names) == 2 && stringsOf(name.Names)[0] == tenant.TempAlias {
 			oid, _ = system.FindType(&e.Access, "", lastName(name.Names)) // only a schema's name can fail
-		} else if old != nil && old.Name == lastName(name.Names) {
-			oid = old.OID
-		} else if old != nil {
-			oid = old.OID.Array()
 		}
-		enum := e.Catalog.Enum(oid)
-		if enum == nil {
+		definer := e.Catalog.Type(oid)
+		if definer == nil {
 			continue
 		}
-		name.Names, found = []*pg.Node{pg.MakeStrNode(e.Catalog.Schema(enum.Schema).Name), pg.MakeStrNode(enum.Name)}, true
-		if oid != enum.OID {
+		name.Names, found = []*pg.Node{pg.MakeStrNode(e.Catalog.Schema(definer.Schema).Name), pg.MakeStrNode(definer.Name)}, true
+		if oid != definer.TypeOID() {
 			name.ArrayBounds = []*pg.Node{pg.MakeIntNode(-1)}
 		}
-		if !slices.Contains(r.NamedEnums, enum.OID) {
-			r.NamedEnums = append(r.NamedEnums, enum.OID)
+		if !slices.Contains(r.NamedTypes, definer.OID) {
+			r.NamedTypes = append(r.NamedTypes, definer.OID)
 		}
 	}
 	return found
@@ -185,8 +182,8 @@ func (e *editor) relabelSQL(r, enum *catalog.Relation, from, to string) error {
 	unsure := false
 	err := editSQL(r, func(tree *pg.Node) (changed bool) {
 		for _, cast := range parse.Nodes[*pg.TypeCast](tree) {
-			label, named := cast.Arg.GetAConst().GetSval(), enumCalled(e.Catalog, cast.TypeName)
-			if label != nil && label.Sval == from && named != nil && named.OID == enum.OID {
+			label := cast.Arg.GetAConst().GetSval()
+			if label != nil && label.Sval == from && system.StoredType(e.Catalog, cast.TypeName).Definer() == enum.OID {
 				label.Sval, changed = to, true
 			}
 		}
