@@ -47,12 +47,15 @@ func (p *printer) from(relation bound.Relation) string {
 }
 
 func (p *printer) table(table *bound.Table) string {
-	columns := usedColumns(table)
+	return p.hole(table, func() (plan.Read, error) { return p.read(table) }) + p.alias(usedColumns(table))
+}
+
+func (p *printer) read(table *bound.Table) (plan.Read, error) {
 	var positions []int
-	for _, column := range columns {
+	for _, column := range usedColumns(table) {
 		positions = append(positions, column.Position)
 	}
-	return p.hole(table, func() (plan.Read, error) { return p.sources(table, positions, p.filters[table]) }) + p.alias(columns)
+	return p.sources(table, positions, p.filters[table])
 }
 
 func usedColumns(table *bound.Table) []*bound.Column {
@@ -81,13 +84,20 @@ func (p *printer) values(values *bound.Values) string {
 	return "(VALUES (" + joined(values.Rows, "), (", p.list) + "))"
 }
 
-func (p *printer) join(join *bound.Join) string {
+func (p *printer) noteJoinFilters(join *bound.Join) {
 	if join.Kind == bound.InnerJoin || join.Kind == bound.RightJoin {
 		p.noteFilters(join.Left, join.On)
 	}
 	if join.Kind == bound.InnerJoin || join.Kind == bound.LeftJoin {
 		p.noteFilters(join.Right, join.On)
 	}
+}
+
+func (p *printer) join(join *bound.Join) string {
+	if chain := asGoJoin(join); chain != nil {
+		return p.hole(join, func() (plan.Read, error) { return p.goJoinRead(chain) }) + p.alias(chain.columns)
+	}
+	p.noteJoinFilters(join)
 	left, right := p.from(join.Left), p.from(join.Right)
 	if _, nested := unmarked(join.Right).(*bound.Join); nested {
 		right = "(" + right + ")"

@@ -48,8 +48,8 @@ func NewScan(env *funcs.Env, relation *catalog.Relation, positions []int, filter
 
 func (s *Scan) keep(rows [][]types.Value) { s.kept, s.Read.Count = rows, max(len(rows), 1) }
 
-// alike reports whether two types' values are equal in Go just when they are in Postgres.
-func alike(a, b types.OID) bool {
+// Alike reports whether two types' values are equal in Go just when they are in Postgres.
+func Alike(a, b types.OID) bool {
 	return slices.ContainsFunc([][]types.OID{
 		{types.ObjectID, types.RegClass, types.RegProc}, {types.Int2, types.Int4, types.Int8}, {types.Name, types.Text}, {types.Char},
 	}, func(class []types.OID) bool { return slices.Contains(class, a) && slices.Contains(class, b) })
@@ -58,7 +58,7 @@ func alike(a, b types.OID) bool {
 func (s *Scan) filter(filter plan.Filter) {
 	column := slices.Index(s.positions, filter.Column)
 	switch text, _ := filter.Value.(string); {
-	case column < 0 || !alike(s.Read.Columns[column].OID, filter.Type.OID):
+	case column < 0 || !Alike(s.Read.Columns[column].OID, filter.Type.OID):
 	case filter.Operator == "=", filter.Operator == "~~" && !strings.ContainsAny(text, `%_\`):
 		s.among(column, map[types.Value]bool{filter.Value: true})
 	case filter.Operator == "~~" && text != "%":
@@ -100,7 +100,7 @@ func (s *Scan) among(column int, values map[types.Value]bool) {
 // Join leaves out the rows whose column equals that of no row in another scan, if that one is small. It reports whether any went.
 func (s *Scan) Join(position int, other *Scan, otherPosition int) bool {
 	column, otherColumn, before := slices.Index(s.positions, position), slices.Index(other.positions, otherPosition), len(s.kept)
-	if column < 0 || otherColumn < 0 || len(other.kept) > few || !alike(s.Read.Columns[column].OID, other.Read.Columns[otherColumn].OID) {
+	if column < 0 || otherColumn < 0 || len(other.kept) > few || !Alike(s.Read.Columns[column].OID, other.Read.Columns[otherColumn].OID) {
 		return false
 	}
 	values := map[types.Value]bool{}
