@@ -39,6 +39,8 @@ const (
 		GRANT ALL ON SCHEMA globex TO PUBLIC;
 		ALTER ROLE globex SET application_name = 'plans';
 		CREATE TYPE tier AS ENUM ('gold');
+		CREATE DOMAIN seats AS int DEFAULT 1 CHECK (VALUE > 0);
+		CREATE TYPE offer AS (t tier, s seats);
 		CREATE TABLE plans (org text, n serial PRIMARY KEY, id int REFERENCES orders, t tier DEFAULT 'gold' CHECK (n > 0)) WITH (tenant_column = org);
 		CREATE INDEX ON plans (t);
 		CREATE VIEW latest AS SELECT max(id) FROM orders;

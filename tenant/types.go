@@ -38,10 +38,15 @@ func (a *Access) Enum(oid types.OID) *types.Enum {
 	return nil
 }
 
+// KnowsType reports whether the session may know of the type that r defines. That of a table or a view is as hidden as its columns.
+func (a *Access) KnowsType(r *catalog.Relation) bool {
+	return a.Sees(r) && (r.Kind == catalog.KindType || r.Kind == catalog.KindComposite || a.Lists(r))
+}
+
 // Composite serves as types.Style.Composites.
 func (a *Access) Composite(oid types.OID) types.Type {
 	switch r := a.Catalog.Type(oid); {
-	case !a.Sees(r) || r.Kind == catalog.KindType:
+	case !a.KnowsType(r) || r.Kind == catalog.KindType:
 		return types.Type{}
 	case oid == r.TypeOID():
 		return r.RowType()

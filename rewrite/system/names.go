@@ -35,7 +35,7 @@ func (v *viewer) ObjectName(regType, object types.OID) string {
 		return ident.Quote(v.role(object).Name)
 	case regType == types.RegType && object.IsBuiltIn():
 		return object.String()
-	case regType == types.RegType && v.access.Sees(v.access.Catalog.Type(object)):
+	case regType == types.RegType && v.access.KnowsType(v.access.Catalog.Type(object)):
 		return TypeName(v.access, types.Of(object))
 	case regType == types.RegProcedure && funcs.Proc(object) != nil:
 		f := funcs.Proc(object)

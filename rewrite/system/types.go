@@ -35,7 +35,7 @@ func TypeName(access *tenant.Access, t types.Type) string {
 		return t.String()
 	}
 	r := access.Catalog.Type(t.Identity())
-	if !access.Sees(r) {
+	if !access.KnowsType(r) {
 		return "???"
 	}
 	return when(!typeOnPath(access, r), ident.Quote(schemaAlias(access, r))+".") + ident.Quote(r.Name) + when(t.Identity() != r.TypeOID(), "[]")
