@@ -21,8 +21,9 @@ func TestDomainsAndRowTypesBelongToTheirTenant(t *testing.T) {
 		globex.failed("a parameter of a hidden type", result.Err, "42704")
 	}
 
-	admin.exec("CREATE TABLE report (seats acme.seats)")
-	acme.refuses("ALTER DOMAIN acme.seats ADD CHECK (VALUE < 9)", denied)
+	acme.exec("CREATE DOMAIN acme.floor AS int")
+	admin.exec("CREATE TABLE report (floor acme.floor)")
+	acme.refuses("ALTER DOMAIN acme.floor ADD CHECK (VALUE < 9)", denied)
 
 	g.Restart()
 	acme = asRole(t, g, "acme_app")
