@@ -99,7 +99,7 @@ func (p *printer) join(join *bound.Join) string {
 	}
 	p.noteJoinFilters(join)
 	left, right := p.from(join.Left), p.from(join.Right)
-	if _, nested := unmarked(join.Right).(*bound.Join); nested {
+	if _, nested := unmarked(join.Right).(*bound.Join); nested && asGoJoin(join.Right) == nil {
 		right = "(" + right + ")"
 	}
 	switch {
