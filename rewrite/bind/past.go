@@ -79,7 +79,7 @@ func (b *Binder) pastTable(form Form) *bound.Table {
 func (b *Binder) servable(form Form) *catalog.Relation {
 	table := form.Table.Clone()
 	for i, column := range table.Columns {
-		then := form.Access.Catalog.Relation(catalog.EnumOf(column.Type))
+		then := form.Access.Catalog.Relation(column.Type.OID.Definer())
 		if then == nil {
 			continue
 		}
