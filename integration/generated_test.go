@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	generatedSeed  = flag.Uint64("seed", 1, "the seed of TestGeneratedExpressions")
+	generatedSeed  = flag.Uint64("seed", 1, "the seed of the generated tests")
 	generatedCount = flag.Int("expressions", 1500, "how many expressions TestGeneratedExpressions tries")
 )
 

@@ -136,11 +136,12 @@ func TestRowsKeepTheirIDsWhileUpdatesAreCompacted(t *testing.T) {
 
 	admin.exec("DELETE FROM t WHERE id > 20000")
 	writer.exec("BEGIN ISOLATION LEVEL REPEATABLE READ; UPDATE t SET n = -1 WHERE id = 100")
-	eventually(t, "the file is rewritten", func() bool { return g.Metric(upkeepSteps+`{kind="rewrite"}`) > 0 })
+	eventually(t, "the file is rewritten", func() bool { return g.Metric(upkeepSteps) > 0 })
+	rewritten := g.Metric(upkeepSteps)
 	for id := 20; id > 0; id-- {
 		admin.exec(fmt.Sprint("UPDATE t SET n = 1 WHERE id = ", id))
 	}
-	eventually(t, "files are merged", func() bool { return g.Metric(upkeepSteps+`{kind="merge"}`) > 0 })
+	eventually(t, "files are merged", func() bool { return g.Metric(upkeepSteps) > rewritten })
 
 	// Transactions that began before all that still have their snapshots, and still find their rows.
 	reader.gives("SELECT count(*), sum(n) FROM t", "100000|0")

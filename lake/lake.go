@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -40,10 +41,12 @@ type Config struct {
 	DataDir      string
 	Catalog      string // "" is DATA_DIR/catalog.ducklake
 	DataPath     string // "" is what the catalog records, or else DATA_DIR/data/
+	Existing     bool   // refuse to make a new lake
 	ImportPaths  []string
 	TenantColumn string
 	MemoryLimit  int64
 	CacheSize    int64 // 0 turns local copies off
+	Upkeep       upkeep.Config
 	Bucket       BucketAccess
 	Extensions   engine.Extensions
 	Functions    []vector.Function
@@ -117,7 +120,7 @@ func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 	if err != nil {
 		return err
 	}
-	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket, ReadOnly: readOnly})
+	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket, ReadOnly: readOnly, Existing: config.Existing})
 	if err != nil {
 		return err
 	}
@@ -160,7 +163,7 @@ func (l *Lake) open(ctx context.Context) error {
 	l.onClose(l.copies.Close)
 	l.committer = commit.Start(l.db, l.tracker, l.journal, config.Log, metrics)
 	l.onClose(l.committer.Close)
-	l.keeper = upkeep.Start(l.db, l.tracker, l.committer, config.Log, metrics)
+	l.keeper = upkeep.Start(ctx, upkeep.Lake{DB: l.db, Tracker: l.tracker, Committer: l.committer, LeaseFile: filepath.Join(config.DataDir, "lease"), Forget: l.forget}, config.Upkeep, config.Log, metrics)
 	l.onClose(l.keeper.Close)
 	l.sequences = &sequences{tracker: l.tracker, commit: l.commitCounters}
 	l.onClose(func() { _ = l.sequences.giveBack(context.Background()) }) // a failure only leaves a gap
@@ -231,11 +234,6 @@ func (l *Lake) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		return nil, err
 	}
 	return snapshot.Catalog, nil
-}
-
-// Vacuum compacts a table's files, and splits those that mix tenants. It is no part of any transaction.
-func (l *Lake) Vacuum(ctx context.Context, table catalog.OID) error {
-	return l.watch(l.keeper.Vacuum(ctx, table))
 }
 
 // Precede asks other gateways to hold their commits back until done is called, and for a moment at most.

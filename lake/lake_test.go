@@ -84,7 +84,7 @@ func TestEveryFileIsSyncedBeforeItsCommit(t *testing.T) {
 		f.change(name, everyone, set{1: "-1"}, "c1 = 1")
 		f.change(name, everyone, nil, "c1 = 2")
 		f.change(name, acme, nil, "c1 = 10")
-		f.must(f.Vacuum(ctx, f.table(name).OID))
+		f.must(f.Vacuum(ctx, f.table(name).OID, Run{}))
 		f.reads(name, everyone, "SELECT count(*), min(c1) FROM @", sums(bulk+3, -1))
 	}
 	for _, file := range f.files(".parquet") {
@@ -118,7 +118,7 @@ func TestBulkChangesAreOrdinarySnapshots(t *testing.T) {
 			(SELECT count(*) FROM t a JOIN t b AT (VERSION => %[1]d) ON a.rowid = b.rowid AND a.id = b.id AND a.tenant_id = b.tenant_id),
 			(SELECT count(*) FROM l.table_changes('t', %[2]d, %[2]d) WHERE change_type = 'update_postimage')`, loaded, updated))
 		f.equal(rows, "[[[-1 0 2 4 6 7] 2 1 15005 60001 59999 30006 30001]]")
-		f.must(f.Vacuum(ctx, f.table("t").OID))
+		f.must(f.Vacuum(ctx, f.table("t").OID, Run{}))
 		f.reads("t", acme, "SELECT count(*), count(DISTINCT rowid) FROM @", sums(6, 6))
 	})
 }

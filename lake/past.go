@@ -13,6 +13,7 @@ import (
 
 // at is the only way to an earlier snapshot.
 func (t *Txn) at(ctx context.Context, snapshot int64) (*meta.Past, error) {
+	t.keep(snapshot)
 	past, err := t.lake.tracker.At(ctx, t.snapshot, snapshot)
 	return past, t.lake.watch(err)
 }

@@ -150,7 +150,7 @@ func TestCopiesFollowCommits(t *testing.T) {
 
 	f.insert("t", acme, series(10, 10+bulk, "1"))
 	f.change("t", acme, nil, "c1 = 10")
-	f.must(f.Vacuum(ctx, f.table("t").OID))
+	f.must(f.Vacuum(ctx, f.table("t").OID, Run{}))
 	f.warm("t", acme)
 	f.equal(f.metric("copy_builds_total", ""), 2)
 	const digest = "SELECT count(*), sum(c2), sum(rowid * c1) FROM @"

@@ -33,6 +33,8 @@ type Txn struct {
 	stage       *stage.Stage
 	locks       *locks.Owner
 	temporaries *Temporaries
+	// hold keeps what the transaction may read, and what it stages, from upkeep.
+	hold *meta.Hold
 	// described keeps files as the binder saw them, until the next Advance.
 	described map[*plan.FileRead]*imports.Files
 
@@ -117,6 +119,7 @@ func (t *Txn) Advance(ctx context.Context) error {
 }
 
 func (t *Txn) advance(ctx context.Context) error {
+	t.keep(t.lake.tracker.Head().ID)
 	v, err := t.latestView(ctx)
 	if err != nil {
 		return err
@@ -228,4 +231,5 @@ func (t *Txn) Rollback() {
 	if err := t.stage.Discard(); err != nil {
 		t.lake.config.Log.Warn("could not remove staged files", zap.Error(err))
 	}
+	t.LetGo()
 }

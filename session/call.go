@@ -16,6 +16,7 @@ type procedure func(s *Session, ctx context.Context, args []types.Value) error
 
 var procedures = map[string]procedure{
 	"lake_restore": (*Session).restore,
+	"lake_expire":  (*Session).expire,
 }
 
 // call is CALL.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/lake"
 	"github.com/lakegate/lakegate/tenant"
 )
 
@@ -16,7 +17,7 @@ import (
 var (
 	analyzeOptions = strings.Fields("verbose skip_locked buffer_usage_limit")
 	vacuumOptions  = strings.Fields(`analyze full freeze disable_page_skipping index_cleanup process_main process_toast
-		truncate parallel skip_database_stats only_database_stats`)
+		truncate parallel skip_database_stats only_database_stats dry_run`)
 )
 
 // vacuum is VACUUM or ANALYZE. The second has only its checks to make, as every commit keeps the lake's statistics.
@@ -50,16 +51,24 @@ func (s *Session) vacuum(statement *pg.VacuumStmt) *command {
 			case relation.Kind != catalog.KindTable:
 				s.warn(pgerr.New(pgerr.Warning, `skipping "%s" --- cannot %s non-tables or special system tables`, relation.Name, verb))
 			case statement.IsVacuumcmd:
-				if on["verbose"] {
-					s.client.Notice("INFO", pgerr.New(pgerr.SuccessfulCompletion, `vacuuming "%s"`, relation.Name))
-				}
-				if err := s.config.Lake.Vacuum(ctx, relation.OID); err != nil {
+				if err := s.vacuumTable(ctx, view.Access, relation, on); err != nil {
 					return "", err
 				}
 			}
 		}
 		return tag, nil
 	}}
+}
+
+// vacuumTable tells of its steps only those who see every tenant's rows, as it compacts them all.
+func (s *Session) vacuumTable(ctx context.Context, access *tenant.Access, table *catalog.Relation, on map[string]bool) error {
+	run := lake.Run{DryRun: on["dry_run"]}
+	if on["verbose"] || run.DryRun {
+		if s.progress("INFO")(`vacuuming "` + table.Name + `"`); access.SeesAll() || table.TenantColumn == "" {
+			run.Progress = s.progress("INFO")
+		}
+	}
+	return s.config.Lake.Vacuum(ctx, table.OID, run)
 }
 
 // maintenanceOptions returns the options that are on.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,11 +17,11 @@ type checkCommand struct{ lakeFlags }
 
 // Run works in a folder of its own, so that it leaves nothing behind, and can run beside a gateway on a shared catalog.
 func (c *checkCommand) Run(ctx context.Context, out *output) (err error) {
-	c.Catalog, c.ImportPath = cmp.Or(c.Catalog, filepath.Join(c.DataDir, lake.EmbeddedCatalog)), nil
-	if c.DataDir, err = os.MkdirTemp("", "lakegate-check-"); err != nil {
-		return fmt.Errorf("cannot make a temporary folder (%w); check TMPDIR", err)
+	remove, err := c.useScratchDir()
+	if err != nil {
+		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(c.DataDir)) }()
+	defer func() { err = errors.Join(err, remove()) }()
 	config, err := c.config()
 	if err != nil {
 		return err

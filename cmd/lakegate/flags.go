@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -30,6 +33,8 @@ type lakeFlags struct {
 	TenantColumn string   `default:"tenant_id" help:"The column name that scopes a table automatically."`
 	MemoryLimit  *size    `placeholder:"SIZE" help:"Memory for queries, such as 2GB. The default is 60% of what the machine or cgroup has."`
 	CacheSize    *size    `placeholder:"SIZE" help:"Disk space for local copies; 0 turns them off. The default is a quarter of what is free."`
+	Retention    *period  `placeholder:"TIME" help:"How long snapshots are kept, such as 7d or 36h. The default is for ever."`
+	CleanupDelay *period  `placeholder:"TIME" help:"How long a replaced file is kept for readers outside the gateways. The default is 15m, and 0 on an embedded catalog."`
 	extensionFlags
 }
 
@@ -45,11 +50,25 @@ func (f *lakeFlags) config() (config lake.Config, err error) {
 		DataDir: f.DataDir, Catalog: f.Catalog, DataPath: f.DataPath, ImportPaths: f.ImportPath,
 		TenantColumn: f.TenantColumn, Bucket: bucketAccess(), Extensions: f.extensions(),
 	}
+	if config.Upkeep.CleanupDelay = (*time.Duration)(f.CleanupDelay); f.Retention != nil {
+		if config.Upkeep.Retention = time.Duration(*f.Retention); config.Upkeep.Retention == 0 {
+			return config, errors.New("--retention must be more than 0; leave it out to keep all history")
+		}
+	}
 	if config.MemoryLimit, err = memoryBudget(f.MemoryLimit); err != nil {
 		return config, err
 	}
 	config.CacheSize, err = cacheBudget(f.CacheSize, f.DataDir)
 	return config, err
+}
+
+// useScratchDir keeps the lake that the flags name, and makes a temporary folder the data directory.
+func (f *lakeFlags) useScratchDir() (remove func() error, err error) {
+	f.Catalog, f.ImportPath = cmp.Or(f.Catalog, filepath.Join(f.DataDir, lake.EmbeddedCatalog)), nil
+	if f.DataDir, err = os.MkdirTemp("", "lakegate-"); err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder (%w); check TMPDIR", err)
+	}
+	return func() error { return os.RemoveAll(f.DataDir) }, nil
 }
 
 // bucketAccess reads the variables with the precedence that AWS's own tools give them.
@@ -72,5 +91,21 @@ func (s *size) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not a size such as 512MB or 2GiB", text)
 	}
 	*s = size(bytes)
+	return nil
+}
+
+// period is a length of time, written as 7d, 36h or 1h30m.
+type period time.Duration
+
+func (p *period) UnmarshalText(text []byte) error {
+	spelled, scale := string(text), time.Duration(1)
+	if days, ok := strings.CutSuffix(spelled, "d"); ok && strings.Trim(days, "0123456789.") == "" {
+		spelled, scale = days+"h", 24
+	}
+	length, err := time.ParseDuration(spelled)
+	if err != nil || length < 0 || length > math.MaxInt64/scale {
+		return fmt.Errorf("%q is not a length of time such as 7d, 36h or 90m", text)
+	}
+	*p = period(length * scale)
 	return nil
 }

@@ -23,9 +23,10 @@ type commandLine struct {
 	LogLevel  string `default:"info" enum:"debug,info,warn,error" help:"One of ${enum}."`
 	LogFormat string `default:"text" enum:"text,json" help:"One of ${enum}."`
 
-	Serve      serveCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Run the gateway."`
-	Demo       demoCommand  `cmd:"" set:"data_dir=./lakegate-demo" help:"Run the gateway on a sample lake with two tenants."`
-	Check      checkCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Report how each table of a lake would be served, and change nothing."`
+	Serve      serveCommand    `cmd:"" set:"data_dir=./lakegate-data" help:"Run the gateway."`
+	Demo       demoCommand     `cmd:"" set:"data_dir=./lakegate-demo" help:"Run the gateway on a sample lake with two tenants."`
+	Check      checkCommand    `cmd:"" set:"data_dir=./lakegate-data" help:"Report how each table of a lake would be served, and change nothing."`
+	Maintain   maintainCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Compact every table once, apply --retention, and delete unused files."`
 	Extensions struct {
 		Install installCommand `cmd:"" help:"Fetch the pinned DuckDB extensions, for image builds and closed networks."`
 	} `cmd:"" help:"Manage DuckDB's extensions."`

@@ -25,6 +25,7 @@ type gatewayFlags struct {
 	HTTP    string `default:"127.0.0.1:5480" help:"The address for /healthz, /readyz and /metrics; empty turns it off."`
 	TLSCert string `placeholder:"FILE" help:"A PEM certificate. The default is self-signed."`
 	TLSKey  string `placeholder:"FILE" help:"The certificate's key."`
+	Upkeep  bool   `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
 	lakeFlags
 }
 
@@ -129,7 +130,7 @@ func (f *gatewayFlags) open(ctx context.Context, log *zap.Logger, metrics promet
 	if err != nil {
 		return nil, nil, err
 	}
-	config.Functions = funcs.GoFunctions()
+	config.Functions, config.Upkeep.Manual = funcs.GoFunctions(), !f.Upkeep
 	config.Log, config.Metrics = log, metrics
 	l, err := lake.Open(ctx, config)
 	if err != nil {

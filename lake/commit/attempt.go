@@ -126,14 +126,22 @@ func (a *attempt) run(ctx context.Context) error {
 		return nil
 	}
 	a.journal.Publish(a.info.Token, deltas)
-	sent, err := a.enterDraft(ctx)
-	if !sent && err == nil {
-		sent, err = a.transact(ctx)
-	}
+	sent, err := a.send(ctx)
 	if sent && err != nil {
 		return a.resolve(ctx, err)
 	}
 	return err
+}
+
+// send commits by the gateway's own script where there is one, and else through DuckLake.
+func (a *attempt) send(ctx context.Context) (sent bool, err error) {
+	if a.move != nil && a.move.Script != nil {
+		return a.enter(ctx, a.move.Script)
+	}
+	if sent, err = a.enterDraft(ctx); sent || err != nil {
+		return sent, err
+	}
+	return a.transact(ctx)
 }
 
 // idle reports that the batch's changes have cancelled out, so that DuckLake would make no snapshot.
@@ -190,7 +198,7 @@ func (a *attempt) fill(ctx context.Context, conn *engine.Conn) error {
 		return err
 	}
 	if a.move != nil {
-		a.expectIn(a.move.Table, a.move.Dirs)
+		a.expectIn(a.move.Table, nil)
 		if err := execAll(ctx, conn, a.move.SQL); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package commit
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,13 +16,6 @@ import (
 // DuckLake takes about a second to update or delete a million rows, and would keep every other commit waiting
 // meanwhile. So a transaction that does nothing but that writes its files before it joins the queue, and its turn
 // only enters them in the catalog. If that cannot be done, as when a file has been compacted since, DuckLake does the work.
-
-// The Parquet field ids that DuckLake reserves.
-const (
-	rowIDField    = 2147483540
-	filePathField = 2147483646
-	positionField = 2147483645
-)
 
 // draft is the files of a bulk transaction.
 type draft struct {
@@ -58,7 +50,7 @@ func (d *draft) write(ctx context.Context, tracker *meta.Tracker, txn *Txn) erro
 		if err := txn.Staged.Validate(txn.Catalog, head.Catalog); err != nil {
 			return err
 		}
-		edit := &meta.Edit{Table: head.Version(net.Relation.OID).Table, Deletes: map[meta.File]*meta.Written{}}
+		edit := &meta.Edit{Table: head.Version(net.Relation.OID).Table, Added: map[string]*meta.Written{}, Deletes: map[*meta.File]*meta.Written{}}
 		if found, err := d.writeDeletes(ctx, tracker, edit, net, txn.NewSpool()); !found {
 			return err
 		}
@@ -91,15 +83,14 @@ func (d *draft) writeDeletes(ctx context.Context, tracker *meta.Tracker, edit *m
 			continue
 		}
 		positions := fmt.Sprintf("SELECT pos FROM %s WHERE file = %d", spool, hit[0])
-		if file.Deletes != "" {
-			if !strings.HasSuffix(file.Deletes, ".parquet") {
+		for _, earlier := range file.Deletes {
+			if !strings.HasSuffix(earlier.Path, ".parquet") {
 				return false, nil
 			}
-			positions += " UNION ALL SELECT pos FROM read_parquet(" + ducksql.String(file.Deletes) + ", hive_partitioning = false)"
+			positions += " UNION ALL SELECT pos FROM read_parquet(" + ducksql.String(earlier.Path) + ", hive_partitioning = false)"
 		}
 		query := fmt.Sprintf("SELECT %s AS file_path, pos FROM (%s) ORDER BY pos", ducksql.String(file.Path), positions)
-		fields := fmt.Sprintf("file_path: %d, pos: %d", filePathField, positionField)
-		if edit.Deletes[file], err = d.copy(ctx, query, edit.Table.Dir, "-delete", fields, ""); edit.Deletes[file] == nil {
+		if edit.Deletes[file], err = d.copy(ctx, query, edit.Table.Dir, "-delete", meta.DeleteFields); edit.Deletes[file] == nil {
 			return false, err
 		}
 	}
@@ -108,7 +99,7 @@ func (d *draft) writeDeletes(ctx context.Context, tracker *meta.Tracker, edit *m
 
 // locate fills the spool with each replaced row's file, as an index, and position. It
 // returns the files with their counts, or none unless every row was found in one.
-func (d *draft) locate(ctx context.Context, head *meta.Snapshot, table *meta.Table, net *stage.Net, files []meta.File, spool string) ([][]types.Value, error) {
+func (d *draft) locate(ctx context.Context, head *meta.Snapshot, table *meta.Table, net *stage.Net, files []*meta.File, spool string) ([][]types.Value, error) {
 	var ids []string
 	for _, from := range []string{net.Updated, net.Deleted} {
 		if from != "" {
@@ -139,38 +130,31 @@ func (d *draft) writeUpdated(ctx context.Context, edit *meta.Edit, net *stage.Ne
 	if net.Updated == "" {
 		return nil
 	}
-	table, fields := edit.Table, fmt.Sprint("_ducklake_internal_row_id: ", rowIDField)
-	for _, c := range table.Columns {
-		fields += fmt.Sprintf(", %s: %d", ducksql.Ident(c.Name), c.ID)
-	}
+	table := edit.Table
 	for _, tenant := range net.Tenants {
-		query := stage.Stored(table, net.Updated, "r.rowid AS _ducklake_internal_row_id")
+		query := stage.Stored(table, net.Updated, "r.rowid AS "+meta.RowIDColumn)
 		if table.Tenant >= 0 {
 			query += fmt.Sprintf(" WHERE r.c%d = %s", table.Tenant, meta.Slice{Table: table, Tenant: tenant}.TenantLiteral())
 		}
-		file, err := d.copy(ctx, query, table.Dir+stage.TenantDir(table, tenant), "", fields, tenant)
+		file, err := d.copy(ctx, query, table.Dir+stage.TenantDir(table, tenant), "", table.Fields().IDs()+", "+meta.RowIDField)
 		if err != nil {
 			return err
 		}
 		if file != nil {
-			edit.Added = append(edit.Added, *file)
+			edit.Added[tenant] = file
 		}
 	}
 	return nil
 }
 
 // copy writes a query's rows to a new file, or returns nil if there are none.
-func (d *draft) copy(ctx context.Context, query, dir, suffix, fields, tenant string) (*meta.Written, error) {
+func (d *draft) copy(ctx context.Context, query, dir, suffix, fields string) (*meta.Written, error) {
 	if err := d.db.Store.MakeDir(dir); err != nil {
 		return nil, stage.FileError(err)
 	}
-	path := dir + "lakegate-" + rand.Text() + suffix + ".parquet"
+	path := dir + d.db.NewFileName() + suffix + ".parquet"
 	d.paths = append(d.paths, path)
-	rows, err := d.db.Rows(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, FIELD_IDS {%s}, RETURN_STATS, WRITE_EMPTY_FILE false)", query, ducksql.String(path), fields))
-	if len(rows) == 0 {
-		return nil, err
-	}
-	return new(meta.NewWritten(rows[0], tenant)), nil
+	return d.db.WriteFile(ctx, query, path, fields)
 }
 
 func (d *draft) discard(ctx context.Context) (err error) {
@@ -189,11 +173,25 @@ func (a *attempt) enterDraft(ctx context.Context) (sent bool, err error) {
 	}) {
 		return false, nil
 	}
-	statements, err := a.db.EditSQL(ctx, a.head, &a.info, a.draft.edits)
-	if len(statements) == 0 || err != nil {
+	script, err := a.db.NewScript(ctx, a.head)
+	if err != nil {
+		return false, err
+	}
+	for _, edit := range a.draft.edits {
+		if ok, err := script.Edit(ctx, edit); !ok {
+			return false, err
+		}
+	}
+	a.drafted = a.draft
+	return a.enter(ctx, script)
+}
+
+// enter is transact for a script.
+func (a *attempt) enter(ctx context.Context, script *meta.Script) (sent bool, err error) {
+	statements, err := script.Statements(&a.info)
+	if err != nil {
 		return false, err
 	}
 	a.announce()
-	a.drafted = a.draft
-	return true, a.db.Transact(ctx, statements)
+	return true, a.db.Transact(context.WithoutCancel(ctx), statements...)
 }

@@ -85,22 +85,26 @@ type Committer struct {
 	snapshots    prometheus.Counter
 	races        prometheus.Counter
 	seconds      prometheus.Histogram
+	moveSeconds  prometheus.Histogram
 
 	// turn is held for each attempt, of a batch or of a move.
-	turn    sync.Mutex
-	written map[catalog.OID]bool // guarded by turn
+	turn sync.Mutex
 
 	stopped chan struct{}
 	arrived chan struct{} // holds a signal that the queue has grown, or is closed
 	mu      sync.Mutex
 	queue   []*Txn
 	closed  bool
+	// written has the ids of the tables that were changed, and drafting counts the drafts of each.
+	written  map[int64]bool
+	drafting map[catalog.OID]int
 }
 
 // Start runs a committer.
 func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap.Logger, metrics promauto.Factory) *Committer {
 	c := &Committer{
-		db: db, tracker: tracker, journal: recent, log: log, stopped: make(chan struct{}), arrived: make(chan struct{}, 1), written: map[catalog.OID]bool{},
+		db: db, tracker: tracker, journal: recent, log: log, stopped: make(chan struct{}), arrived: make(chan struct{}, 1),
+		written: map[int64]bool{}, drafting: map[catalog.OID]int{},
 		transactions: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "lakegate_commits_total", Help: "Writing transactions, by outcome."}, []string{"outcome"}),
 		snapshots: metrics.NewCounter(prometheus.CounterOpts{
@@ -109,6 +113,8 @@ func Start(db *meta.DB, tracker *meta.Tracker, recent *journal.Journal, log *zap
 			Name: "lakegate_commit_races_total", Help: "Attempts that another writer's snapshot forced to start again."}),
 		seconds: metrics.NewHistogram(prometheus.HistogramOpts{
 			Name: "lakegate_commit_seconds", Help: "Time from COMMIT to its answer.", Buckets: prometheus.ExponentialBuckets(0.002, 2, 14)}),
+		moveSeconds: metrics.NewHistogram(prometheus.HistogramOpts{
+			Name: "lakegate_upkeep_turn_seconds", Help: "Time for which a step of compaction kept commits waiting.", Buckets: prometheus.ExponentialBuckets(0.002, 2, 14)}),
 	}
 	go c.run()
 	return c
@@ -128,7 +134,9 @@ func (c *Committer) Commit(ctx context.Context, txn *Txn) error {
 	start := time.Now()
 	var err error
 	if txn.draft = c.newDraft(txn); txn.draft != nil {
+		c.countDrafts(txn, 1)
 		defer func() {
+			c.countDrafts(txn, -1)
 			if err := txn.draft.discard(ctx); err != nil {
 				c.log.Warn("could not remove staged files", zap.Error(err))
 			}
@@ -305,9 +313,7 @@ func (c *Committer) try(ctx context.Context, batch []*Txn) (rest []*Txn, divisib
 	}
 	if err = c.conclude(ctx, a, a.run(ctx)); err == nil {
 		c.snapshots.Inc()
-		for _, w := range a.writes {
-			c.written[w.relation.OID] = true
-		}
+		c.noteWritten(a)
 	}
 	return rest, err != nil && !pgerr.Is(err, pgerr.TransactionResolutionUnknown) && !errors.Is(err, errRace), err
 }

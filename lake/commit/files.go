@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	spareSuffix = ".spare"
+	// SpareSuffix ends the name of a spare copy of a file.
+	SpareSuffix = ".spare"
 	// parallelRequests hides the time that a bucket takes to answer.
 	parallelRequests = 8
 )
@@ -92,7 +93,7 @@ func (f *files) protect(ctx context.Context) error {
 	if err == nil && f.db.Remote() {
 		f.spared = slices.Clone(written)
 		err = inParallel(written, func(i int, file string) error {
-			err := f.db.Store.Copy(ctx, file, file+spareSuffix)
+			err := f.db.Store.Copy(ctx, file, file+SpareSuffix)
 			if errors.Is(err, fs.ErrNotExist) { // another writer's, rolled back
 				f.spared[i], err = "", nil
 			}
@@ -145,11 +146,11 @@ func (f *files) settleFiles(ctx context.Context, committed bool) (err error) {
 	}
 	if committed && f.doubted {
 		for _, file := range f.spared {
-			err = errors.Join(err, f.db.Store.Copy(ctx, file+spareSuffix, file))
+			err = errors.Join(err, f.db.Store.Copy(ctx, file+SpareSuffix, file))
 		}
 		if err = errors.Join(err, f.db.Store.Sync(f.db.DataPath, f.spared)); err != nil {
 			return err // the spares are all there is
 		}
 	}
-	return errors.Join(err, inParallel(f.spared, func(_ int, file string) error { return f.db.Store.Remove(ctx, file+spareSuffix) }))
+	return errors.Join(err, inParallel(f.spared, func(_ int, file string) error { return f.db.Store.Remove(ctx, file+SpareSuffix) }))
 }

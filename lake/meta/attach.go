@@ -33,8 +33,8 @@ type Options struct {
 	// DataPath is the operator's choice, if any. A new lake otherwise takes DefaultDataPath.
 	DataPath, DefaultDataPath string
 	Bucket                    store.Access
-	// ReadOnly asks for a lake that exists, and for nothing to be written.
-	ReadOnly bool
+	// Existing asks for a lake that exists. ReadOnly does too, and for nothing to be written.
+	Existing, ReadOnly bool
 }
 
 // Attach opens the lake in an engine that is not yet locked, and creates it if need be.
@@ -59,7 +59,7 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 		return err
 	}
 	switch {
-	case !found.exists && options.ReadOnly:
+	case !found.exists && (options.Existing || options.ReadOnly):
 		return errors.New("the catalog holds no lake; check --catalog or --data-dir")
 	case found.exists && found.version != catalogVersion:
 		return fmt.Errorf("the catalog is of DuckLake version %q, and lakegate serves only %s; migrate an older one with DuckDB's AUTOMATIC_MIGRATION, or upgrade lakegate", found.version, catalogVersion)
@@ -83,13 +83,25 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 	switch db.kind {
 	case postgres:
 		db.streams, db.bulk = semaphore.NewWeighted(maxStreams), semaphore.NewWeighted(maxBulkReads)
-		return nil
+		return db.readID(ctx)
 	case sqliteFile:
 		db.streams, db.serial = semaphore.NewWeighted(0), semaphore.NewWeighted(1)
 		db.bulk = db.serial
+	case duckDBFile:
+		db.serial = semaphore.NewWeighted(unbounded)
+		db.streams, db.bulk = db.serial, db.serial
 	}
-	db.tables = "__ducklake_metadata_" + Lake + ".main"
-	return nil
+	db.tables = metadata + ".main"
+	return db.readID(ctx)
+}
+
+// readID takes the lake's id from the UUID of its first schema, main, which cannot be dropped.
+func (db *DB) readID(ctx context.Context) error {
+	rows, err := db.query(ctx, "SELECT substr(md5(CAST(schema_uuid AS VARCHAR)), 1, 8) FROM $meta.ducklake_schema ORDER BY schema_id LIMIT 1", nil)
+	if len(rows) > 0 {
+		db.id = text(rows[0][0])
+	}
+	return err
 }
 
 func readOnly(wanted bool) string {

@@ -27,6 +27,8 @@ type Info struct {
 	Tenants map[int64][]string `json:"tenants,omitempty"`
 	// Moves says that the commit changed which files hold the rows, and no row.
 	Moves bool `json:"moves,omitempty"`
+	// Erases says that a tenant was taken out of all snapshots, so that nothing read before may be kept.
+	Erases bool `json:"erases,omitempty"`
 	// Replaced lists, by table id, the rowids that were updated or deleted, unless they are
 	// many. DuckLake's own feed of deletions is slow, and can stop the engine.
 	Replaced map[int64][]int64 `json:"replaced,omitempty"`

@@ -26,6 +26,9 @@ import (
 // Lake is the name under which the lake is attached.
 const Lake = "lake"
 
+// metadata is the name under which DuckLake attaches its catalog.
+const metadata = "__ducklake_metadata_" + Lake
+
 //go:embed sql
 var queries embed.FS
 
@@ -43,6 +46,9 @@ type DB struct {
 	kind kind
 	// process starts the tokens of this process's commits.
 	process string
+	// id tells the lake's files from those of another in the same folder.
+	id    string
+	holds holds
 	// tables qualifies DuckLake's metadata tables: in pool if there is one, and else in the engine.
 	tables string
 	pool   *pgxpool.Pool

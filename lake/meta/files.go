@@ -2,86 +2,156 @@ package meta
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/types"
 )
 
-// File is a data file that a table has now.
+// File is a table's data file.
 type File struct {
 	ID   int64
 	Path string
-	// Deletes is the file that lists the deleted rows, if any.
-	Deletes string
-	// Rows counts the Deleted ones too.
+	// Rows counts the Deleted ones too. Those are what the last delete file lists.
 	Bytes, Rows, Deleted int64
-	Group                Group
-	// Mixed says that the table is scoped, and the file was not written for one tenant.
-	Mixed bool
+	// The file is read from the snapshot Begin up to End, which is 0 while the table has it.
+	Begin, End int64
+	// Partial says that the rows came in several snapshots, and each says in which.
+	Partial bool
+	// FirstRowID numbers the rows, unless they hold their ids. Mapping names the columns, unless it is nil and they hold their ids.
+	FirstRowID, Mapping types.Value
+	// Deletes are oldest first. Inlined says that the catalog itself lists more deleted rows.
+	Deletes []DeleteFile
+	Inlined bool
 
-	// numbered says that the catalog gives the file a range of rowids.
-	numbered bool
+	Group Group
+	// Mixed says that the table is scoped, and the file was not written for one tenant. Otherwise Tenant is that one, or "" for none.
+	Mixed  bool
+	Tenant string
 }
 
-// Group is what files must share for DuckLake to compact them together.
+// DeleteFile lists positions in a data file.
+type DeleteFile struct {
+	Path         string
+	Bytes, Begin int64
+}
+
+// Group is what files must share to be compacted together.
 type Group struct {
 	SchemaVersion int64
 	// Partition is 0 for a file that was written without partition keys.
 	Partition int64
-	Keys      string
+	keys      string
 }
 
-// Files lists a table's files, oldest first.
-func (db *DB) Files(ctx context.Context, table *Table) ([]File, error) {
-	values := args{"table": table.ID, "column": -1}
+// Keys returns the values of the partition's keys, each a string or nil.
+func (g Group) Keys() (keys []types.Value) {
+	if g.Partition == 0 {
+		return nil
+	}
+	for key := range strings.SplitSeq(g.keys, ",") {
+		if value, _ := url.PathUnescape(key); value == "" {
+			keys = append(keys, nil)
+		} else {
+			keys = append(keys, value[1:])
+		}
+	}
+	return keys
+}
+
+// Unchanged reports whether no row of the file was deleted between two listings.
+func (f *File) Unchanged(now *File) bool {
+	return f.End == now.End && f.Inlined == now.Inlined && slices.Equal(f.Deletes, now.Deletes)
+}
+
+// Files lists the files that a table has now, oldest first, each with its present delete file alone. With ids, it lists only those.
+func (db *DB) Files(ctx context.Context, table *Table, ids ...int64) ([]*File, error) {
+	return db.files(ctx, table, "end_snapshot IS NULL", ids)
+}
+
+// AllFiles is Files with those that only earlier snapshots read.
+func (db *DB) AllFiles(ctx context.Context, table *Table, ids ...int64) ([]*File, error) {
+	return db.files(ctx, table, "true", ids)
+}
+
+// files reads the deletes last. So a file may have some that are newer than its own entry, but lacks none that is older.
+func (db *DB) files(ctx context.Context, table *Table, when string, ids []int64) ([]*File, error) {
+	values := args{"table": table.ID, "column": -1, "when": when, "which": "true"}
 	if table.Tenant >= 0 {
 		values["column"] = table.Columns[table.Tenant].ID
 	}
+	if len(ids) > 0 {
+		values["which"] = "data_file_id IN (" + List(ids) + ")"
+	}
 	rows, err := db.query(ctx, "files.sql", values)
-	files := make([]File, len(rows))
+	if err != nil {
+		return nil, err
+	}
+	files, byID := make([]*File, len(rows)), make(map[int64]*File, len(rows))
 	for i, row := range rows {
-		files[i] = File{
-			ID: number(row[0]), Bytes: number(row[3]), Rows: number(row[4]), Deleted: number(row[5]), numbered: row[6] != nil,
-			Group: Group{Partition: number(row[7]), Keys: text(row[8]), SchemaVersion: number(row[9])}, Mixed: table.Tenant >= 0 && row[10] == nil,
+		f := &File{
+			ID: number(row[0]), Path: subfolder(table.Dir, row[1], row[2]), Bytes: number(row[3]), Rows: number(row[4]),
+			Begin: number(row[5]), End: number(row[6]), Partial: row[7] != nil, FirstRowID: row[8], Mapping: row[9],
+			Group: Group{Partition: number(row[10]), keys: text(row[11]), SchemaVersion: number(row[12])}, Mixed: table.Tenant >= 0,
 		}
-		if files[i].Path = subfolder(table.Dir, row[1], row[2]); row[11] != nil {
-			files[i].Deletes = subfolder(table.Dir, row[11], row[12])
+		if keys := f.Group.Keys(); row[13] != nil && number(row[13]) < int64(len(keys)) {
+			f.Mixed, f.Tenant = false, text(keys[number(row[13])])
 		}
+		files[i], byID[f.ID] = f, f
 	}
-	return files, err
-}
-
-// KeepRowIDs prepares files for merging, and reports whether their rows will keep their ids.
-//
-// DuckLake numbers the rows of a merged file afresh if the catalog gives its sources consecutive ranges.
-// That is wrong where it sorts them. It is also wrong for a file that holds its rows' ids, as one written
-// by UPDATE does. No reader uses the range of such a file, so it is taken out of the catalog.
-func (db *DB) KeepRowIDs(ctx context.Context, table *Table, files []File) (bool, error) {
-	sorted, err := db.query(ctx, "SELECT sort_id FROM $meta.ducklake_sort_info WHERE table_id = $table AND end_snapshot IS NULL", args{"table": table.ID})
-	if err != nil || len(sorted) > 0 || db.Encrypted {
-		return false, err
-	}
-	var paths, ids []string
-	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !f.numbered })
-	for _, f := range files {
-		paths = append(paths, f.Path)
-	}
-	if len(paths) == 0 {
-		return true, nil
-	}
-	rows, err := db.Rows(ctx, "SELECT file_name FROM parquet_schema("+ducksql.Strings(paths)+") WHERE name = '_ducklake_internal_row_id'")
-	if err != nil || len(rows) == 0 {
-		return err == nil, err
+	if rows, err = db.query(ctx, "delete_files.sql", values); err != nil {
+		return nil, err
 	}
 	for _, row := range rows {
-		i := slices.Index(paths, text(row[0]))
-		if i < 0 { // the path was read as a pattern
-			return false, nil
+		if f := byID[number(row[0])]; f != nil {
+			f.Deletes = append(f.Deletes, DeleteFile{Path: subfolder(table.Dir, row[1], row[2]), Bytes: number(row[3]), Begin: number(row[5])})
+			f.Deleted = max(f.Deleted, number(row[4]))
 		}
-		ids = append(ids, strconv.FormatInt(files[i].ID, 10))
 	}
-	_, err = db.query(ctx, "UPDATE $meta.ducklake_data_file SET row_id_start = NULL WHERE data_file_id IN ($ids)", args{"ids": strings.Join(ids, ", ")})
-	return err == nil, err
+	return files, db.markInlined(ctx, table, byID)
+}
+
+func (db *DB) markInlined(ctx context.Context, table *Table, files map[int64]*File) error {
+	name := inlinedDeletes(table)
+	if exists, err := db.hasTable(ctx, name); !exists {
+		return err
+	}
+	rows, err := db.query(ctx, "SELECT DISTINCT file_id FROM $meta."+name, nil)
+	for _, row := range rows {
+		if f := files[number(row[0])]; f != nil {
+			f.Inlined = true
+		}
+	}
+	return err
+}
+
+func inlinedDeletes(table *Table) string {
+	return "ducklake_inlined_delete_" + strconv.FormatInt(table.ID, 10)
+}
+
+// hasTable reports whether a table with a plain name is among DuckLake's.
+func (db *DB) hasTable(ctx context.Context, name string) (bool, error) {
+	sql := "SELECT 1::bigint WHERE to_regclass(" + ducksql.String(db.tables+"."+name) + ") IS NOT NULL"
+	if db.pool == nil { // listing the engine's tables would load the whole lake's
+		done, err := db.Turn(ctx)
+		if err != nil {
+			return false, err
+		}
+		defer done()
+		return db.Exec(ctx, "DESCRIBE "+db.tables+"."+name) == nil, context.Cause(ctx)
+	}
+	rows, err := db.query(ctx, "$sql", args{"sql": sql})
+	return len(rows) > 0, err
+}
+
+// List spells numbers for IN.
+func List(numbers []int64) string {
+	spelled := make([]string, len(numbers))
+	for i, n := range numbers {
+		spelled[i] = strconv.FormatInt(n, 10)
+	}
+	return strings.Join(spelled, ", ")
 }

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ type Snapshot struct {
 	State *Table
 	// LastOID is the highest that any gateway has ever committed.
 	LastOID catalog.OID
+	// Erased is the last snapshot that this process has seen to erase a tenant, or 0.
+	Erased int64
 
 	db            *DB
 	schemaVersion int64
@@ -32,6 +35,36 @@ func (s *Snapshot) Version(table catalog.OID) *Version { return s.versions[table
 
 // Versions yields the version of every table.
 func (s *Snapshot) Versions() iter.Seq[*Version] { return maps.Values(s.versions) }
+
+// Tables lists all the lake's tables that the gateway knows, its own included, by id.
+func (s *Snapshot) Tables() []*Table {
+	tables := s.hidden()
+	for _, version := range s.versions {
+		tables = append(tables, version.Table)
+	}
+	slices.SortFunc(tables, func(a, b *Table) int { return cmp.Compare(a.ID, b.ID) })
+	return tables
+}
+
+// hidden lists the gateway's own tables that exist.
+func (s *Snapshot) hidden() []*Table {
+	return slices.DeleteFunc([]*Table{s.State}, func(t *Table) bool { return t.ID == Planned })
+}
+
+// TableWithID finds one of Tables, or returns nil. The gateway's own have the OID 0.
+func (s *Snapshot) TableWithID(id int64) (*Table, catalog.OID) {
+	for oid, version := range s.versions {
+		if version.Table.ID == id {
+			return version.Table, oid
+		}
+	}
+	for _, table := range s.hidden() {
+		if table.ID == id {
+			return table, 0
+		}
+	}
+	return nil, 0
+}
 
 // StoredSchema is the name that a schema has, or will have, in the lake.
 func (s *Snapshot) StoredSchema(schema *catalog.Schema) string {

@@ -145,3 +145,16 @@ func decodeObject(kind string, body []byte) (catalog.Object, error) {
 	}
 	return object, json.Unmarshal(body, object)
 }
+
+// Obsolete returns, for one of the gateway's own tables, SQL that gives from the columns c0, c1, … the snapshot from which a row
+// is not needed, or NULL. A counter's row is needed until the next, and an object's until the next is in every snapshot.
+func (s *Snapshot) Obsolete(table *Table, oldest int64) string {
+	if table.ID != s.State.ID {
+		return ""
+	}
+	const (
+		isCounter = "c3 = '" + counterKind + "'"
+		next      = "lead(c0) OVER (PARTITION BY " + isCounter + ", CASE WHEN " + isCounter + " THEN decode(c4) ->> 'name' ELSE CAST(c2 AS VARCHAR) END ORDER BY c0, id)"
+	)
+	return fmt.Sprintf("CASE WHEN %s OR %s <= %d THEN %[2]s END", isCounter, next, oldest)
+}

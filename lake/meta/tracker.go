@@ -173,6 +173,12 @@ func (t *Tracker) refresh(ctx context.Context, id int64) (*Snapshot, error) {
 			return nil, err
 		}
 	}
+	for _, c := range commits {
+		if c.info.Erases {
+			next.Erased = c.id
+			t.past.Purge()
+		}
+	}
 	next.applyCommits(commits)
 	t.head.Store(&next)
 	return &next, nil
@@ -180,7 +186,7 @@ func (t *Tracker) refresh(ctx context.Context, id int64) (*Snapshot, error) {
 
 func touches(commits []commit, table int64) bool {
 	for _, c := range commits {
-		if _, changed := c.tables[table]; changed || c.opaque {
+		if _, changed := c.tables[table]; changed && !c.info.Moves || c.opaque {
 			return true
 		}
 	}

@@ -15,6 +15,8 @@ import (
 const (
 	maxStreams   = 24
 	maxBulkReads = 8
+	// unbounded is the limit on an embedded catalog, which is there only so that all turns can be taken at once.
+	unbounded = 1 << 40
 )
 
 const (
@@ -25,21 +27,35 @@ const (
 )
 
 // Turn admits a short lake transaction. Only on SQLite, which takes one at a time, does it wait.
-func (db *DB) Turn(ctx context.Context) (done func(), err error) { return acquire(ctx, db.serial) }
+func (db *DB) Turn(ctx context.Context) (done func(), err error) { return db.admit(ctx, db.serial) }
 
 // BulkTurn admits a lake transaction that may be long, but never waits for a client.
-func (db *DB) BulkTurn(ctx context.Context) (done func(), err error) { return acquire(ctx, db.bulk) }
+func (db *DB) BulkTurn(ctx context.Context) (done func(), err error) { return db.admit(ctx, db.bulk) }
 
 // TryStream admits a statement that keeps its lake transaction for as long as a client
 // likes. It returns nil if there is no room, so that no one ever waits for an idle client.
 func (db *DB) TryStream() (done func()) {
-	switch {
-	case db.streams == nil:
-		return func() {}
-	case db.streams.TryAcquire(1):
-		return func() { db.streams.Release(1) }
+	if !db.streams.TryAcquire(1) {
+		return nil
 	}
-	return nil
+	return db.holding(func() { db.streams.Release(1) })
+}
+
+func (db *DB) admit(ctx context.Context, limit *semaphore.Weighted) (func(), error) {
+	done, err := acquire(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	return db.holding(done), nil
+}
+
+// holding keeps the files that a turn may read from being deleted until it is done.
+func (db *DB) holding(done func()) func() {
+	hold := db.Hold(noSnapshot)
+	return func() {
+		hold.Release()
+		done()
+	}
 }
 
 func acquire(ctx context.Context, limit *semaphore.Weighted) (func(), error) {

@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -54,7 +53,7 @@ func (s *FileSet) Count() int64 { return s.count }
 
 // NewFileSet starts a set in the folder of a table that can register it.
 func NewFileSet(db *meta.DB, table *meta.Table) *FileSet {
-	return &FileSet{Table: table, Registrable: true, store: db.Store, dir: table.Dir, name: "lakegate-" + rand.Text()}
+	return &FileSet{Table: table, Registrable: true, store: db.Store, dir: table.Dir, name: db.NewFileName()}
 }
 
 // Paths lists a tenant's files, or with "" all of them.

@@ -128,24 +128,33 @@ func (b bucket) Check(ctx context.Context, dir string) error {
 
 func (bucket) MakeDir(string) error { return nil }
 
+func (bucket) Prune(string, func(string) bool) error { return nil }
+
 func (b bucket) List(ctx context.Context, dir string) ([]string, error) {
+	return b.ListOlder(ctx, dir, time.Time{})
+}
+
+func (b bucket) ListOlder(ctx context.Context, dir string, before time.Time) ([]string, error) {
 	_, prefix := split(dir)
-	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: prefix, Recursive: true})
+	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}, before)
 }
 
 func (b bucket) ListFrom(ctx context.Context, dir, prefix, first string) ([]string, error) {
 	_, key := split(dir)
-	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: key + prefix, StartAfter: key + first})
+	return b.list(ctx, dir, minio.ListObjectsOptions{Prefix: key + prefix, StartAfter: key + first}, time.Time{})
 }
 
-func (b bucket) list(ctx context.Context, dir string, options minio.ListObjectsOptions) ([]string, error) {
+// list takes files of any age if before is zero.
+func (b bucket) list(ctx context.Context, dir string, options minio.ListObjectsOptions, before time.Time) ([]string, error) {
 	name, prefix := split(dir)
 	var files []string
 	for object := range b.client.ListObjectsIter(ctx, name, options) {
 		if object.Err != nil {
 			return nil, object.Err
 		}
-		files = append(files, dir+strings.TrimPrefix(object.Key, prefix))
+		if before.IsZero() || object.LastModified.Before(before) {
+			files = append(files, dir+strings.TrimPrefix(object.Key, prefix))
+		}
 	}
 	return files, ctx.Err()
 }

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -42,14 +44,34 @@ func (Disk) Open(_ context.Context, file string) (io.ReadCloser, error) { return
 
 // List implements Store.
 func (Disk) List(_ context.Context, dir string) ([]string, error) {
-	var files []string
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files = append(files, path)
+	return walk(dir, func(_ string, entry fs.DirEntry) bool { return !entry.IsDir() })
+}
+
+// ListOlder implements Store.
+func (Disk) ListOlder(_ context.Context, dir string, before time.Time) ([]string, error) {
+	return walk(dir, func(_ string, entry fs.DirEntry) bool {
+		info, err := entry.Info()
+		return err == nil && !entry.IsDir() && info.ModTime().Before(before)
+	})
+}
+
+// Prune implements Store.
+func (Disk) Prune(root string, wanted func(dir string) bool) error {
+	dirs, err := walk(root, func(path string, entry fs.DirEntry) bool { return entry.IsDir() && wanted(Dir(path)) })
+	for _, dir := range slices.Backward(dirs) {
+		_ = os.Remove(dir) // which spares one that holds anything
+	}
+	return err
+}
+
+func walk(dir string, wanted func(path string, entry fs.DirEntry) bool) (paths []string, err error) {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && wanted(path, entry) {
+			paths = append(paths, path)
 		}
 		return ignore(err, fs.ErrNotExist)
 	})
-	return files, err
+	return paths, err
 }
 
 // ListFrom implements Store.

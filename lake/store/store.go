@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"time"
 )
 
 // Store holds files. Paths are spelled as DuckDB takes them, and a folder's ends in a slash.
@@ -15,6 +16,8 @@ type Store interface {
 	MakeDir(dir string) error
 	// List returns the files under a folder, at any depth. A missing folder has none.
 	List(ctx context.Context, dir string) ([]string, error)
+	// ListOlder is List for the files that were last written before a time.
+	ListOlder(ctx context.Context, dir string, before time.Time) ([]string, error)
 	// ListFrom returns the files directly in a folder whose names have the prefix and sort after first.
 	ListFrom(ctx context.Context, dir, prefix, first string) ([]string, error)
 	// Open reads a file.
@@ -25,6 +28,8 @@ type Store interface {
 	Copy(ctx context.Context, from, to string) error
 	// Remove deletes a file, if it exists.
 	Remove(ctx context.Context, file string) error
+	// Prune removes the folders under root that hold no file and are wanted, where a store has folders.
+	Prune(root string, wanted func(dir string) bool) error
 }
 
 // For returns the store that holds a path.

@@ -2,122 +2,184 @@ package upkeep
 
 import (
 	"cmp"
-	"path"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/lakegate/lakegate/lake/meta"
 )
 
-// stepBytes bounds what one step reads, as far as DuckLake lets it be: commits wait meanwhile.
-const stepBytes = 64 << 20
+const (
+	// A job, and a step of several, reads at most so much, but always one file.
+	maxJobBytes = 64 << 20
+	maxJobFiles = 512
+	maxStepJobs = 64
+	// Larger files are not merged further. Those of the past stay smaller, since each expires as a whole.
+	maxLiveBytes = 32 << 20
+	maxPastBytes = 8 << 20
+)
 
-// A policy says when files are worth compacting.
+// A policy says when files are worth writing again.
 type policy struct {
-	// tiers are sizes, ascending. Files below one are merged once a group has crowd of them,
-	// so that a row is copied once for each tier, and not once for each merge.
-	tiers []int64
+	// Files are merged once there are crowd of them. One that is not small takes part only if it is at most
+	// twice as large as all the smaller ones, so that a row is copied a logarithmic number of times.
 	crowd int
-	// Files with deletes are rewritten once that saves at least this much, and more than it costs.
-	minSaving int64
-	// thorough rewrites files whatever it costs, and splits those that mix tenants.
+	small int64
+	// A file is rewritten once it has minDeleted deleted rows, and one for each wear that are left.
+	minDeleted, wear int64
+	// thorough also repartitions tables, and takes rows that have expired out of the files of the past.
 	thorough bool
 }
 
 var (
-	routine = policy{tiers: []int64{256 << 10, 4 << 20}, crowd: 16, minSaving: 8 * fileBurden}
-	vacuum  = policy{tiers: []int64{256 << 10, 4 << 20, 32 << 20}, crowd: 2, thorough: true}
+	// busy is for a table that is being written, and settled for one that has come to rest.
+	busy    = policy{crowd: 8, small: 256 << 10, minDeleted: 10_000, wear: 16}
+	settled = policy{crowd: 2, small: 4 << 20, minDeleted: 1, wear: 100}
+	vacuum  = policy{crowd: 2, small: maxLiveBytes, minDeleted: 1, wear: math.MaxInt32, thorough: true}
 )
 
-// What later statements and commits pay for a file and for a deleted row, in rows rewritten.
-const (
-	fileBurden    = 20_000
-	deletedBurden = 8
-)
-
-// A merge is DuckLake's merging of up to so many groups' files below a size.
-type merge struct {
-	below  int64
-	groups int
-	files  []meta.File // all that it may take
+// A job is files of one group that become one of live rows and one of past rows, or if it splits, those two for each tenant.
+type job struct {
+	files  []*meta.File
+	splits bool
 }
 
-func (p policy) merge(files []meta.File) *merge {
-	for _, below := range p.tiers {
-		m, crowded, largest := &merge{below: below}, false, int64(1)
-		for _, group := range grouped(files, func(f meta.File) bool { return f.Deleted == 0 && f.Bytes < below }) {
-			if len(group) > 1 {
-				m.files, crowded, largest = append(m.files, group...), crowded || len(group) >= p.crowd, max(largest, bytes(group))
+// traits are what a policy must know of a table.
+type traits struct {
+	// sorted says that files must stay apart, and splits that mixed ones can be split.
+	sorted, splits bool
+	// oldest is the first snapshot that has not expired.
+	oldest int64
+}
+
+// jobs returns what is worth doing, with the most files first.
+func (p policy) jobs(files []*meta.File, table traits) (jobs []job) {
+	for _, group := range grouped(files) {
+		if group[0].Mixed && table.splits {
+			parts := chunks(group)
+			if table.sorted {
+				parts = slices.Collect(slices.Chunk(group, 1))
 			}
-		}
-		if crowded {
-			const maxGroups = 32
-			m.groups = int(min(max(stepBytes/largest, 1), maxGroups))
-			return m
-		}
-	}
-	return nil
-}
-
-// rewrite returns the files to rewrite without their deleted rows. DuckLake takes all files
-// above a share of deleted rows, so they are the first few in that order. It makes each group's one.
-func (p policy) rewrite(files []meta.File) []meta.File {
-	files = slices.DeleteFunc(slices.Clone(files), func(f meta.File) bool { return f.Deleted == 0 })
-	slices.SortStableFunc(files, func(a, b meta.File) int { return cmp.Compare(deletedShare(b), deletedShare(a)) })
-	var saving, cost int64
-	worthwhile, seen := 0, map[meta.Group]bool{}
-	for i, f := range files {
-		if saving, cost = saving+f.Deleted*deletedBurden, cost+f.Rows-f.Deleted; seen[f.Group] {
-			saving += fileBurden
+			for _, chunk := range parts {
+				jobs = append(jobs, job{files: chunk, splits: true})
+			}
 		} else {
-			cost += fileBurden
-		}
-		seen[f.Group] = true
-		if p.thorough || saving >= max(cost, p.minSaving) {
-			worthwhile = i + 1
+			jobs = append(jobs, p.groupJobs(group, table)...)
 		}
 	}
-	return oneStep(files[:worthwhile])
+	slices.SortStableFunc(jobs, func(a, b job) int { return len(b.files) - len(a.files) })
+	return jobs
 }
 
-func deletedShare(f meta.File) float64 { return float64(f.Deleted) / float64(f.Rows) }
+func (p policy) groupJobs(group []*meta.File, table traits) (jobs []job) {
+	worn := func(f *meta.File) bool {
+		if f.End != 0 {
+			return p.thorough && len(f.Deletes) > 0 && f.Deletes[0].Begin <= table.oldest
+		}
+		return f.Deleted >= p.minDeleted && f.Deleted*p.wear >= f.Rows-f.Deleted
+	}
+	if table.sorted {
+		for _, f := range only(group, worn) {
+			jobs = append(jobs, job{files: []*meta.File{f}})
+		}
+		return jobs
+	}
+	for _, chunk := range chunks(p.pick(only(group, isLive), maxLiveBytes, worn)) {
+		if countFiles(chunk) >= p.crowd || slices.ContainsFunc(chunk, worn) {
+			jobs = append(jobs, job{files: chunk})
+		}
+	}
+	for i, chunk := range chunks(p.pick(only(group, isPast), maxPastBytes, worn)) {
+		switch {
+		case i == 0 && len(jobs) > 0 && (len(chunk) > 1 || slices.ContainsFunc(jobs[0].files, hasDeletes)):
+			jobs[0].files = slices.Concat(jobs[0].files, chunk)
+		case len(chunk) >= p.crowd || slices.ContainsFunc(chunk, worn):
+			jobs = append(jobs, job{files: chunk})
+		}
+	}
+	return jobs
+}
 
-// oneStep returns as many of the first files as a step takes.
-func oneStep(files []meta.File) []meta.File {
-	const maxFiles = 256
+// pick returns the files that would take part in a merge, smallest first.
+func (p policy) pick(files []*meta.File, limit int64, worn func(*meta.File) bool) (picked []*meta.File) {
+	slices.SortStableFunc(files, func(a, b *meta.File) int { return cmp.Compare(a.Bytes, b.Bytes) })
 	var total int64
-	for i, f := range files {
-		if total += f.Bytes; i > 0 && total > stepBytes || i == maxFiles {
-			return files[:i]
-		}
-	}
-	return files
-}
-
-// misplaced returns the files of the partitions that do not lie in one folder within the table's.
-// DuckLake fails on those with an internal error, which stops the engine.
-func misplaced(table *meta.Table, files []meta.File) (strays []meta.File) {
-	for _, group := range grouped(files, func(f meta.File) bool { return f.Group.Partition != 0 }) {
-		if slices.ContainsFunc(group, func(f meta.File) bool {
-			return !strings.HasPrefix(f.Path, table.Dir) || path.Dir(f.Path) != path.Dir(group[0].Path)
-		}) {
-			strays = append(strays, group...)
-		}
-	}
-	return strays
-}
-
-func grouped(files []meta.File, wanted func(meta.File) bool) map[meta.Group][]meta.File {
-	groups := map[meta.Group][]meta.File{}
 	for _, f := range files {
-		if wanted(f) {
-			groups[f.Group] = append(groups[f.Group], f)
+		if f.Bytes <= min(max(p.small, 2*total), limit) || worn(f) {
+			picked, total = append(picked, f), total+f.Bytes
 		}
+	}
+	return picked
+}
+
+// chunks cuts files into the sizes of jobs.
+func chunks(files []*meta.File) [][]*meta.File {
+	return batches(files, maxJobFiles, func(f *meta.File) (int, int64) { return 1, f.Bytes })
+}
+
+// steps cuts jobs into those that commit together, which have one schema version.
+func steps(jobs []job) (all [][]job) {
+	for _, same := range groupBy(jobs, func(j job) int64 { return j.files[0].Group.SchemaVersion }) {
+		all = append(all, batches(same, maxStepJobs, func(j job) (int, int64) { return len(j.files), countBytes(j.files) })...)
+	}
+	return all
+}
+
+// batches cuts items into runs of at most limit of them, within the bounds on files and bytes.
+func batches[T any](items []T, limit int, weigh func(T) (files int, bytes int64)) (runs [][]T) {
+	var files int
+	var bytes int64
+	for _, item := range items {
+		moreFiles, moreBytes := weigh(item)
+		if last := len(runs) - 1; last < 0 || len(runs[last]) == limit || files+moreFiles > maxJobFiles || bytes+moreBytes > maxJobBytes {
+			runs, files, bytes = append(runs, nil), 0, 0
+		}
+		runs[len(runs)-1], files, bytes = append(runs[len(runs)-1], item), files+moreFiles, bytes+moreBytes
+	}
+	return runs
+}
+
+func grouped(files []*meta.File) [][]*meta.File {
+	return groupBy(files, func(f *meta.File) meta.Group { return f.Group })
+}
+
+// groupBy keeps the order in which items and keys come.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
+	for _, item := range items {
+		i, seen := index[key(item)]
+		if !seen {
+			i, groups = len(groups), append(groups, nil)
+			index[key(item)] = i
+		}
+		groups[i] = append(groups[i], item)
 	}
 	return groups
 }
 
-func bytes(files []meta.File) (total int64) {
+func only(files []*meta.File, wanted func(*meta.File) bool) []*meta.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f *meta.File) bool { return !wanted(f) })
+}
+
+func isLive(f *meta.File) bool     { return f.End == 0 }
+func isPast(f *meta.File) bool     { return f.End != 0 }
+func hasDeletes(f *meta.File) bool { return len(f.Deletes) > 0 }
+
+func filesOf(jobs []job) (files []*meta.File) {
+	for _, j := range jobs {
+		files = append(files, j.files...)
+	}
+	return files
+}
+
+// countFiles counts delete files too.
+func countFiles(files []*meta.File) (total int) {
+	for _, f := range files {
+		total += 1 + len(f.Deletes)
+	}
+	return total
+}
+
+func countBytes(files []*meta.File) (total int64) {
 	for _, f := range files {
 		total += f.Bytes
 	}

@@ -1,146 +1,170 @@
-// Package upkeep compacts tables' files, in short steps between commits. Rows keep
-// their ids, no snapshot is expired, and no file is deleted.
+// Package upkeep keeps a lake small and fast: it compacts files, expires snapshots,
+// deletes the files that nothing needs, and erases tenants. docs/upkeep.md has the rules.
 package upkeep
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
 
-	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/lake/commit"
 	"github.com/lakegate/lakegate/lake/meta"
 )
 
-// pause is the least time between two rounds over the tables that were written.
-const pause = 500 * time.Millisecond
+const (
+	// pause is the least time between two rounds of compaction, and passLength the most that a round gives a table.
+	pause      = 500 * time.Millisecond
+	passLength = 2 * time.Second
+	// A table has come to rest when it has not been written for settleTime.
+	settleTime = 10 * time.Second
+	// retryTime is how long a table is left alone after its compaction has failed.
+	retryTime = time.Minute
+	// renewInterval is how often the lease is renewed, and so how soon others learn that work has ended.
+	renewInterval = time.Second
+)
 
-// Keeper looks after the tables that this process writes to. Its goroutine runs from Start to Close.
+// Config mirrors the flags of the same names.
+type Config struct {
+	// Retention, unless it is 0, is how long snapshots are kept.
+	Retention time.Duration
+	// CleanupDelay is how long a replaced file is kept for readers that hold no lease. Nil is the default.
+	CleanupDelay *time.Duration
+	// Manual turns the background work off.
+	Manual bool
+}
+
+// Lake is what a keeper looks after.
+type Lake struct {
+	DB        *meta.DB
+	Tracker   *meta.Tracker
+	Committer *commit.Committer
+	// LeaseFile remembers the name of the lease, so that a restart can end that of a crashed process.
+	LeaseFile string
+	// Forget drops all that the process has derived from the lake's rows, such as local copies.
+	Forget func(context.Context) error
+}
+
+// Keeper compacts the tables that this process writes to, and tidies the whole lake. Its goroutines run from Start to Close.
 type Keeper struct {
+	Config
 	db        *meta.DB
 	tracker   *meta.Tracker
 	committer *commit.Committer
+	forget    func(context.Context) error
 	log       *zap.Logger
-	steps     *prometheus.CounterVec
+
+	steps            *prometheus.CounterVec
+	expired, deleted prometheus.Counter
+
+	// working admits one compaction or erasure at a time. It guards unfit, the ids of the files that a repack cannot read.
+	working *semaphore.Weighted
+	unfit   map[int64]bool
+	// owed is the snapshot before which all were to be expired, when work in hand was in the way.
+	owed  atomic.Int64
+	lease leaseState
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
 
-// Start runs a keeper.
-func Start(db *meta.DB, tracker *meta.Tracker, committer *commit.Committer, log *zap.Logger, metrics promauto.Factory) *Keeper {
-	ctx, stop := context.WithCancel(context.Background())
+// Start takes a lease, and runs a keeper.
+func Start(ctx context.Context, l Lake, config Config, log *zap.Logger, metrics promauto.Factory) *Keeper {
 	k := &Keeper{
-		db: db, tracker: tracker, committer: committer, log: log, stop: stop,
-		steps: metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_upkeep_steps_total", Help: "Steps of compaction, by kind."}, []string{"kind"}),
+		Config: config, db: l.DB, tracker: l.Tracker, committer: l.Committer, forget: l.Forget, log: log, working: semaphore.NewWeighted(1), unfit: map[int64]bool{},
+		steps:   metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_upkeep_steps_total", Help: "Steps of compaction, by kind."}, []string{"kind"}),
+		expired: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_upkeep_expired_snapshots_total", Help: "Snapshots expired."}),
+		deleted: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_upkeep_deleted_files_total", Help: "Files deleted that no snapshot needed."}),
 	}
-	k.running.Go(func() { k.run(ctx) })
+	k.complain(ctx, "could not take a lease, so other gateways may delete files that this one reads", k.takeLease(ctx, l.LeaseFile))
+	ctx, k.stop = context.WithCancel(context.Background())
+	if k.db.Remote() {
+		k.running.Go(func() { k.repeat(ctx, renewInterval, "could not renew the lease", k.renewLease) })
+	}
+	if !config.Manual {
+		k.running.Go(func() { k.compactWritten(ctx) })
+		k.running.Go(func() {
+			k.repeat(ctx, tidyInterval, "could not expire snapshots or delete files", (&tidier{Keeper: k}).round)
+		})
+	}
 	return k
 }
 
-// Close interrupts the step in hand.
+// Close interrupts the work in hand, and ends the lease.
 func (k *Keeper) Close() {
 	k.stop()
 	k.running.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), renewInterval)
+	defer cancel()
+	_ = k.db.EndLease(ctx, k.db.Process()) // it lapses anyway
 }
 
-// Vacuum compacts a table, and splits the files that mix tenants.
-func (k *Keeper) Vacuum(ctx context.Context, table catalog.OID) error {
-	head, err := k.tracker.Latest(ctx)
-	if err != nil {
-		return err
-	}
-	_, files, err := k.survey(ctx, head, table)
-	if err != nil {
-		return err
-	}
-	// Writers may add work as fast as it is done, so only a few steps may go to files that came later.
-	const laterSteps = 8
-	later := 0
-	for range len(files) + laterSteps {
-		done, err := k.step(ctx, table, vacuum)
-		if err != nil || done == nil {
-			return err
+// repeat logs a failure only if the work succeeded the time before.
+func (k *Keeper) repeat(ctx context.Context, interval time.Duration, failure string, work func(context.Context) error) {
+	for failing := false; sleep(ctx, interval) == nil; {
+		err := work(ctx)
+		if !failing {
+			k.complain(ctx, failure, err)
 		}
-		if !slices.ContainsFunc(done.files, func(f meta.File) bool { return len(files) > 0 && f.ID <= files[len(files)-1].ID }) {
-			if later++; later == laterSteps {
-				break
-			}
-		}
-	}
-	return nil
-}
-
-// run takes one step in each round for each table that was written, and goes on until the table needs none.
-func (k *Keeper) run(ctx context.Context) {
-	due := map[catalog.OID]bool{}
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-		maps.Copy(due, k.committer.Written())
-		for table := range due {
-			done, err := k.step(ctx, table, routine)
-			if err != nil && ctx.Err() == nil {
-				k.log.Warn("could not compact a table", zap.Uint32("table", uint32(table)), zap.String("reason", engine.Reason(err)))
-			}
-			if done == nil {
-				delete(due, table)
-			}
-		}
+		failing = err != nil
 	}
 }
 
-// survey returns nil for a table that is not in the lake.
-func (k *Keeper) survey(ctx context.Context, head *meta.Snapshot, oid catalog.OID) (*meta.Table, []meta.File, error) {
-	table := head.State
-	if version := head.Version(oid); version != nil {
-		table = version.Table
-	} else if oid != commit.State || table.ID == meta.Planned {
-		return nil, nil, nil
+func (k *Keeper) complain(ctx context.Context, message string, err error, fields ...zap.Field) {
+	if err != nil && ctx.Err() == nil {
+		k.log.Warn(message, append(fields, zap.String("reason", engine.Reason(err)))...)
 	}
-	files, err := k.db.Files(ctx, table)
-	return table, files, err
 }
 
-// step takes a policy's next step and returns it, or nil if there is none.
-func (k *Keeper) step(ctx context.Context, oid catalog.OID, p policy) (*step, error) {
-	head, err := k.tracker.Latest(ctx)
-	if err != nil {
-		return nil, err
+func sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
 	}
-	// A first look keeps commits from waiting for nothing.
-	if table, files, err := k.survey(ctx, head, oid); err != nil || table == nil || p.next(table, files) == nil {
-		return nil, err
-	}
-	var next *step
-	moved, err := k.committer.Move(ctx, func(head *meta.Snapshot) (*commit.Move, error) {
-		table, files, err := k.survey(ctx, head, oid)
-		if err != nil || table == nil {
-			return nil, err
+}
+
+// watched is a table that was written, and has not yet been compacted at rest.
+type watched struct {
+	written, notBefore time.Time
+	// pending says that the busy policy may have work.
+	pending bool
+}
+
+// compactWritten rests for twice as long as each round took, so that it leaves most of the machine to statements.
+func (k *Keeper) compactWritten(ctx context.Context) {
+	tables := map[int64]*watched{}
+	for rest := pause; sleep(ctx, rest) == nil; {
+		start := time.Now()
+		for id := range k.committer.Written() {
+			if tables[id] == nil {
+				tables[id] = &watched{}
+			}
+			tables[id].written, tables[id].pending = start, true
 		}
-		if next = p.next(table, files); next == nil {
-			return nil, nil
-		}
-		if next.kind == merging {
-			if safe, err := k.db.KeepRowIDs(ctx, table, next.files); !safe {
-				return nil, err
+		for id, w := range tables {
+			p, atRest := busy, start.Sub(w.written) >= settleTime
+			if atRest {
+				p = settled
+			}
+			if !w.pending && !atRest || start.Before(w.notBefore) {
+				continue
+			}
+			var err error
+			if w.pending, err = k.pass(ctx, id, p, Run{}, time.Now().Add(passLength)); err != nil {
+				k.complain(ctx, "could not compact a table", err, zap.Int64("table_id", id))
+				w.notBefore = start.Add(retryTime)
+			} else if atRest && !w.pending {
+				delete(tables, id)
 			}
 		}
-		return &commit.Move{Table: table, SQL: next.sql, Dirs: next.dirs(files)}, nil
-	})
-	if !moved {
-		return nil, err
+		rest = max(pause, 2*time.Since(start))
 	}
-	k.steps.WithLabelValues(string(next.kind)).Inc()
-	return next, nil
 }

@@ -1,0 +1,114 @@
+package meta
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lakegate/lakegate/internal/ducksql"
+)
+
+// OldestSnapshot is the first that has not expired.
+func (db *DB) OldestSnapshot(ctx context.Context) (int64, error) {
+	return db.number(ctx, "SELECT min(snapshot_id) FROM $meta.ducklake_snapshot", nil)
+}
+
+// SnapshotAged returns the snapshot that was the latest some time ago, or 0 if the lake had none.
+func (db *DB) SnapshotAged(ctx context.Context, age time.Duration) (int64, error) {
+	// Times need not rise with ids, so it is the one before the first that is younger.
+	return db.number(ctx, "SELECT greatest(coalesce(min(CASE WHEN $micros > "+catalogNow+" - $age THEN snapshot_id - 1 END), max(snapshot_id)), 0) FROM $meta.ducklake_snapshot",
+		args{"micros": micros, "age": age.Microseconds()})
+}
+
+func (db *DB) number(ctx context.Context, sql string, values args) (int64, error) {
+	rows, err := db.query(ctx, sql, values)
+	if err != nil {
+		return 0, err
+	}
+	return number(rows[0][0]), nil
+}
+
+// Expirable counts the snapshots before one, and the files that only they read.
+func (db *DB) Expirable(ctx context.Context, before int64) (snapshots, files int64, err error) {
+	rows, err := db.query(ctx, "SELECT (SELECT count(*) FROM $meta.ducklake_snapshot WHERE snapshot_id < $before), "+
+		"(SELECT count(*) FROM $meta.ducklake_data_file WHERE end_snapshot <= $before) + (SELECT count(*) FROM $meta.ducklake_delete_file WHERE end_snapshot <= $before)", args{"before": before})
+	if err != nil {
+		return 0, 0, err
+	}
+	return number(rows[0][0]), number(rows[0][1]), nil
+}
+
+// Expire drops the oldest snapshots before one, at most limit of them, and schedules for deletion the files that only they read.
+func (db *DB) Expire(ctx context.Context, before int64, limit int) (expired int, err error) {
+	rows, err := db.query(ctx, "SELECT snapshot_id FROM $meta.ducklake_snapshot WHERE snapshot_id < $before ORDER BY 1 LIMIT $limit", args{"before": before, "limit": limit})
+	if len(rows) == 0 {
+		return 0, err
+	}
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = number(row[0])
+	}
+	done, err := db.Turn(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
+	return len(ids), db.ExecAtomically(ctx, fmt.Sprintf("CALL ducklake_expire_snapshots('%s', versions => [%s])", Lake, List(ids)))
+}
+
+// Scheduled is a file that no snapshot reads any more, and that awaits deletion.
+type Scheduled struct {
+	Path   string
+	stored string
+}
+
+// Scheduled lists the files that have waited for some time at least.
+func (db *DB) Scheduled(ctx context.Context, waited time.Duration) ([]Scheduled, error) {
+	rows, err := db.query(ctx, "SELECT path, CAST(CAST(path_is_relative AS INTEGER) AS BIGINT) FROM $meta.ducklake_files_scheduled_for_deletion "+
+		"WHERE $age = 0 OR CAST(extract(epoch FROM CAST(schedule_start AS TIMESTAMPTZ)) * 1000000 AS BIGINT) <= "+catalogNow+" - $age", args{"age": waited.Microseconds()})
+	files := make([]Scheduled, len(rows))
+	for i, row := range rows {
+		files[i] = Scheduled{Path: subfolder(db.DataPath, row[0], row[1]), stored: text(row[0])}
+	}
+	return files, err
+}
+
+// Unschedule forgets files that have been dealt with.
+func (db *DB) Unschedule(ctx context.Context, files []Scheduled) error {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = ducksql.String(f.stored)
+	}
+	return db.Transact(ctx, "DELETE FROM "+db.tables+".ducklake_files_scheduled_for_deletion WHERE path IN ("+strings.Join(paths, ", ")+")")
+}
+
+// KnownNames returns the base name of every file that the catalog mentions, as of one instant.
+// A name is enough, since each is random, and it spares a file however its folder is spelled.
+func (db *DB) KnownNames(ctx context.Context) (map[string]bool, error) {
+	rows, err := db.query(ctx, "SELECT path FROM $meta.ducklake_data_file UNION ALL SELECT path FROM $meta.ducklake_delete_file "+
+		"UNION ALL SELECT path FROM $meta.ducklake_files_scheduled_for_deletion", nil)
+	names := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		path := text(row[0])
+		names[path[strings.LastIndexAny(path, `/\`)+1:]] = true
+	}
+	return names, err
+}
+
+// StoredTable is a table that some snapshot has.
+type StoredTable struct {
+	ID  int64
+	Dir string
+	// Last is the last snapshot that has a dropped table, or 0 if the table is alive.
+	Last int64
+}
+
+// StoredTables lists the tables of all snapshots.
+func (db *DB) StoredTables(ctx context.Context) (tables []StoredTable, err error) {
+	rows, err := db.query(ctx, "stored_tables.sql", nil)
+	for _, row := range rows {
+		tables = append(tables, StoredTable{ID: number(row[0]), Dir: subfolder(subfolder(db.DataPath, row[1], row[2]), row[3], row[4]), Last: number(row[5])})
+	}
+	return tables, err
+}

@@ -1,0 +1,292 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lakegate/lakegate/lake/commit"
+	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/stage"
+)
+
+// A file is deleted in two steps. First it is seen to be unused. Then all the work that had begun by that
+// moment, in any gateway, must end: a reader may have listed the file, or a writer may be about to commit it.
+
+const (
+	tidyInterval  = 2 * time.Second
+	sweepInterval = time.Hour
+	// On a catalog that others can attach, files wait for readers and writers that hold no lease.
+	sharedCleanupDelay = 15 * time.Minute
+	sharedOrphanAge    = 24 * time.Hour
+	// expiryBatch is how many snapshots expire in one turn of the committer, and deletionBatch how many files go at once.
+	expiryBatch   = 500
+	deletionBatch = 1000
+	// patience is how long work that was asked for waits for statements, before it leaves the rest to the background.
+	patience = 3 * renewInterval
+)
+
+func (k *Keeper) cleanupDelay() time.Duration {
+	switch {
+	case k.CleanupDelay != nil:
+		return *k.CleanupDelay
+	case k.db.Shared():
+		return sharedCleanupDelay
+	}
+	return 0
+}
+
+// doomed are files that were unused at a moment.
+type doomed struct {
+	scheduled []meta.Scheduled
+	// strays may be orphans. They are if the catalog does not have them once the moment is past.
+	strays []string
+	moment meta.Moment
+}
+
+// tidier is the state of the background's rounds.
+type tidier struct {
+	*Keeper
+	waiting            *doomed
+	expiredAt, sweptAt time.Time
+}
+
+func (t *tidier) round(ctx context.Context) error {
+	owed := t.owed.Load()
+	before := owed
+	if t.Retention > 0 && time.Since(t.expiredAt) >= min(t.Retention/10, time.Minute) {
+		aged, err := t.db.SnapshotAged(ctx, t.Retention)
+		if err != nil {
+			return err
+		}
+		before, t.expiredAt = max(before, aged), time.Now()
+	}
+	var reached int64
+	var err error
+	if before > 0 {
+		if reached, _, err = t.expire(ctx, before); err != nil {
+			return err
+		}
+	}
+	if t.waiting == nil {
+		delay, sweep := t.cleanupDelay(), time.Since(t.sweptAt) >= sweepInterval
+		if owed > 0 && reached >= owed && t.owed.CompareAndSwap(owed, 0) {
+			delay = 0
+		}
+		if sweep {
+			t.sweptAt = time.Now()
+		}
+		if t.waiting, err = t.doom(ctx, delay, sweep, t.Retention > 0); err != nil {
+			return err
+		}
+	}
+	if past, err := t.await(ctx, t.waiting.moment, 0); !past {
+		return err
+	}
+	waiting := t.waiting
+	t.waiting = nil
+	_, err = t.delete(ctx, waiting)
+	return err
+}
+
+// expire drops the snapshots before one, as far as no work needs them, and returns how far that was.
+func (k *Keeper) expire(ctx context.Context, before int64) (reached int64, count int, err error) {
+	for expired := expiryBatch; expired == expiryBatch && err == nil; count += expired {
+		err = k.committer.Between(ctx, func() error {
+			head, err := k.tracker.Latest(ctx)
+			if err != nil {
+				return err
+			}
+			needs, err := k.db.Needs(ctx)
+			if err != nil {
+				return err
+			}
+			reached = min(before, head.ID, needs.Snapshot)
+			expired, err = k.db.Expire(ctx, reached, expiryBatch)
+			return err
+		})
+		if err == nil {
+			k.expired.Add(float64(expired))
+		}
+	}
+	return reached, count, err
+}
+
+// doom finds the files that have been scheduled for a delay, and if it sweeps, the strays. With foreign, those include DuckLake's.
+func (k *Keeper) doom(ctx context.Context, delay time.Duration, sweep, foreign bool) (d *doomed, err error) {
+	d = &doomed{}
+	if d.scheduled, err = k.db.Scheduled(ctx, delay); err != nil {
+		return nil, err
+	}
+	if sweep {
+		var age time.Duration
+		if k.db.Shared() {
+			age = sharedOrphanAge
+		}
+		if d.strays, err = k.strays(ctx, age, foreign); err != nil {
+			return nil, err
+		}
+	}
+	if len(d.scheduled)+len(d.strays) > 0 {
+		d.moment, err = k.db.Now(ctx)
+	}
+	return d, err
+}
+
+var duckLakeName = regexp.MustCompile(`^ducklake-[0-9a-f-]{36}(-delete)?\.(parquet|puffin)$`)
+
+// strays lists the files of some age that were written for this lake, and are not in its catalog. The gateway's own say so
+// in their names. DuckLake's do not, so they count only if foreign is set, and only in the folders of the lake's tables.
+func (k *Keeper) strays(ctx context.Context, age time.Duration, foreign bool) ([]string, error) {
+	listed, err := k.db.Store.ListOlder(ctx, k.db.DataPath, time.Now().Add(-age))
+	if err != nil {
+		return nil, stage.FileError(err)
+	}
+	tables, err := k.db.StoredTables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known, err := k.db.KnownNames(ctx)
+	return slices.DeleteFunc(listed, func(file string) bool {
+		name, spare := strings.CutSuffix(path.Base(file), commit.SpareSuffix)
+		switch {
+		case known[name] && !spare:
+			return true
+		case duckLakeName.MatchString(name) && (foreign || spare):
+			return !slices.ContainsFunc(tables, func(t meta.StoredTable) bool { return strings.HasPrefix(file, t.Dir) })
+		}
+		return !strings.HasPrefix(name, k.db.FilePrefix())
+	}), err
+}
+
+// await reports whether the work that began before a moment has ended, waiting up to a limit for that.
+func (k *Keeper) await(ctx context.Context, moment meta.Moment, limit time.Duration) (past bool, err error) {
+	const poll = 20 * time.Millisecond
+	for start := time.Now(); moment != (meta.Moment{}); {
+		needs, err := k.db.Needs(ctx)
+		if err != nil || needs.Past(moment) {
+			return err == nil, err
+		}
+		if time.Since(start) >= limit {
+			return false, nil
+		}
+		if err := sleep(ctx, min(poll+time.Since(start)/8, renewInterval)); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// delete may be called once the files' moment is past.
+func (k *Keeper) delete(ctx context.Context, d *doomed) (count int, err error) {
+	for batch := range slices.Chunk(d.scheduled, deletionBatch) {
+		var files []string
+		for _, f := range batch {
+			if k.db.Owns(f.Path) {
+				files = append(files, f.Path)
+			}
+		}
+		if err := k.remove(ctx, files); err != nil {
+			return count, err
+		}
+		if err := k.db.Unschedule(ctx, batch); err != nil {
+			return count, err
+		}
+		count += len(files)
+	}
+	if len(d.strays) == 0 {
+		return count, nil
+	}
+	known, err := k.db.KnownNames(ctx)
+	if err != nil {
+		return count, err
+	}
+	orphans := slices.DeleteFunc(d.strays, func(file string) bool { return known[path.Base(file)] })
+	for _, file := range orphans {
+		// A process that died while it was in doubt about a commit may have left only the spare.
+		if original, spare := strings.CutSuffix(file, commit.SpareSuffix); spare && known[path.Base(original)] {
+			if err := k.db.Store.Copy(ctx, file, original); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return count, stage.FileError(err)
+			}
+			if err := k.db.Store.Sync(k.db.DataPath, []string{original}); err != nil {
+				return count, stage.FileError(err)
+			}
+		}
+	}
+	return count + len(orphans), k.remove(ctx, orphans)
+}
+
+func (k *Keeper) remove(ctx context.Context, files []string) error {
+	if err := inParallel(files, func(file string) error { return k.db.Store.Remove(ctx, file) }); err != nil {
+		return stage.FileError(err)
+	}
+	k.deleted.Add(float64(len(files)))
+	return nil
+}
+
+// Expire drops the snapshots that were replaced more than age ago, and deletes the files that only they read, without the
+// delay. It reports false if work in hand is in the way, and the background then finishes. The caller must have no hold.
+func (k *Keeper) Expire(ctx context.Context, age time.Duration, run Run) (finished bool, err error) {
+	before, err := k.db.SnapshotAged(ctx, age)
+	if err != nil {
+		return false, err
+	}
+	if finished, err = k.tidy(ctx, before, 0, true, run); !finished && err == nil {
+		k.owed.Store(max(before, k.owed.Load(), 1))
+	}
+	return finished, err
+}
+
+// Tidy does at once what the background does in time.
+func (k *Keeper) Tidy(ctx context.Context, run Run) (finished bool, err error) {
+	var before int64
+	if k.Retention > 0 {
+		if before, err = k.db.SnapshotAged(ctx, k.Retention); err != nil {
+			return false, err
+		}
+	}
+	return k.tidy(ctx, before, k.cleanupDelay(), k.Retention > 0, run)
+}
+
+func (k *Keeper) tidy(ctx context.Context, before int64, delay time.Duration, foreign bool, run Run) (finished bool, err error) {
+	reached := before
+	if run.DryRun {
+		snapshots, files, err := k.db.Expirable(ctx, before)
+		if err != nil {
+			return false, err
+		}
+		run.tell("would expire %d snapshots, which alone read %d files", snapshots, files)
+	} else if before > 0 {
+		now, err := k.db.Now(ctx)
+		if err != nil {
+			return false, err
+		}
+		if _, err := k.await(ctx, now, patience); err != nil { // leases are a moment behind
+			return false, err
+		}
+		var count int
+		if reached, count, err = k.expire(ctx, before); err != nil {
+			return false, err
+		}
+		run.tell("expired %d snapshots", count)
+	}
+	d, err := k.doom(ctx, delay, true, foreign)
+	if err != nil {
+		return false, err
+	}
+	if run.DryRun {
+		run.tell("would delete %d replaced files and %d orphans", len(d.scheduled), len(d.strays))
+		return true, nil
+	}
+	if past, err := k.await(ctx, d.moment, patience); !past {
+		return false, err
+	}
+	count, err := k.delete(ctx, d)
+	run.tell("deleted %d files", count)
+	return reached == before, err
+}
