@@ -178,6 +178,9 @@ func (e *Engine) execAll(ctx context.Context, statements ...string) error {
 // Health ends, with DuckDB's error as its cause, once the instance is invalidated and must be opened again.
 func (e *Engine) Health() context.Context { return e.health }
 
+// Fail gives the instance up, as an internal error would.
+func (e *Engine) Fail(cause error) { e.fail(cause) }
+
 // invalidated tries a statement, since only some internal errors end an instance.
 func (e *Engine) invalidated() bool {
 	conn, err := e.Conn()

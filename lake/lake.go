@@ -163,7 +163,9 @@ func (l *Lake) open(ctx context.Context) error {
 	l.onClose(l.copies.Close)
 	l.committer = commit.Start(l.db, l.tracker, l.journal, config.Log, metrics)
 	l.onClose(l.committer.Close)
-	l.keeper = upkeep.Start(ctx, upkeep.Lake{DB: l.db, Tracker: l.tracker, Committer: l.committer, LeaseFile: filepath.Join(config.DataDir, "lease"), Forget: l.forget}, config.Upkeep, config.Log, metrics)
+	l.keeper = upkeep.Start(ctx, upkeep.Lake{
+		DB: l.db, Tracker: l.tracker, Committer: l.committer, LeaseFile: filepath.Join(config.DataDir, "lease"), Scratch: l.spillDir, Forget: l.forget,
+	}, config.Upkeep, config.Log, metrics)
 	l.onClose(l.keeper.Close)
 	l.sequences = &sequences{tracker: l.tracker, commit: l.commitCounters}
 	l.onClose(func() { _ = l.sequences.giveBack(context.Background()) }) // a failure only leaves a gap

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/upkeep"
 )
 
@@ -36,6 +38,27 @@ func (l *Lake) Expire(ctx context.Context, age time.Duration, run Run) (finished
 	return finished, l.watch(err)
 }
 
+// Erasable refuses a tenant that cannot be erased as the lake is.
+func (l *Lake) Erasable(ctx context.Context, tenant string) error {
+	return l.watch(l.keeper.Erasable(ctx, tenant))
+}
+
+// Erase takes a tenant's rows and dropped schemas out of every snapshot and file. It returns what is left for the operator to do.
+func (l *Lake) Erase(ctx context.Context, tenant string, mentions meta.Mentions, run Run) (left []string, err error) {
+	left, err = l.keeper.Erase(ctx, tenant, mentions, run)
+	return left, l.watch(err)
+}
+
+// Storage implements plan.History.
+func (t *Txn) Storage(ctx context.Context, table catalog.OID) ([]plan.Storage, error) {
+	version := t.snapshot.Version(table)
+	if version == nil {
+		return nil, nil
+	}
+	storage, err := t.lake.db.Storage(ctx, version.Table)
+	return storage, t.lake.watch(err)
+}
+
 // LetGo gives up the transaction's hold on snapshots and files, until its next Advance. It must have staged nothing.
 func (t *Txn) LetGo() {
 	t.hold.Release()
@@ -53,5 +76,6 @@ func (t *Txn) keep(snapshot int64) {
 
 // forget drops what the process has derived from the lake's rows.
 func (l *Lake) forget(ctx context.Context) error {
+	l.results.Clear()
 	return l.copies.Clear(ctx)
 }

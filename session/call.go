@@ -15,8 +15,9 @@ import (
 type procedure func(s *Session, ctx context.Context, args []types.Value) error
 
 var procedures = map[string]procedure{
-	"lake_restore": (*Session).restore,
-	"lake_expire":  (*Session).expire,
+	"lake_restore":      (*Session).restore,
+	"lake_erase_tenant": (*Session).eraseTenant,
+	"lake_expire":       (*Session).expire,
 }
 
 // call is CALL.

@@ -3,11 +3,17 @@ package session
 import (
 	"context"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/lake"
+	"github.com/lakegate/lakegate/tenant"
 )
 
 // startUpkeep admits a procedure that changes the whole lake for good.
@@ -48,4 +54,66 @@ func (s *Session) expire(ctx context.Context, args []types.Value) error {
 		s.progress("NOTICE")("open transactions still need some snapshots or files, which will go when those have ended")
 	}
 	return err
+}
+
+// eraseTenant is lake_erase_tenant.
+func (s *Session) eraseTenant(ctx context.Context, args []types.Value) error {
+	id := args[0].(string)
+	if err := s.startUpkeep(ctx, "lake_erase_tenant"); err != nil {
+		return err
+	}
+	if err := catalog.CheckTenantID(id); err != nil {
+		return err
+	}
+	if err := s.config.Lake.Erasable(ctx, id); err != nil {
+		return err
+	}
+	before := s.txn.lake.Catalog()
+	if err := s.dropSchemasOf(ctx, id); err != nil {
+		return err
+	}
+	mentions := func(role *catalog.Role) (is, names bool) {
+		listed, _ := tenant.ParseList(role.Settings[tenant.TenantsSetting])
+		return tenant.Of(role) == id, tenant.Of(role) == id || slices.Contains(listed, id)
+	}
+	left, err := s.config.Lake.Erase(ctx, id, mentions, lake.Run{Progress: s.progress("NOTICE")})
+	if err != nil {
+		return err
+	}
+	var roles []string
+	for _, role := range before.Roles() {
+		if _, names := mentions(role); names {
+			roles = append(roles, role.Name)
+		}
+	}
+	if len(roles) > 0 {
+		s.notice(pgerr.New(pgerr.SuccessfulCompletion, "these roles still name the tenant: %s", strings.Join(roles, ", ")).
+			WithHint("To erase its name too, drop or alter them, and call lake_erase_tenant again."))
+	}
+	for _, task := range left {
+		s.warn(pgerr.New(pgerr.Warning, "to complete the erasure, %s", task))
+	}
+	return nil
+}
+
+// dropSchemasOf drops the schemas that are a tenant's own, with all that is in them, and commits.
+func (s *Session) dropSchemasOf(ctx context.Context, id string) error {
+	view, err := s.currentView(ctx)
+	if err != nil {
+		return err
+	}
+	drop := &pg.DropStmt{RemoveType: pg.ObjectType_OBJECT_SCHEMA, Behavior: pg.DropBehavior_DROP_CASCADE}
+	for _, schema := range view.Access.Catalog.Schemas() {
+		if !schema.Temporary() && schema.OID != catalog.PublicSchema && view.Access.Home(schema) == id {
+			drop.Objects = append(drop.Objects, pg.MakeStrNode(schema.Name))
+		}
+	}
+	defer s.txn.lake.LetGo()
+	if len(drop.Objects) == 0 {
+		return nil
+	}
+	if _, err := s.define("DROP SCHEMA", &pg.Node{Node: &pg.Node_DropStmt{DropStmt: drop}}).run(ctx, nil); err != nil {
+		return err
+	}
+	return s.txn.lake.Commit(ctx)
 }

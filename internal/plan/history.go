@@ -28,6 +28,8 @@ func (*PastRead) read() {}
 type History interface {
 	// CatalogAt returns the definitions, roles and grants of a snapshot.
 	CatalogAt(ctx context.Context, snapshot int64) (*catalog.Catalog, error)
+	// Storage tells what the files of a table hold now, by tenant.
+	Storage(ctx context.Context, table catalog.OID) ([]Storage, error)
 	// SnapshotAt finds the last snapshot that was made by a time.
 	SnapshotAt(ctx context.Context, at types.Instant) (int64, error)
 	// Lifetime returns the snapshot that made a table of some snapshot, and the last that has it. Either may have expired.
@@ -65,4 +67,14 @@ type Touch struct {
 	Tenants []string `json:"tenants,omitempty"`
 	// Defined says that the table was made or dropped, or that its name or columns were changed.
 	Defined bool `json:"defined,omitempty"`
+}
+
+// Storage sums up the files of one tenant in a table. With no tenant, it is of those that are not one tenant's.
+type Storage struct {
+	Tenant string
+	// These are of the files that the latest snapshot reads, and the next two of those that only earlier ones do.
+	Files, Bytes, Rows, DeletedRows int64
+	PastFiles, PastBytes            int64
+	// OldestSnapshot is the first that has any of the rows, and has not expired.
+	OldestSnapshot int64
 }

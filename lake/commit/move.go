@@ -17,8 +17,8 @@ type Move struct {
 	Script *meta.Script
 	Table  *meta.Table
 	SQL    string
-	// Erases says that the script does take rows away, from all snapshots.
-	Erases bool
+	// Erases says that the script takes something out of all snapshots, and Removes that this is rows after all.
+	Erases, Removes bool
 }
 
 // Written returns the ids of the tables that transactions have changed since the last call.
@@ -93,7 +93,7 @@ func (c *Committer) tryMove(ctx context.Context, plan func(*meta.Snapshot) (*Mov
 	if a.move, err = plan(head); a.move == nil || err != nil {
 		return false, err
 	}
-	a.info.Moves, a.info.Erases = !a.move.Erases, a.move.Erases
+	a.info.Moves, a.info.Erases = !a.move.Removes, a.move.Erases
 	if err := c.conclude(context.WithoutCancel(ctx), a, a.run(ctx)); err != nil || a.move.Script != nil {
 		return err == nil, err
 	}

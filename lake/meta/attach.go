@@ -68,9 +68,12 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 		return err
 	}
 	db.Encrypted = found.encrypted
-	statements := options.Location.attachSQL(fmt.Sprintf(
-		"DATA_PATH %s, OVERRIDE_DATA_PATH %t, CREATE_IF_NOT_EXISTS %t, DATA_INLINING_ROW_LIMIT 0%s",
-		ducksql.String(db.DataPath), found.exists, !found.exists, readOnly(options.ReadOnly)))
+	attach := func(exists bool) []string {
+		return options.Location.attachSQL(fmt.Sprintf(
+			"DATA_PATH %s, OVERRIDE_DATA_PATH %t, CREATE_IF_NOT_EXISTS %t, DATA_INLINING_ROW_LIMIT 0%s",
+			ducksql.String(db.DataPath), exists, !exists, readOnly(options.ReadOnly)))
+	}
+	statements := attach(found.exists)
 	// With no retries, every commit is a compare-and-swap.
 	statements = append(statements, "SET GLOBAL ducklake_max_retry_count = 0")
 	if !found.exists {
@@ -90,6 +93,7 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 	case duckDBFile:
 		db.serial = semaphore.NewWeighted(unbounded)
 		db.streams, db.bulk = db.serial, db.serial
+		db.file, db.attachAgain = options.Location.File, attach(true)
 	}
 	db.tables = metadata + ".main"
 	return db.readID(ctx)

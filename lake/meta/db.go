@@ -44,6 +44,9 @@ type DB struct {
 	Bytewise bool
 
 	kind kind
+	// file is the embedded catalog, and attachAgain the statements that attach it.
+	file        string
+	attachAgain []string
 	// process starts the tokens of this process's commits.
 	process string
 	// id tells the lake's files from those of another in the same folder.

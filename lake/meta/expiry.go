@@ -21,6 +21,12 @@ func (db *DB) SnapshotAged(ctx context.Context, age time.Duration) (int64, error
 		args{"micros": micros, "age": age.Microseconds()})
 }
 
+// SnapshotAge returns how long ago the first snapshot from one on was made.
+func (db *DB) SnapshotAge(ctx context.Context, snapshot int64) (time.Duration, error) {
+	age, err := db.number(ctx, "SELECT "+catalogNow+" - min($micros) FROM $meta.ducklake_snapshot WHERE snapshot_id >= $snapshot", args{"micros": micros, "snapshot": snapshot})
+	return time.Duration(max(age, 0)) * time.Microsecond, err
+}
+
 func (db *DB) number(ctx context.Context, sql string, values args) (int64, error) {
 	rows, err := db.query(ctx, sql, values)
 	if err != nil {
@@ -98,8 +104,8 @@ func (db *DB) KnownNames(ctx context.Context) (map[string]bool, error) {
 
 // StoredTable is a table that some snapshot has.
 type StoredTable struct {
-	ID  int64
-	Dir string
+	ID, Schema int64
+	Dir        string
 	// Last is the last snapshot that has a dropped table, or 0 if the table is alive.
 	Last int64
 }
@@ -108,7 +114,7 @@ type StoredTable struct {
 func (db *DB) StoredTables(ctx context.Context) (tables []StoredTable, err error) {
 	rows, err := db.query(ctx, "stored_tables.sql", nil)
 	for _, row := range rows {
-		tables = append(tables, StoredTable{ID: number(row[0]), Dir: subfolder(subfolder(db.DataPath, row[1], row[2]), row[3], row[4]), Last: number(row[5])})
+		tables = append(tables, StoredTable{ID: number(row[0]), Dir: subfolder(subfolder(db.DataPath, row[1], row[2]), row[3], row[4]), Last: number(row[5]), Schema: number(row[6])})
 	}
 	return tables, err
 }

@@ -24,7 +24,6 @@ func (db *DB) Survey(ctx context.Context, table *Table, snapshot int64) (survey 
 	if survey.Inlined, err = db.mayBeInlined(ctx, args{"table": table.ID, "snapshot": snapshot}); err != nil {
 		return survey, err
 	}
-	sorted, err := db.query(ctx, "SELECT sort_id FROM $meta.ducklake_sort_info WHERE table_id = $table AND end_snapshot IS NULL", args{"table": table.ID})
-	survey.Sorted = len(sorted) > 0
+	survey.Sorted, err = db.Sorted(ctx, table)
 	return survey, err
 }

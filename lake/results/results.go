@@ -69,3 +69,10 @@ func (c *Cache) Put(key Key, entry Entry) {
 		c.entries.RemoveOldest()
 	}
 }
+
+// Clear drops every result.
+func (c *Cache) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Purge()
+}

@@ -126,8 +126,11 @@ func TenantDir(table *meta.Table, tenant string) string {
 	if table.Tenant < 0 {
 		return ""
 	}
-	return escape(table.Columns[table.Tenant].Name) + "=" + escape(tenant) + "/"
+	return escape(table.Columns[table.Tenant].Name) + TenantSuffix(tenant)
 }
+
+// TenantSuffix ends the folder of a tenant's files in any table.
+func TenantSuffix(tenant string) string { return "=" + escape(tenant) + "/" }
 
 // Write fills the set with the rows of a FROM item. If they are known to have one tenant, they go to one file, in order.
 // A tenant's files all lie in one folder, as DuckLake cannot compact them otherwise.

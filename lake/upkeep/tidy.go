@@ -141,15 +141,22 @@ func (k *Keeper) doom(ctx context.Context, delay time.Duration, sweep, foreign b
 var duckLakeName = regexp.MustCompile(`^ducklake-[0-9a-f-]{36}(-delete)?\.(parquet|puffin)$`)
 
 // strays lists the files of some age that were written for this lake, and are not in its catalog. The gateway's own say so
-// in their names. DuckLake's do not, so they count only if foreign is set, and only in the folders of the lake's tables.
-func (k *Keeper) strays(ctx context.Context, age time.Duration, foreign bool) ([]string, error) {
-	listed, err := k.db.Store.ListOlder(ctx, k.db.DataPath, time.Now().Add(-age))
+// in their names. DuckLake's do not, so they count only if foreign is set, and only in the folders of the lake's tables or in dirs.
+func (k *Keeper) strays(ctx context.Context, age time.Duration, foreign bool, dirs ...string) ([]string, error) {
+	before := time.Now().Add(-age)
+	if age == 0 { // whatever the store's clock says
+		before = before.Add(sharedOrphanAge)
+	}
+	listed, err := k.db.Store.ListOlder(ctx, k.db.DataPath, before)
 	if err != nil {
 		return nil, stage.FileError(err)
 	}
 	tables, err := k.db.StoredTables(ctx)
 	if err != nil {
 		return nil, err
+	}
+	for _, table := range tables {
+		dirs = append(dirs, table.Dir)
 	}
 	known, err := k.db.KnownNames(ctx)
 	return slices.DeleteFunc(listed, func(file string) bool {
@@ -158,7 +165,7 @@ func (k *Keeper) strays(ctx context.Context, age time.Duration, foreign bool) ([
 		case known[name] && !spare:
 			return true
 		case duckLakeName.MatchString(name) && (foreign || spare):
-			return !slices.ContainsFunc(tables, func(t meta.StoredTable) bool { return strings.HasPrefix(file, t.Dir) })
+			return !slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(file, dir) })
 		}
 		return !strings.HasPrefix(name, k.db.FilePrefix())
 	}), err

@@ -47,6 +47,8 @@ type Lake struct {
 	Committer *commit.Committer
 	// LeaseFile remembers the name of the lease, so that a restart can end that of a crashed process.
 	LeaseFile string
+	// Scratch is a folder for the engine's passing files.
+	Scratch string
 	// Forget drops all that the process has derived from the lake's rows, such as local copies.
 	Forget func(context.Context) error
 }
@@ -58,6 +60,7 @@ type Keeper struct {
 	tracker   *meta.Tracker
 	committer *commit.Committer
 	forget    func(context.Context) error
+	scratch   string
 	log       *zap.Logger
 
 	steps            *prometheus.CounterVec
@@ -77,7 +80,7 @@ type Keeper struct {
 // Start takes a lease, and runs a keeper.
 func Start(ctx context.Context, l Lake, config Config, log *zap.Logger, metrics promauto.Factory) *Keeper {
 	k := &Keeper{
-		Config: config, db: l.DB, tracker: l.Tracker, committer: l.Committer, forget: l.Forget, log: log, working: semaphore.NewWeighted(1), unfit: map[int64]bool{},
+		Config: config, db: l.DB, tracker: l.Tracker, committer: l.Committer, forget: l.Forget, scratch: l.Scratch, log: log, working: semaphore.NewWeighted(1), unfit: map[int64]bool{},
 		steps:   metrics.NewCounterVec(prometheus.CounterOpts{Name: "lakegate_upkeep_steps_total", Help: "Steps of compaction, by kind."}, []string{"kind"}),
 		expired: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_upkeep_expired_snapshots_total", Help: "Snapshots expired."}),
 		deleted: metrics.NewCounter(prometheus.CounterOpts{Name: "lakegate_upkeep_deleted_files_total", Help: "Files deleted that no snapshot needed."}),

@@ -16,6 +16,7 @@ import (
 // A snapshot is given by its id or by a time.
 var historySignatures = map[string]signatures{
 	"lake_snapshots": {{}},
+	"lake_storage":   {{}},
 	"lake_at":        {{types.Text, types.Int8}, {types.Text, types.TimestampTZ}},
 	"lake_changes": {
 		{types.Text, types.Int8, types.Int8}, {types.Text, types.Int8, types.TimestampTZ},
@@ -39,8 +40,8 @@ func (b *Binder) history(entry *pg.RangeFunction, calls []*pg.Node) (bound.Relat
 		refuse(call.Location, "%s in a view", name)
 	}
 	args := b.argumentValues(name, call, historySignatures[name])
-	if name == "lake_snapshots" {
-		source := b.snapshots()
+	if list := map[string]func() *bound.Source{"lake_snapshots": b.snapshots, "lake_storage": b.storage}[name]; list != nil {
+		source := list()
 		return source, &item{name: name, fields: b.fieldsOf(source.Columns)}
 	}
 	table, named := args[0].(string)
@@ -85,16 +86,21 @@ func (b *Binder) snapshots() *bound.Source {
 	}
 	transactions, err := b.Env.History.Transactions(b.Context)
 	check(err, nowhere)
-	orNull := func(text string) types.Value {
-		if text == "" {
-			return nil
-		}
-		return text
-	}
 	rows := mapped(b.Env.Access.Today().Recall(transactions), func(t plan.Transaction) []types.Value {
 		tables := mapped(t.Tables, func(touch plan.Touch) types.Value { return touch.Name })
 		return []types.Value{t.Snapshot, t.Time, orNull(t.Role), orNull(t.Tenant), orNull(t.Message), tables}
 	})
+	return withRows(source, rows)
+}
+
+func orNull(text string) types.Value {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func withRows(source *bound.Source, rows [][]types.Value) *bound.Source {
 	source.Read = &plan.RowsRead{
 		Columns: mapped(source.Columns, func(c *bound.Column) types.Type { return c.Type }),
 		Count:   len(rows), Open: func() types.RowReader { return types.SliceReader(rows) },

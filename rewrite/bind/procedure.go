@@ -18,8 +18,9 @@ type signatures [][]types.OID
 
 // procedures are those that CALL runs. Package session has their bodies.
 var procedures = map[string]signatures{
-	"lake_expire":  {{types.Interval}},
-	"lake_restore": {{types.Text, types.Int8}, {types.Text, types.TimestampTZ}, {types.Text.Array(), types.Int8}, {types.Text.Array(), types.TimestampTZ}},
+	"lake_erase_tenant": {{types.Text}},
+	"lake_expire":       {{types.Interval}},
+	"lake_restore":      {{types.Text, types.Int8}, {types.Text, types.TimestampTZ}, {types.Text.Array(), types.Int8}, {types.Text.Array(), types.TimestampTZ}},
 }
 
 // call binds a CALL as a query of one row: the procedure's name, and then its arguments.

@@ -1,0 +1,41 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+)
+
+// storage binds lake_storage, which tells of the rows that the session could select, and of no others.
+func (b *Binder) storage() *bound.Source {
+	source := &bound.Source{Columns: []*bound.Column{b.newColumn("table_name", types.Of(types.Text)), b.newColumn("tenant", types.Of(types.Text))}}
+	for name := range strings.FieldsSeq("files bytes live_rows deleted_rows history_files history_bytes oldest_snapshot") {
+		source.Columns = append(source.Columns, b.newColumn(name, bigintType))
+	}
+	if b.Describing {
+		return source
+	}
+	var rows [][]types.Value
+	access := b.Env.Access.Today()
+	for _, table := range access.Catalog.Relations() {
+		if table.Kind != catalog.KindTable || table.Temporary() || !access.Lists(table) || access.Require(access.Role.OID, table, catalog.Select) != nil {
+			continue
+		}
+		scope, err := access.Scope(table, false)
+		if err != nil {
+			continue
+		}
+		sums, err := b.Env.History.Storage(b.Context, table.OID)
+		check(err, nowhere)
+		for _, s := range sums {
+			if scope.All || s.Tenant != "" && s.Tenant == scope.Tenant {
+				rows = append(rows, []types.Value{
+					access.Catalog.FullName(table), orNull(s.Tenant), s.Files, s.Bytes, s.Rows, s.DeletedRows, s.PastFiles, s.PastBytes, s.OldestSnapshot,
+				})
+			}
+		}
+	}
+	return withRows(source, rows)
+}
