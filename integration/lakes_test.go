@@ -39,6 +39,7 @@ func (on copies) start(t *testing.T, lake testenv.Lake) *testenv.Gateway {
 // settle checks that a query reads local copies if they are on, waiting for them, and otherwise that it does not.
 func (on copies) settle(g *testenv.Gateway, c client, query string) {
 	c.t.Helper()
+	c.exec("SET lakegate.result_cache = off")
 	if warm := g.Warm(func() { c.exec(query) }); warm != bool(on) {
 		c.t.Fatalf("%s\n  reads local copies: %v", query, warm)
 	}

@@ -119,10 +119,16 @@ func (t *Txn) Advance(ctx context.Context) error {
 }
 
 func (t *Txn) advance(ctx context.Context) error {
-	t.keep(t.lake.tracker.Head().ID)
+	first := t.hold == nil
+	if first {
+		t.keep(t.lake.tracker.Head().ID)
+	}
 	v, err := t.latestView(ctx)
 	if err != nil {
 		return err
+	}
+	if first {
+		t.hold.Start(v.snapshot.ID)
 	}
 	if t.snapshot, t.catalog, t.after = v.snapshot, v.catalog, v.after; len(t.writes) == 0 {
 		t.firstWrite = v.snapshot

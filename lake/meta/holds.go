@@ -41,6 +41,13 @@ func (h *Hold) Include(snapshot int64) {
 	h.snapshot = min(h.snapshot, snapshot)
 }
 
+// Start moves the hold up to the snapshot that the work has turned out to begin with.
+func (h *Hold) Start(snapshot int64) {
+	h.holds.mu.Lock()
+	defer h.holds.mu.Unlock()
+	h.snapshot = snapshot
+}
+
 // Release does nothing to a hold that is nil or released.
 func (h *Hold) Release() {
 	if h != nil {

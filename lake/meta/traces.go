@@ -94,7 +94,7 @@ func (db *DB) allRecords(ctx context.Context, head *Snapshot) (all []record, err
 func (t *Traces) Obsolete() string {
 	conditions := []string{"false"}
 	for oid := range t.objects {
-		conditions = append(conditions, fmt.Sprint("c2 = ", oid))
+		conditions = append(conditions, fmt.Sprintf("c2 = %d", oid))
 	}
 	for _, r := range t.records {
 		conditions = append(conditions, fmt.Sprintf("c2 = %d AND c0 = %d", r[0], r[1]))
