@@ -60,6 +60,7 @@ var workloads = []workload{
 	{"tenants", measureTenants},
 	{"commits", measureCommits},
 	{"bulk", measureBulk},
+	{"upkeep", measureUpkeep},
 	{"listing", measureListing},
 	{"history", measureHistory},
 }

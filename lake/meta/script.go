@@ -143,7 +143,7 @@ func (s *Script) newFileID() int64 {
 }
 
 // Forget takes files out of every snapshot, and schedules those in the data path for deletion.
-func (s *Script) Forget(files []*File) {
+func (s *Script) Forget(table *Table, files []*File) {
 	var ids []int64
 	for _, f := range files {
 		ids = append(ids, f.ID)
@@ -152,9 +152,9 @@ func (s *Script) Forget(files []*File) {
 			s.schedule(f.ID, deletes.Path)
 		}
 	}
-	for _, table := range []string{"data_file", "delete_file", "file_column_stats", "file_variant_stats", "file_partition_value"} {
+	for _, name := range []string{"data_file", "delete_file", "file_column_stats", "file_variant_stats", "file_partition_value"} {
 		if len(ids) > 0 {
-			s.add("DELETE FROM %s.ducklake_%s WHERE data_file_id IN (%s)", table, List(ids))
+			s.add("DELETE FROM %s.ducklake_%s WHERE table_id = %d AND data_file_id IN (%s)", name, table.ID, List(ids))
 		}
 	}
 }

@@ -221,7 +221,7 @@ func (e *erasure) eraseTable(ctx context.Context, script *meta.Script, table sto
 			inlined, err = script.ForgetInlined(ctx, meta.Slice{Table: table.Table, Tenant: e.tenant})
 		}
 	}
-	if script.Forget(files); (len(files) > 0 || inlined) && !whole {
+	if script.Forget(table.Table, files); (len(files) > 0 || inlined) && !whole {
 		script.Note("deleted_from_table", table.Table)
 	}
 	return files, err

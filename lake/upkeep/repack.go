@@ -236,7 +236,7 @@ func (r *repack) enter(ctx context.Context, script *meta.Script) (bool, error) {
 		return false, err
 	}
 	script.Note("merge_adjacent", r.table)
-	script.Forget(now)
+	script.Forget(r.table, now)
 	for _, p := range r.parts {
 		script.AddFile(r.table, p.Placed)
 	}
