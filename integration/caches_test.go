@@ -228,5 +228,5 @@ func TestAPostgresCatalogGetsItsIndexes(t *testing.T) {
 	g := testenv.StartGateway(t, lake.Gateway())
 	g.Restart()
 	lacks(t, g.Log(), "indexes")
-	client{t, dial(t, lake.Catalog)}.gives("SELECT count(*) FROM pg_indexes WHERE indexname LIKE 'lakegate%'", "4")
+	client{t, dial(t, lake.Catalog)}.gives("SELECT count(*) FROM pg_indexes WHERE indexname LIKE 'lakegate_ducklake%'", "4")
 }

@@ -142,6 +142,13 @@ func TestLostCatalogIsNeverAFalseAnswer(t *testing.T) {
 		recovers()
 		l.audit(admin)
 	}
+	// A commit that only adds rows takes another way, and must learn that it has happened too.
+	admin.exec("CREATE TABLE log AS SELECT 1 AS n")
+	cut := link.cutAfter("next_row_id = 2 ", "commit\x00")
+	if admin.exec("INSERT INTO log VALUES (2)"); !cut() {
+		t.Error("the gateway never entered the file itself")
+	}
 	g.Restart()
 	l.audit(asAdmin(t, g))
+	asAdmin(t, g).gives("SELECT sum(n) FROM log", "3")
 }

@@ -92,6 +92,13 @@ func (a *attempt) changed(read Read) bool {
 
 // run returns nil if the snapshot was made, and errRace if another writer made it.
 func (a *attempt) run(ctx context.Context) error {
+	if a.onlyAppends() {
+		if sent, err := a.appendRows(ctx); sent && err != nil {
+			return a.resolve(ctx, err)
+		} else if sent || err != nil {
+			return err
+		}
+	}
 	if a.recordsState() {
 		rows, err := a.head.StateRows(a.changes, a.counters)
 		if err != nil {

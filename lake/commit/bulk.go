@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/types"
@@ -17,11 +18,12 @@ import (
 // meanwhile. So a transaction that does nothing but that writes its files before it joins the queue, and its turn
 // only enters them in the catalog. If that cannot be done, as when a file has been compacted since, DuckLake does the work.
 
-// draft is the files of a bulk transaction.
+// draft is files that the gateway writes to enter them in the catalog itself.
 type draft struct {
 	db    *meta.DB
 	edits []*meta.Edit
 	// paths lists every file that was begun. taken says that the catalog has, or may have, them.
+	mu    sync.Mutex
 	paths []string
 	taken bool
 }
@@ -153,7 +155,9 @@ func (d *draft) copy(ctx context.Context, query, dir, suffix, fields string) (*m
 		return nil, stage.FileError(err)
 	}
 	path := dir + d.db.NewFileName() + suffix + ".parquet"
+	d.mu.Lock()
 	d.paths = append(d.paths, path)
+	d.mu.Unlock()
 	return d.db.WriteFile(ctx, query, path, fields)
 }
 
@@ -178,7 +182,7 @@ func (a *attempt) enterDraft(ctx context.Context) (sent bool, err error) {
 		return false, err
 	}
 	for _, edit := range a.draft.edits {
-		if ok, err := script.Edit(ctx, edit); !ok {
+		if ok, err := script.Edit(ctx, a.head, edit); !ok {
 			return false, err
 		}
 	}

@@ -42,8 +42,9 @@ type files struct {
 	expected map[string]bool
 	// own were written for this attempt alone, and registered are all that it adds.
 	own, registered []*stage.FileSet
-	// drafted is the draft that was sent to the catalog.
-	drafted *draft
+	// drafted is the draft that was sent to the catalog. appended says that it was written for this attempt alone.
+	drafted  *draft
+	appended bool
 	// syncing makes the own files durable while DuckLake works.
 	syncing errgroup.Group
 	// spared were written by DuckLake, which deletes them when it believes that the commit failed.
@@ -142,6 +143,9 @@ func (f *files) settleFiles(ctx context.Context, committed bool) (err error) {
 	} else {
 		for _, set := range f.own {
 			err = errors.Join(err, set.Remove(ctx))
+		}
+		if f.appended {
+			err = errors.Join(err, f.drafted.discard(ctx))
 		}
 	}
 	if committed && f.doubted {

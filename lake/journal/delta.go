@@ -15,6 +15,8 @@ type Delta struct {
 	Replaced []stage.Change
 	// Added has the new rows of each file, by its base name, in the file's order.
 	Added map[string][]stage.Change
+	// FirstRowIDs, if set, spares asking the catalog with which rowid each file starts.
+	FirstRowIDs map[string]int64
 
 	mu       sync.Mutex
 	numbered []stage.Change
@@ -51,7 +53,9 @@ func (j *Journal) Changes(ctx context.Context, db *meta.DB, commit meta.Commit, 
 	}
 	delta.mu.Lock()
 	defer delta.mu.Unlock()
-	if delta.numbered == nil {
+	if delta.numbered == nil && delta.FirstRowIDs != nil {
+		delta.numbered = delta.number(delta.FirstRowIDs)
+	} else if delta.numbered == nil {
 		if starts, err := db.FirstRowIDs(ctx, table, commit.Snapshot); err == nil {
 			delta.numbered = delta.number(starts)
 		}

@@ -33,7 +33,11 @@ func (db *DB) NewScript(ctx context.Context, head *Snapshot) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Script{db: db, snapshot: head.ID + 1, nextFile: number(rows[0][0]), inserts: map[string][]string{}}, nil
+	return db.newScript(head.ID, number(rows[0][0])), nil
+}
+
+func (db *DB) newScript(head, nextFile int64) *Script {
+	return &Script{db: db, snapshot: head + 1, nextFile: nextFile, inserts: map[string][]string{}}
 }
 
 // Note adds an entry to the snapshot's list of changes.
