@@ -99,6 +99,7 @@ func seriesTable(results []series) [][]string {
 		rows = append(rows, row(fmt.Sprint("Q", i+1), func(s series) string { return milliseconds(s.times[i]) }))
 	}
 	return append(rows,
+		row("total", func(s series) string { return milliseconds(sum(s.times)) }),
 		row("geometric mean", func(s series) string { return milliseconds(geometricMean(s.times)) }),
 		row("over the gateway's", func(s series) string {
 			return fmt.Sprintf("%.2fx", float64(geometricMean(s.times))/float64(geometricMean(results[0].times)))

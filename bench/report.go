@@ -30,12 +30,19 @@ func (r *run) medianTime(work func()) time.Duration {
 	return median(times)
 }
 
-func geometricMean(times []time.Duration) time.Duration {
-	var sum float64
+func sum(times []time.Duration) (total time.Duration) {
 	for _, t := range times {
-		sum += math.Log(float64(t))
+		total += t
 	}
-	return time.Duration(math.Round(math.Exp(sum / float64(len(times)))))
+	return total
+}
+
+func geometricMean(times []time.Duration) time.Duration {
+	var logs float64
+	for _, t := range times {
+		logs += math.Log(float64(t))
+	}
+	return time.Duration(math.Round(math.Exp(logs / float64(len(times)))))
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1000) }

@@ -17,6 +17,7 @@ func TestSeriesTable(t *testing.T) {
 		{"ms", "gateway", "other"},
 		{"Q1", "2.0", "1.0"},
 		{"Q2", "8.0", "100.0"},
+		{"total", "10.0", "101.0"},
 		{"geometric mean", "4.0", "10.0"},
 		{"over the gateway's", "1.00x", "2.50x"},
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/prometheus/procfs"
 )
@@ -198,12 +199,9 @@ func (g *Gateway) Warm(read func()) bool {
 		if nowCopies, nowOthers := reads(); nowCopies > copies && nowOthers == others {
 			return true
 		}
-		check(g.t, g.process.await(func() error {
-			if g.Metric("lakegate_copy_builds_pending") > 0 {
-				return errors.New("local copies are still being built")
-			}
-			return nil
-		}))
+		for g.Metric("lakegate_copy_builds_pending") > 0 {
+			time.Sleep(20 * time.Millisecond)
+		}
 	}
 	return false
 }

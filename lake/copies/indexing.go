@@ -64,6 +64,7 @@ func (x *index) memoryLimit() int64 { return min(max(x.file.Bytes()/8, minChange
 func (c *Cache) startIndexing(local *localCopy, search Search, state *indexing) {
 	x := &index{key: search.Key, columns: slices.Clone(state.wanted), versions: map[int64][]rowVersion{}, arrivals: map[uint64][]int64{}}
 	x.add(local.to, local.recent)
+	x.memory = 0 // the copy holds those anyway
 	state.building, state.misses, local.users = x, 0, local.users+1
 	c.workers.Go(func() {
 		file, err := c.writeIndex(local, x, len(search.Probe))
