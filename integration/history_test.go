@@ -246,3 +246,19 @@ func TestAnAdminRestoresADroppedTable(t *testing.T) {
 		admin.gives("CALL lake_restore('s.lines', "+good+"); SELECT count(*) FROM s.lines", "2")
 	})
 }
+
+func TestHistoryAfterExpiry(t *testing.T) {
+	t.Parallel()
+	_, admin, acme, filled := startOrders(t, testenv.EmbeddedLake(t))
+	admin.gives("SET LOCAL lakegate.as_of = "+filled+"; SELECT pg_table_size('orders') > 0", "t")
+	admin.exec("ALTER TABLE orders ALTER total TYPE numeric")
+	admin.exec("DELETE FROM orders WHERE id = 2")
+	admin.exec("CALL lake_expire(interval '0')")
+	oldest := admin.exec("SELECT max(snapshot_id) FROM lake_snapshots()")
+	contains(t, acme.refuses("SELECT * FROM lake_changes('orders', "+oldest+", "+oldest+")", "72000").Hint, "Start at")
+	acme.refuses("SELECT * FROM lake_at('orders', "+filled+")", "72000")
+	acme.refuses("CALL lake_restore('orders', "+filled+")", "72000")
+	last := admin.snapshot("UPDATE orders SET total = 11")
+	acme.gives("SELECT total FROM lake_changes('orders', "+last+", "+last+") ORDER BY 1", "10, 11")
+	acme.gives("CALL lake_restore('orders', "+oldest+"); SELECT total FROM orders", "10")
+}

@@ -202,6 +202,9 @@ func (f *feed) before(ctx context.Context, c meta.Change) (_ meta.Slice, found b
 	table := f.forms[c.SchemaVersion]
 	if table == nil || !c.KeepsSchema {
 		past, err := f.at(ctx, c.Snapshot-1)
+		if pgerr.Is(err, pgerr.SnapshotTooOld) {
+			err = pgerr.From(err).WithHint("The rows that snapshot %d replaced have expired with it. Start at %d.", c.Snapshot, c.Snapshot+1)
+		}
 		if err != nil {
 			return meta.Slice{}, false, err
 		}

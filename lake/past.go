@@ -11,7 +11,7 @@ import (
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
-// at is the only way to an earlier snapshot.
+// at returns an earlier snapshot, which then stays for as long as the transaction.
 func (t *Txn) at(ctx context.Context, snapshot int64) (*meta.Past, error) {
 	t.keep(snapshot)
 	past, err := t.lake.tracker.At(ctx, t.snapshot, snapshot)
@@ -64,14 +64,18 @@ func (t *Txn) pastSlice(ctx context.Context, read *plan.PastRead) (slice meta.Sl
 	if err != nil {
 		return slice, false, err
 	}
-	slice = past.Slice(read.Table.OID)
+	slice, hasRows = sliceAt(past, &read.TableRead)
+	return slice, hasRows, nil
+}
+
+func sliceAt(past *meta.Past, read *plan.TableRead) (_ meta.Slice, hasRows bool) {
+	slice := past.Slice(read.Table.OID)
 	table := *slice.Table
 	if table.Tenant = read.Table.TenantIndex(); table.Tenant >= 0 && !table.Columns[table.Tenant].Stored.CanHoldTenant() {
 		table.Tenant = -1
 	}
 	slice.Table = &table
-	slice, hasRows = inScope(slice, read.Scope)
-	return slice, hasRows, nil
+	return inScope(slice, read.Scope)
 }
 
 // pastSource reads the lake on the statement's own connection, where no write is under way: AT would show its rows.

@@ -14,14 +14,16 @@ func (t *Txn) Sizes() func(context.Context, *plan.TableRead) (int64, error) {
 	return t.sizes(func(_ context.Context, read *plan.TableRead) (meta.Slice, bool, error) { return v.slice(read) })
 }
 
-// PastSizes is Sizes for the tables of an earlier snapshot.
+// PastSizes is Sizes for the tables of an earlier snapshot, which the transaction has read.
 func (t *Txn) PastSizes(snapshot int64) func(context.Context, *plan.TableRead) (int64, error) {
-	kept := &Txn{lake: t.lake, snapshot: t.snapshot}
+	present := t.snapshot
 	return t.sizes(func(ctx context.Context, read *plan.TableRead) (meta.Slice, bool, error) {
-		if read.Table.Temporary() {
-			return meta.Slice{}, false, nil
+		past, err := t.lake.tracker.At(ctx, present, snapshot)
+		if err != nil || past.Table(read.Table.OID) == nil {
+			return meta.Slice{}, false, err
 		}
-		return kept.pastSlice(ctx, &plan.PastRead{TableRead: *read, Snapshot: snapshot})
+		slice, hasRows := sliceAt(past, read)
+		return slice, hasRows, nil
 	})
 }
 
