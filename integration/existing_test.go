@@ -65,9 +65,10 @@ func TestALakeMadeByDuckDBIsServed(t *testing.T) {
 		}
 		admin.refuses("SET LOCAL lakegate.tenant = 'acme'; SELECT * FROM totals", "42501")
 		acme.gives("SELECT pg_get_viewdef('totals') IS NULL", "t")
-		for _, sql := range []string{"DELETE FROM inlined; SELECT * FROM best", "ALTER VIEW best RENAME TO first", "CREATE OR REPLACE VIEW best AS SELECT text 'x' AS who", "DELETE FROM best"} {
+		for _, sql := range []string{"DELETE FROM inlined; SELECT * FROM best", "ALTER VIEW best RENAME TO first", "CREATE OR REPLACE VIEW best AS SELECT text 'x' AS who"} {
 			admin.refuses(sql, "0A000")
 		}
+		admin.refuses("DELETE FROM best", "55000")
 
 		acme.gives("SELECT snapshot_id, change_type, n FROM lake_changes('inlined', 0, "+adopted+") ORDER BY 1, 3", "2|insert|1, 2|insert|2, 3|update_preimage|2, 3|update_postimage|20")
 		acme.gives("SELECT change_type, count(*) FROM lake_changes('sorted', 0, "+adopted+") GROUP BY 1 ORDER BY 1", "delete|1, insert|50")

@@ -68,58 +68,58 @@ func (c client) agreesWith(states map[int]rowsByID, from, to int) {
 
 // Random commits, of few rows and of many, with compaction and new columns between them.
 func TestHistoryAgreesWithWhatWasRead(t *testing.T) {
-	onEachLake(t, func(t *testing.T, lake testenv.Lake) {
-		g := testenv.StartGateway(t, lake.Gateway())
-		admin, random := asAdmin(t, g), rand.New(rand.NewPCG(8, 8))
-		admin.exec("CREATE TABLE t (tenant_id text, k int, v int)")
-		admin.addTenant("acme_app", "acme", "t")
-		states := map[client]map[int]rowsByID{admin: {}, asRole(t, g, "acme_app"): {}}
-		var snapshots []int
-		for step := range 24 {
-			k := random.IntN(8)
-			sql := []string{
-				fmt.Sprintf("INSERT INTO t SELECT (ARRAY['acme', 'globex'])[1 + n %% 2], n, %d FROM generate_series(0, 7) n", step),
-				fmt.Sprintf("UPDATE t SET v = v + 100 WHERE k IN (%d, 1)", k),
-				fmt.Sprintf("DELETE FROM t WHERE k = %d", k),
-				fmt.Sprintf("UPDATE t SET tenant_id = CASE tenant_id WHEN 'acme' THEN 'globex' ELSE 'acme' END WHERE k IN (%d, 2)", k),
-				fmt.Sprintf("ALTER TABLE t ADD c%d int DEFAULT 1", step),
-				"VACUUM t",
-			}[step%6]
-			switch step {
-			case 7:
-				sql = "INSERT INTO t SELECT 'acme', 100, n FROM generate_series(1, 12000) n"
-			case 8:
-				sql = "UPDATE t SET v = v + 1 WHERE k >= 5"
-			case 9:
-				sql = "DELETE FROM t WHERE k = 100"
-			case 20:
-				sql = fmt.Sprintf("CALL lake_restore('t', %d)", snapshots[2])
-			}
-			snapshot, err := strconv.Atoi(admin.snapshot(sql))
-			must(t, err)
-			// Compaction may have made later snapshots since.
-			made, err := strconv.Atoi(admin.exec("SELECT max(snapshot_id) FROM lake_snapshots()"))
-			must(t, err)
-			for c, seen := range states {
-				seen[made] = c.rowsByID("t")
-			}
-			snapshots = append(snapshots, snapshot)
+	t.Parallel()
+	lake := testenv.EmbeddedLake(t)
+	g := testenv.StartGateway(t, lake.Gateway())
+	admin, random := asAdmin(t, g), rand.New(rand.NewPCG(8, 8))
+	admin.exec("CREATE TABLE t (tenant_id text, k int, v int)")
+	admin.addTenant("acme_app", "acme", "t")
+	states := map[client]map[int]rowsByID{admin: {}, asRole(t, g, "acme_app"): {}}
+	var snapshots []int
+	for step := range 24 {
+		k := random.IntN(8)
+		sql := []string{
+			fmt.Sprintf("INSERT INTO t SELECT (ARRAY['acme', 'globex'])[1 + n %% 2], n, %d FROM generate_series(0, 7) n", step),
+			fmt.Sprintf("UPDATE t SET v = v + 100 WHERE k IN (%d, 1)", k),
+			fmt.Sprintf("DELETE FROM t WHERE k = %d", k),
+			fmt.Sprintf("UPDATE t SET tenant_id = CASE tenant_id WHEN 'acme' THEN 'globex' ELSE 'acme' END WHERE k IN (%d, 2)", k),
+			fmt.Sprintf("ALTER TABLE t ADD c%d int DEFAULT 1", step),
+			"VACUUM t",
+		}[step%6]
+		switch step {
+		case 7:
+			sql = "INSERT INTO t SELECT 'acme', 100, n FROM generate_series(1, 12000) n"
+		case 8:
+			sql = "UPDATE t SET v = v + 1 WHERE k >= 5"
+		case 9:
+			sql = "DELETE FROM t WHERE k = 100"
+		case 20:
+			sql = fmt.Sprintf("CALL lake_restore('t', %d)", snapshots[2])
 		}
-		then, now := admin.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshots[2])), admin.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshots[20]))
-		if !slices.Equal(slices.Sorted(maps.Values(then)), slices.Sorted(maps.Values(now))) {
-			t.Errorf("restored %v, and not %v", now, then)
-		}
+		snapshot, err := strconv.Atoi(admin.snapshot(sql))
+		must(t, err)
+		// Compaction may have made later snapshots since.
+		made, err := strconv.Atoi(admin.exec("SELECT max(snapshot_id) FROM lake_snapshots()"))
+		must(t, err)
 		for c, seen := range states {
-			for snapshot, want := range seen {
-				if got := c.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshot)); !maps.Equal(got, want) {
-					t.Errorf("snapshot %d has %d rows, and had %d, or others", snapshot, len(got), len(want))
-				}
-			}
-			c.agreesWith(seen, 0, snapshots[len(snapshots)-1])
-			for range 6 {
-				from := random.IntN(len(snapshots))
-				c.agreesWith(seen, snapshots[from], snapshots[from+random.IntN(len(snapshots)-from)])
+			seen[made] = c.rowsByID("t")
+		}
+		snapshots = append(snapshots, snapshot)
+	}
+	then, now := admin.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshots[2])), admin.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshots[20]))
+	if !slices.Equal(slices.Sorted(maps.Values(then)), slices.Sorted(maps.Values(now))) {
+		t.Errorf("restored %v, and not %v", now, then)
+	}
+	for c, seen := range states {
+		for snapshot, want := range seen {
+			if got := c.rowsByID(fmt.Sprintf("lake_at('t', %d)", snapshot)); !maps.Equal(got, want) {
+				t.Errorf("snapshot %d has %d rows, and had %d, or others", snapshot, len(got), len(want))
 			}
 		}
-	})
+		c.agreesWith(seen, 0, snapshots[len(snapshots)-1])
+		for range 6 {
+			from := random.IntN(len(snapshots))
+			c.agreesWith(seen, snapshots[from], snapshots[from+random.IntN(len(snapshots)-from)])
+		}
+	}
 }

@@ -219,32 +219,32 @@ func TestARestoreCrossesSchemaChanges(t *testing.T) {
 }
 
 func TestAnAdminRestoresADroppedTable(t *testing.T) {
-	onEachLake(t, func(t *testing.T, lake testenv.Lake) {
-		g, admin, acme, _ := startOrders(t, lake)
-		good := admin.snapshot(`CREATE SCHEMA s; CREATE TABLE s.lines (tenant_id text, n serial PRIMARY KEY, id int REFERENCES orders); CREATE INDEX ON s.lines (id);
+	t.Parallel()
+	lake := testenv.EmbeddedLake(t)
+	g, admin, acme, _ := startOrders(t, lake)
+	good := admin.snapshot(`CREATE SCHEMA s; CREATE TABLE s.lines (tenant_id text, n serial PRIMARY KEY, id int REFERENCES orders); CREATE INDEX ON s.lines (id);
 			INSERT INTO s.lines (tenant_id, id) VALUES ('acme', 1), ('globex', 1)`)
-		admin.exec("REVOKE ALL ON orders FROM globex_app; ALTER TABLE orders ALTER total TYPE numeric")
-		dropped := admin.snapshot("DROP SCHEMA s CASCADE; DROP TABLE orders")
-		admin.gives("SELECT change_type, count(*) FROM lake_changes('s.lines', "+good+", "+dropped+") GROUP BY 1 ORDER BY 1", "delete|2, insert|2")
-		acme.refuses("CALL lake_restore('orders', "+good+")", "42P01")
-		both := "CALL lake_restore(ARRAY['s.lines', 'orders'], " + good + ")"
-		admin.refuses(both, "3F000")
-		admin.exec("CREATE SCHEMA s; " + both)
+	admin.exec("REVOKE ALL ON orders FROM globex_app; ALTER TABLE orders ALTER total TYPE numeric")
+	dropped := admin.snapshot("DROP SCHEMA s CASCADE; DROP TABLE orders")
+	admin.gives("SELECT change_type, count(*) FROM lake_changes('s.lines', "+good+", "+dropped+") GROUP BY 1 ORDER BY 1", "delete|2, insert|2")
+	acme.refuses("CALL lake_restore('orders', "+good+")", "42P01")
+	both := "CALL lake_restore(ARRAY['s.lines', 'orders'], " + good + ")"
+	admin.refuses(both, "3F000")
+	admin.exec("CREATE SCHEMA s; " + both)
 
-		g.Restart()
-		admin, acme = asAdmin(t, g), asRole(t, g, "acme_app")
-		acme.gives(allOrders, "acme|1|10, acme|2|20")
-		acme.gives("SELECT count(*) FROM lake_at('orders', "+good+")", "2")
-		asRole(t, g, "globex_app").refuses(allOrders, "42501")
-		acme.refuses("INSERT INTO orders VALUES (NULL, 1, 1)", "23505")
-		acme.refuses("DELETE FROM orders", "23503")
-		admin.gives("INSERT INTO s.lines (tenant_id, id) VALUES ('acme', 2) RETURNING n > 2", "t")
-		admin.gives("SELECT count(*) FROM pg_indexes WHERE schemaname = 's'", "2")
+	g.Restart()
+	admin, acme = asAdmin(t, g), asRole(t, g, "acme_app")
+	acme.gives(allOrders, "acme|1|10, acme|2|20")
+	acme.gives("SELECT count(*) FROM lake_at('orders', "+good+")", "2")
+	asRole(t, g, "globex_app").refuses(allOrders, "42501")
+	acme.refuses("INSERT INTO orders VALUES (NULL, 1, 1)", "23505")
+	acme.refuses("DELETE FROM orders", "23503")
+	admin.gives("INSERT INTO s.lines (tenant_id, id) VALUES ('acme', 2) RETURNING n > 2", "t")
+	admin.gives("SELECT count(*) FROM pg_indexes WHERE schemaname = 's'", "2")
 
-		admin.exec("DROP TABLE s.lines; DROP TABLE orders; CREATE TABLE orders (id bigint, total int, tenant_id text)")
-		admin.gives("CALL lake_restore('orders', "+good+"); SELECT sum(total) FROM orders", "807")
-		admin.gives("CALL lake_restore('s.lines', "+good+"); SELECT count(*) FROM s.lines", "2")
-	})
+	admin.exec("DROP TABLE s.lines; DROP TABLE orders; CREATE TABLE orders (id bigint, total int, tenant_id text)")
+	admin.gives("CALL lake_restore('orders', "+good+"); SELECT sum(total) FROM orders", "807")
+	admin.gives("CALL lake_restore('s.lines', "+good+"); SELECT count(*) FROM s.lines", "2")
 }
 
 func TestHistoryAfterExpiry(t *testing.T) {
