@@ -21,6 +21,7 @@ linters:
     depguard:
       # Imports point one way:
       #   cmd -> server -> session -> ddl -> rewrite -> rewrite/system -> rewrite/funcs -> tenant -> catalog
+      #                    session -> lineage -> rewrite, lake
       #                    session -> lake -> catalog, engine
       # Each rule lists the project's packages that the files may import.
       rules:
@@ -52,6 +53,18 @@ linters:
           deny: *project
           allow:
             - github.com/lakegate/lakegate/ddl
+            - github.com/lakegate/lakegate/lineage
+            - github.com/lakegate/lakegate/rewrite
+            - github.com/lakegate/lakegate/lake
+            - github.com/lakegate/lakegate/tenant
+            - github.com/lakegate/lakegate/catalog
+            - github.com/lakegate/lakegate/internal
+        lineage:
+          list-mode: lax
+          files: ["**/lineage/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/lakegate/lakegate/lineage/
             - github.com/lakegate/lakegate/rewrite
             - github.com/lakegate/lakegate/lake
             - github.com/lakegate/lakegate/tenant

@@ -32,7 +32,7 @@ func (e *execution) gather(ctx context.Context, v view, check *stage.Check, spoo
 	query := rewritten(b.Query, check.Normal)
 	keep := func(query *plan.Query) (*rowset, error) {
 		query, store := rewritten(query, check.Filled), e.toSpool
-		if b.Action == plan.Insert && len(b.Output)+len(b.Arbiters)+len(b.Computed) == 0 && !b.Table.Temporary() && stage.Numberable(check.Stored) {
+		if b.Action == plan.Insert && len(b.Output)+len(b.Arbiters)+len(b.Computed)+b.Witness == 0 && !b.Table.Temporary() && stage.Numberable(check.Stored) {
 			store = e.toFiles
 		}
 		rows, err := store(ctx, v, b, query)

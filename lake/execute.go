@@ -51,11 +51,12 @@ func (e *execution) close() {
 }
 
 func (e *execution) runSteps(ctx context.Context, start stage.State) (count int64, err error) {
+	before := len(e.writers)
 	for i, step := range e.plan.Steps {
 		switch step := step.(type) {
 		case *plan.Write:
 			e.noteReads(step.Query)
-			b, err := e.write(ctx, step, start, e.written)
+			b, err := e.tracedWrite(ctx, step, start, before)
 			if err != nil {
 				return 0, err
 			}

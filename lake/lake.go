@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -79,6 +80,9 @@ type Lake struct {
 	resultHits prometheus.Counter
 	// closers undo Open, last first.
 	closers []func() error
+	closing sync.RWMutex
+
+	epoch atomic.Int64
 
 	oidMu   sync.Mutex
 	lastOID catalog.OID
@@ -222,6 +226,8 @@ func (l *Lake) onClose(stop func()) {
 
 // Close waits for queued commits and stops the engine.
 func (l *Lake) Close() (err error) {
+	l.closing.Lock()
+	defer l.closing.Unlock()
 	for _, closer := range slices.Backward(l.closers) {
 		err = errors.Join(err, closer())
 	}

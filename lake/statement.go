@@ -62,6 +62,8 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 		return s.changeSource(ctx, read)
 	case *plan.ViewRead:
 		return s.viewSource(ctx, read)
+	case *plan.CallRead:
+		return s.callSource(ctx, read)
 	case *plan.RowsRead:
 		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, read.Open)
 		s.releases, s.readsOnce = append(s.releases, release), true

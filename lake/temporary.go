@@ -20,7 +20,10 @@ type Temporaries struct {
 	// tables names the engine's table for each that has rows. Its columns are named by plan.ColumnName.
 	tables  map[catalog.OID]string
 	lastOID catalog.OID
+	writers writers
 }
+
+const temporaryPrefix = "memory.main.temporary"
 
 var lastTemporary atomic.Int64
 
@@ -30,7 +33,8 @@ func (t *Txn) Keep(temporaries *Temporaries) { t.temporaries = temporaries }
 // Forget drops a session's temporary objects.
 func (l *Lake) Forget(temporaries *Temporaries) {
 	l.dropTables(temporaries.tables, nil)
-	temporaries.objects, temporaries.tables = nil, nil
+	l.dropSaved(withEarlier(temporaries.writers.steps()), nil)
+	temporaries.objects, temporaries.tables, temporaries.writers = nil, nil, nil
 }
 
 // dropTables drops the engine's tables that are not among those kept.
@@ -81,7 +85,7 @@ func (t *Txn) saveTemporaryRows(ctx context.Context) (map[catalog.OID]string, er
 		if !ok || table.OnCommit == catalog.DeleteRows || !t.hasStagedRows(table) {
 			continue
 		}
-		tables[table.OID] = fmt.Sprintf("memory.main.temporary%d", lastTemporary.Add(1))
+		tables[table.OID] = fmt.Sprint(temporaryPrefix, lastTemporary.Add(1))
 		if err := t.saveRows(ctx, table, tables[table.OID]); err != nil {
 			return tables, err
 		}

@@ -38,6 +38,10 @@ type Txn struct {
 	// described keeps files as the binder saw them, until the next Advance.
 	described map[*plan.FileRead]*imports.Files
 
+	// writers are the statements that have written rows, and saving those whose saved rows are the transaction's to drop.
+	writers writers
+	saving  []*step
+
 	// writes are the locks under which the transaction has changed or referred to something.
 	writes []locks.Lock
 	// The commit fails if another has changed what is claimed, held or, under Serializable, read.
@@ -75,6 +79,8 @@ type Settings struct {
 	LockTimeout time.Duration
 	// Style spells the values in errors. It may be nil.
 	Style *types.Style
+	// Answer serves the lineage functions. It may be nil.
+	Answer Answer
 }
 
 // Configure applies to the statements that follow. It is cheap enough to call before each.
@@ -83,13 +89,13 @@ func (t *Txn) Configure(settings Settings) { t.settings = settings }
 // Savepoint is a point in a transaction. One that is no longer needed is simply forgotten.
 type Savepoint struct {
 	view
-	locks, writes, claims, held int
-	deferral                    deferral
+	locks, writes, claims, held, writers int
+	deferral                             deferral
 }
 
 // Savepoint marks the staged rows, the DDL and the locks as they are. It may come before the first Advance.
 func (t *Txn) Savepoint() Savepoint {
-	return Savepoint{t.view(), t.locks.Count(), len(t.writes), len(t.claims), len(t.held), t.deferral}
+	return Savepoint{t.view(), t.locks.Count(), len(t.writes), len(t.claims), len(t.held), len(t.writers), t.deferral}
 }
 
 // RollbackTo undoes what came after a savepoint, which stays valid while later ones do not.
@@ -108,6 +114,7 @@ func (t *Txn) RollbackTo(savepoint Savepoint) error {
 func (t *Txn) undoRows(to Savepoint) {
 	t.stage.State, t.writes, t.claims, t.held = to.staged, t.writes[:to.writes], t.claims[:to.claims], t.held[:to.held]
 	t.deferral = to.deferral
+	t.writers = t.writers[:to.writers]
 	t.locks.ReleaseTo(to.locks)
 }
 
@@ -194,7 +201,14 @@ func (t *Txn) Commit(ctx context.Context) error {
 	if err := t.CheckDeferred(ctx); err != nil {
 		return err
 	}
-	return t.commitWithTemporaries(ctx, func() error { return t.commit(ctx) })
+	err := t.settleSteps(ctx)
+	if err == nil {
+		err = t.commitWithTemporaries(ctx, func() error { return t.commit(ctx) })
+	}
+	if err == nil {
+		t.keepWriters()
+	}
+	return err
 }
 
 func (t *Txn) commit(ctx context.Context) error {
@@ -224,7 +238,7 @@ func (t *Txn) commit(ctx context.Context) error {
 		staged = nil
 	}
 	txn.Record = journal.NewRecord(t.writes, t.after, staged)
-	return t.lake.watch(t.lake.committer.Commit(ctx, txn))
+	return t.lake.watch(t.commitWithSteps(ctx, txn))
 }
 
 // Rollback discards the stage and frees the locks. After Commit it does nothing.
@@ -233,7 +247,8 @@ func (t *Txn) Rollback() {
 		t.catalog = t.snapshot.Catalog
 	}
 	t.undoRows(Savepoint{})
-	t.after, t.reads, t.computed, t.unsure = nil, nil, nil, false
+	t.lake.dropSaved(t.saving, t.temporaries.writers)
+	t.after, t.reads, t.computed, t.saving, t.unsure = nil, nil, nil, nil, false
 	if err := t.stage.Discard(); err != nil {
 		t.lake.config.Log.Warn("could not remove staged files", zap.Error(err))
 	}

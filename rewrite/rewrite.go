@@ -32,6 +32,8 @@ type Rewriter struct {
 	CurrentRow func(cursor string, table *catalog.Relation) (int64, error)
 	// Evaluate runs a query of one row, which has arguments that the plan depends on.
 	Evaluate func(*plan.Query) ([]types.Value, error)
+	// Capture does the work of lineage_capture. It may be nil.
+	Capture func(query string) (table string, err error)
 	// ParamTypes are those that Describe gave, and ParamValues their values.
 	ParamTypes  []types.OID
 	ParamValues []types.Value
@@ -48,7 +50,7 @@ type Column struct {
 }
 
 func (r *Rewriter) binder() *bind.Binder {
-	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, CurrentRow: r.CurrentRow, Evaluate: r.evaluate, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
+	return &bind.Binder{Env: r.Env, Context: r.Context, FileColumns: r.FileColumns, CurrentRow: r.CurrentRow, Evaluate: r.evaluate, Capture: r.Capture, ParamTypes: r.ParamTypes, ParamValues: r.ParamValues}
 }
 
 func (r *Rewriter) evaluate(statement *bound.Statement) ([]types.Value, error) {
@@ -100,8 +102,13 @@ func (r *Rewriter) Statement(tree *pg.Node) (*plan.Statement, []Column, error) {
 		return nil, nil, err
 	}
 	planned, err := r.plan(statement, r.Env.Access.Scope)
+	if err == nil {
+		err = r.derive(statement, plan.AsStatement, tree)
+	}
 	return planned, resultColumns(statement.Result), err
 }
+
+var errNotOnlyReading = pgerr.Unsupported("a query that changes or locks rows, in this place,")
 
 // Select plans a query that changes and locks nothing.
 func (r *Rewriter) Select(tree *pg.Node) (*plan.Query, []Column, error) {
@@ -110,7 +117,7 @@ func (r *Rewriter) Select(tree *pg.Node) (*plan.Query, []Column, error) {
 		return nil, nil, err
 	}
 	if len(statement.Steps) > 0 {
-		return nil, nil, pgerr.Unsupported("a query that changes or locks rows, in this place,")
+		return nil, nil, errNotOnlyReading
 	}
 	return statement.Result, columns, nil
 }
@@ -151,17 +158,42 @@ func (r *Rewriter) Load(table *catalog.Relation, columns []int, where *pg.Node, 
 	return r.onlyWrite(statement, err, r.Env.Access.Scope)
 }
 
-// Fill plans the rows of a CREATE TABLE AS. Env's catalog must hold the new table;
-// query is what Select gave before the table was made.
-func (r *Rewriter) Fill(table *catalog.Relation, query *plan.Query) (*plan.Write, error) {
-	statement, err := r.binder().Fill(table, query)
-	return r.onlyWrite(statement, err, r.Env.Access.Scope)
+// Fill plans the rows of a CREATE TABLE AS, once the table has been made. env's catalog must hold it.
+type Fill func(env *funcs.Env, table *catalog.Relation) (*plan.Write, error)
+
+// Source checks the query of a CREATE TABLE AS, whose names mean what they do before the table is made.
+func (r *Rewriter) Source(tree *pg.Node) (Fill, []Column, error) {
+	binder := r.binder()
+	statement, err := binder.Statement(tree)
+	if err == nil {
+		_, err = r.plan(statement, r.Env.Access.Scope)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(statement.Steps) > 0 {
+		return nil, nil, errNotOnlyReading
+	}
+	return func(env *funcs.Env, table *catalog.Relation) (*plan.Write, error) {
+		later := *r
+		later.Env, binder.Env = env, env
+		statement, err := binder.Fill(table)
+		return later.derivedWrite(statement, err, plan.AsQuery, tree)
+	}, resultColumns(statement.Result), nil
 }
 
 // Populate plans the rows of a materialized view.
 func (r *Rewriter) Populate(view *catalog.Relation) (*plan.Write, error) {
 	statement, err := r.binder().Populate(view)
-	return r.onlyWrite(statement, err, r.Env.Access.Scope)
+	return r.derivedWrite(statement, err, plan.AsView, nil)
+}
+
+func (r *Rewriter) derivedWrite(statement *bound.Statement, err error, form plan.Form, tree *pg.Node) (*plan.Write, error) {
+	write, err := r.onlyWrite(statement, err, r.Env.Access.Scope)
+	if err != nil {
+		return nil, err
+	}
+	return write, r.derive(statement, form, tree)
 }
 
 // react is plan.Statement.React. As in Postgres, a foreign key's action takes no privilege.

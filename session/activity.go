@@ -10,11 +10,14 @@ import (
 
 	"github.com/lakegate/lakegate/internal/advisory"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/lineage"
 	"github.com/lakegate/lakegate/tenant"
 )
 
 // Registry is what the sessions of one server share. The zero value is empty.
 type Registry struct {
+	answers lineage.Cache
+
 	locks advisory.Table
 
 	mu       sync.Mutex

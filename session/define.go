@@ -102,7 +102,7 @@ func (s *Session) createTableAs(name string, tree *pg.Node, into *pg.IntoClause,
 		if err != nil {
 			return "", err
 		}
-		query, columns, err := rewriter.Select(tree)
+		fill, columns, err := rewriter.Source(tree)
 		if err != nil {
 			return "", err
 		}
@@ -117,7 +117,7 @@ func (s *Session) createTableAs(name string, tree *pg.Node, into *pg.IntoClause,
 		access := *rewriter.Env.Access
 		access.Catalog = changed
 		rewriter.Env = s.newView(&access)
-		write, err := rewriter.Fill(table, query)
+		write, err := fill(rewriter.Env, table)
 		if err != nil {
 			return "", err
 		}

@@ -31,7 +31,7 @@ func (s *Session) rewriter(ctx context.Context) (*rewrite.Rewriter, error) {
 	fileColumns := func(file *plan.FileRead) ([]catalog.Column, error) { return s.txn.lake.FileColumns(ctx, file) }
 	evaluate := func(query *plan.Query) ([]types.Value, error) { return s.evaluate(ctx, view, query) }
 	currentRow := func(cursor string, table *catalog.Relation) (int64, error) { return s.currentRow(ctx, cursor, table) }
-	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns, CurrentRow: currentRow, Evaluate: evaluate}, nil
+	return &rewrite.Rewriter{Env: view, Context: ctx, FileColumns: fileColumns, CurrentRow: currentRow, Evaluate: evaluate, Capture: s.capturer(ctx)}, nil
 }
 
 // currentView takes the next statement's snapshot, and checks the session's role and tenant against today's catalog.
@@ -57,7 +57,7 @@ func (s *Session) currentView(ctx context.Context) (*funcs.Env, error) {
 }
 
 func (s *Session) lakeSettings(view *funcs.Env) lake.Settings {
-	return lake.Settings{Isolation: s.isolation(), Tenant: view.Access.Acting(), LockTimeout: s.settings.now().duration("lock_timeout"), Style: view.Style}
+	return lake.Settings{Isolation: s.isolation(), Tenant: view.Access.Acting(), LockTimeout: s.settings.now().duration("lock_timeout"), Style: view.Style, Answer: s.answerLineage}
 }
 
 func (s *Session) isolation() lake.Isolation {
@@ -82,6 +82,7 @@ func (s *Session) newView(access *tenant.Access) *funcs.Env {
 		Backend:        backend{s},
 		Database:       s.config.Database,
 		Size:           s.txn.lake.Sizes(),
+		HasSteps:       s.txn.lake.HasSteps,
 		TenantColumn:   s.config.Lake.TenantColumn(),
 		Portable:       s.settings.now().text("row_security") == "off",
 		BackendPID:     s.config.BackendPID,

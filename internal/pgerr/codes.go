@@ -133,5 +133,6 @@ const (
 	SnapshotTooOld                    Code = "72000"
 	IOError                           Code = "58030"
 	UndefinedFile                     Code = "58P01"
+	NoDataFound                       Code = "P0002"
 	InternalError                     Code = "XX000"
 )

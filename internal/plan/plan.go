@@ -98,6 +98,8 @@ func (*FileRead) read()   {}
 func ColumnName(position int) string {
 	if position == RowID {
 		return "rowid"
+	} else if position == Born {
+		return "born"
 	}
 	return "c" + strconv.Itoa(position)
 }

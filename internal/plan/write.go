@@ -72,6 +72,12 @@ type Write struct {
 	// read. If another transaction turns out to hold such a key, the lake waits for it and runs the query again.
 	// Two inserts of one such key are the RepeatError, or if there is none, the first counts.
 	Arbiters []int
+
+	// Derivation is set for a step of lineage. Witness, unless it is 0, is the position of a text to save for each
+	// row. Untraced, if set, is Query as it was before lineage changed it.
+	Derivation *Derivation
+	Witness    int
+	Untraced   *Query
 	// Computed has the table's computed keys. A write that deletes all the rows in its scope needs none.
 	Computed map[catalog.OID]*ComputedKey
 }

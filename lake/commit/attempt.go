@@ -25,6 +25,7 @@ type attempt struct {
 	writes   []*write
 	move     *Move // instead of changes and writes
 	draft    *draft
+	lineage  Lineage
 	info     meta.Info
 	files
 }
@@ -59,7 +60,7 @@ func (a *attempt) admit(ctx context.Context, txn *Txn) error {
 		}
 	}
 	a.catalog, a.changes, a.records = next, append(a.changes, txn.Changes...), append(a.records, txn.Record)
-	a.draft = txn.draft // which commits alone
+	a.draft, a.lineage = txn.draft, txn.Lineage // either commits alone
 	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 {
 		a.info.Transactions = append(a.info.Transactions, txn.Author)
 	}
@@ -109,6 +110,9 @@ func (a *attempt) run(ctx context.Context) error {
 			state.log = append(state.log, stage.Change{Fresh: true, Row: row})
 		}
 		a.writes = append(a.writes, state)
+	}
+	if err := a.addLineage(); err != nil {
+		return err
 	}
 	deltas := map[int64]*journal.Delta{}
 	for _, w := range a.writes {

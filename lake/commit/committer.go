@@ -47,6 +47,7 @@ type Txn struct {
 	// NewSpool names a table that lasts as long as the nets.
 	NewSpool func() string
 	Nets     []*stage.Net
+	Lineage  Lineage
 
 	// Reads must be unchanged, and the transactions of After committed, for this one to commit.
 	Reads []Read
@@ -69,9 +70,9 @@ type Read struct {
 	Snapshot int64
 }
 
-// alone reports whether the transaction is a batch of its own, as one with DDL or bulk changes is.
+// alone reports whether the transaction is a batch of its own, as one with DDL, steps of lineage or bulk changes is.
 func (t *Txn) alone() bool {
-	return len(t.Changes) > 0 || slices.ContainsFunc(t.Nets, func(net *stage.Net) bool { return net.Updated != "" || net.Deleted != "" })
+	return len(t.Changes) > 0 || len(t.Lineage.Fresh) > 0 || slices.ContainsFunc(t.Nets, func(net *stage.Net) bool { return net.Updated != "" || net.Deleted != "" })
 }
 
 // Committer is the only writer of the lake in its process. Its goroutine runs from Start to Close.
@@ -336,7 +337,7 @@ func (c *Committer) conclude(ctx context.Context, a *attempt, outcome error) err
 		return nil
 	}
 	mayExist := outcome == nil || pgerr.Is(outcome, pgerr.TransactionResolutionUnknown)
-	if outcome == nil && a.move == nil && !a.recordsState() {
+	if outcome == nil && a.move == nil && !a.recordsState() && a.lineageTables() == nil {
 		tables := map[int64]bool{}
 		for _, w := range a.writes {
 			tables[w.table.ID] = w.replaces()

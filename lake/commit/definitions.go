@@ -69,5 +69,5 @@ func (a *attempt) definitions() []string {
 			tables = append(tables, version.Table.AlterSQL(table)...)
 		}
 	}
-	return slices.Concat(dropTables, dropSchemas, createSchemas, aside, renames, tables)
+	return slices.Concat(dropTables, dropSchemas, createSchemas, aside, renames, tables, a.lineageTables())
 }

@@ -69,7 +69,9 @@ func (s Slice) TenantLiteral() string {
 
 // Column selects a column, or plan.RowID, in its engine type.
 func (s Slice) Column(position int) string {
-	if position != plan.RowID {
+	if position == plan.Born {
+		return Alias + ".snapshot_id"
+	} else if position != plan.RowID {
 		return s.Table.Columns[position].Read(Alias)
 	}
 	if slices.ContainsFunc(s.Table.Columns, func(c Column) bool { return catalog.SameName(c.Name, "rowid") }) {

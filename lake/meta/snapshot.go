@@ -17,7 +17,8 @@ type Snapshot struct {
 	ID      int64
 	Catalog *catalog.Catalog
 	// State is the gateway's own table, which may be Planned.
-	State *Table
+	State   *Table
+	Lineage Lineage
 	// LastOID is the highest that any gateway has ever committed.
 	LastOID catalog.OID
 	// Erased is the last snapshot that this process has seen to erase a tenant, or 0.

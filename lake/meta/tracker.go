@@ -210,6 +210,7 @@ func (t *Tracker) remodel(ctx context.Context, head, next *Snapshot) (err error)
 			}
 		}
 	}
+	next.Lineage = t.db.lineageTables(inv, next.ID)
 	next.LastOID = max(next.LastOID, known.lastOID())
 	next.model = buildModel(next.ID, inv, known, t.tenantColumn)
 	next.Catalog, next.versions = next.model.catalog, map[catalog.OID]*Version{}

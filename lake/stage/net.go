@@ -95,19 +95,7 @@ func (s *Stage) splitReplaced(ctx context.Context, net *Net, segments State) err
 	if err != nil {
 		return err
 	}
-	var deletes []string
-	for _, segment := range segments {
-		changes := segment.Spool
-		if segment.Log != nil {
-			var release func()
-			changes, release = FeedChanges(s.db.Engine, ColumnTypes(segment.Relation), segment.Log)
-			s.releases = append(s.releases, release)
-		}
-		if segment.Replaces {
-			deletes = append(deletes, fmt.Sprintf("SELECT rowid FROM %s WHERE gone AND rowid < %d", changes, FirstProvisional))
-		}
-	}
-	if net.Deleted, err = s.unlessEmpty(ctx, union(deletes)); err == nil {
+	if net.Deleted, err = s.unlessEmpty(ctx, s.Gone(segments)); err == nil {
 		net.Updated, err = s.unlessEmpty(ctx, fmt.Sprintf("(FROM %s WHERE rowid < %d)", rows, FirstProvisional))
 	}
 	return err
@@ -119,4 +107,25 @@ func (s *Stage) unlessEmpty(ctx context.Context, from string) (string, error) {
 		return "", err
 	}
 	return from, nil
+}
+
+// Gone is a FROM item for the rowids of the committed rows that segments delete, or empty if they replace none. It lasts until Discard.
+func (s *Stage) Gone(segments State) string {
+	var deletes []string
+	for _, segment := range segments {
+		if !segment.Replaces {
+			continue
+		}
+		changes := segment.Spool
+		if segment.Log != nil {
+			var release func()
+			changes, release = FeedChanges(s.db.Engine, ColumnTypes(segment.Relation), segment.Log)
+			s.releases = append(s.releases, release)
+		}
+		deletes = append(deletes, fmt.Sprintf("SELECT rowid FROM %s WHERE gone AND rowid < %d", changes, FirstProvisional))
+	}
+	if deletes == nil {
+		return ""
+	}
+	return union(deletes)
 }

@@ -94,7 +94,7 @@ func (o *Overlay) tenantLiteral() string {
 }
 
 func (o *Overlay) null(position int) string {
-	if position == plan.RowID {
+	if position < 0 {
 		return "CAST(NULL AS BIGINT)"
 	}
 	return ducksql.Literal(nil, o.Relation.Columns[position].Type)

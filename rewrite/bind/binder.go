@@ -43,6 +43,8 @@ type Binder struct {
 	CurrentRow func(cursor string, table *catalog.Relation) (int64, error)
 	// Evaluate runs a statement whose result is one row.
 	Evaluate func(*bound.Statement) ([]types.Value, error)
+	// Capture does the work of lineage_capture.
+	Capture func(query string) (table string, err error)
 	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.
 	ParamTypes  []types.OID
 	ParamValues []types.Value

@@ -76,6 +76,11 @@ func (b *Binder) funcCall(call *pg.FuncCall) *bound.Expr {
 		checkCallForm(call, name, funcs.Scalar)
 		return located(typeOf(args[0]), at)
 	}
+	if name == funcs.LineageCapture && len(names) == 0 {
+		return located(b.capture(call, args), at)
+	} else if function := funcs.LineageFunctions[name]; function != nil {
+		check(pgerr.Unsupported("%s in this place", name).WithHint("Call it by itself in FROM: SELECT * FROM %s.", function), at)
+	}
 	order := mapped(call.AggOrder, func(key *pg.Node) *bound.Expr {
 		return b.sortBy(key.GetSortBy(), b.expr(key.GetSortBy().Node))
 	})

@@ -33,6 +33,13 @@ func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
 		return file, &item{name: name, fields: b.looseFields(file.Columns)}
 	}
 
+	if call := calls[0].GetFuncCall(); call != nil && len(calls) == 1 && !entry.Ordinality {
+		if function := funcs.LineageFunctions[b.builtinName(call.Funcname, call.Location)]; function != nil {
+			source := b.lineageCall(function, call)
+			return source, &item{name: name, fields: b.fieldsOf(source.Columns)}
+		}
+	}
+
 	functions := &bound.Functions{}
 	for _, call := range calls {
 		e, columns := b.tableCall(call, definitions[call])
@@ -122,5 +129,6 @@ func (b *Binder) file(name string, call *pg.FuncCall) *bound.Source {
 	}
 	columns, err := b.FileColumns(read)
 	check(err, nowhere)
+	b.statement.Externals = append(b.statement.Externals, read.External(columns))
 	return &bound.Source{Read: read, Columns: mapped(columns, func(c catalog.Column) *bound.Column { return b.newColumn(c.Name, c.Type) })}
 }

@@ -50,11 +50,12 @@ func (b *Binder) Load(table *catalog.Relation, positions []int, where *pg.Node, 
 	return b.append(table, source, positions, mapped(source.Columns, ref), where), nil
 }
 
-// Fill binds the rows of a CREATE TABLE AS, whose query was planned before the table was made.
-func (b *Binder) Fill(table *catalog.Relation, query *plan.Query) (_ *bound.Statement, err error) {
+// Fill turns the query that Statement has bound into the write of a CREATE TABLE AS.
+func (b *Binder) Fill(table *catalog.Relation) (_ *bound.Statement, err error) {
 	defer recovered(&err)
-	planned := &bound.Planned{Query: query, Columns: b.columnsOf(query.Columns)}
-	return b.fillFrom(table, planned, planned.Columns), nil
+	query := b.statement.Result
+	b.statement.Result = nil
+	return b.fillFrom(table, query, query.Columns()), nil
 }
 
 // Populate binds the rows of a materialized view.

@@ -77,6 +77,7 @@ func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 			break
 		}
 		query := b.expand(relation)
+		query.View = relation
 		it.fields, it.opaque = b.relationFields(relation, query.Columns()), true
 		return query, it
 	case catalog.KindIndex, catalog.KindComposite:

@@ -83,7 +83,7 @@ func (b *Binder) target(with *pg.WithClause, name *pg.RangeVar, privileges catal
 		fail(nowhere, pgerr.WrongObjectType, `cannot change %s "%s"`, relation.Kind, relation.Name)
 	}
 	c.with, c.item.name, c.item.need = ctes, name.Relname, b.need(relation, privileges)
-	c.item.fields = c.readable(c.item).fields
+	c.item.fields, c.item.need.Target = c.readable(c.item).fields, true
 	b.aliased(c.item, name.Alias, "table")
 	return c
 }
@@ -211,7 +211,9 @@ func (c *change) chooseBranch() (action *bound.Expr, pick func(func(branch) *bou
 		for i, b := range c.branches {
 			cases = append(cases, c.operator("=", nowhere, number, bigint(int64(i))), value(b))
 		}
-		return node(bound.Case, cases[1].Type, append(cases, null(cases[1].Type))...)
+		picked := node(bound.Case, cases[1].Type, append(cases, null(cases[1].Type))...)
+		picked.Value = bound.ByBranch
+		return picked
 	}
 	return c.compute(&c.rows, pick(func(b branch) *bound.Expr { return bigint(int64(b.action)) }))[0], pick
 }

@@ -51,6 +51,7 @@ const (
 	Grouping  // the keys of GROUPING()
 	RowNumber // counts rows as they come
 	Micros    // an interval's length, at 30 days to a month
+	Verbatim  // Value is the engine's SQL, as a format with a %s for each argument; it has none of the client's text
 	Draw      // a number from 0 up to 1 that looks random, and depends only on the arguments
 
 	// These are the clauses of a call or a query.
@@ -59,6 +60,9 @@ const (
 	Over   // the partition's expressions, then any Sorts, then any Frame
 	Frame  // the offsets; Value is the clause in SQL, with %s for each
 )
+
+// ByBranch is the Value of a Case that stands for the WHEN clauses of a write. Its conditions exclude each other.
+const ByBranch = "by branch"
 
 // Direction is the order of a Sort.
 type Direction struct{ Descending, NullsFirst bool }

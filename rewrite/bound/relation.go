@@ -36,7 +36,6 @@ type Relation interface{ relation() }
 
 func (*Table) relation()     {}
 func (*Source) relation()    {}
-func (*Planned) relation()   {}
 func (*CTERef) relation()    {}
 func (*Values) relation()    {}
 func (*Functions) relation() {}
@@ -67,12 +66,8 @@ type Table struct {
 type Source struct {
 	Read    plan.Read
 	Columns []*Column
-}
-
-// Planned is a query that has been printed already.
-type Planned struct {
-	Query   *plan.Query
-	Columns []*Column
+	// Arguments is that of a plan.CallRead.
+	Arguments *Select
 }
 
 // CTE is a query of a WITH clause. If Recursive, it is a UNION of two inputs.
@@ -161,6 +156,8 @@ type Select struct {
 	DistinctOn    []*Expr
 	Order         []*Expr
 	Limit, Offset *Expr
+	// View is the view that the query is the whole of, if any.
+	View *catalog.Relation
 	// Syntax, if set, gives the user's subquery in a normal form, with what its outer names stand for.
 	Syntax func() string
 }

@@ -13,6 +13,8 @@ type Statement struct {
 	Counted int
 	// Needs are the privileges that running it takes.
 	Needs []*Need
+	// Externals are the files and other databases' tables that it reads, in the order of their binding.
+	Externals []plan.External
 }
 
 // Step is a write, whose plan lacks only its query and scope, or else a query that is run once and may lock rows.
@@ -35,6 +37,8 @@ type Need struct {
 	Role       catalog.OID
 	Relation   *catalog.Relation
 	Privileges catalog.Privilege
+	// Target marks the table that a write names.
+	Target bool
 	// Access is as in Table.
 	Access *tenant.Access
 }

@@ -31,6 +31,8 @@ type Env struct {
 	Client, Server netip.AddrPort
 	// Size gives the bytes that hold the committed rows of a read, and no others.
 	Size func(context.Context, *plan.TableRead) (int64, error)
+	// HasSteps, if set, reports whether steps of lineage that are not in the lake have written to a table.
+	HasSteps func(catalog.OID) bool
 	// TenantColumn is the column name that scopes a table by default.
 	TenantColumn string
 	// Portable asks the catalogs to describe tables in terms that hold in Postgres too.

@@ -123,6 +123,14 @@ func (p *printer) compound(e *bound.Expr) string {
 	case bound.Grouping:
 		keys := joined(args, ", ", func(key *bound.Expr) string { return p.groupKey(key.Column, key) })
 		return ducksql.Cast("grouping("+keys+")", e.Type)
+	case bound.Verbatim:
+		parts := make([]any, len(args))
+		for i, arg := range args {
+			parts[i] = p.sql(arg)
+		}
+		return fmt.Sprintf(e.Value.(string), parts...)
+	case bound.Over:
+		return p.over(args)
 	case bound.RowNumber:
 		return "row_number() OVER ()"
 	case bound.Micros:

@@ -21,9 +21,7 @@ func (p *printer) from(relation bound.Relation) string {
 	case *bound.Table:
 		return p.table(r)
 	case *bound.Source:
-		return p.hole(r, func() (plan.Read, error) { return r.Read, nil }) + p.alias(r.Columns)
-	case *bound.Planned:
-		return "(" + p.planned(r.Query) + ")" + p.alias(r.Columns)
+		return p.hole(r, func() (plan.Read, error) { return p.source(r) }) + p.alias(r.Columns)
 	case *bound.CTERef:
 		p.noteRead(r.CTE)
 		return cteName(r.CTE) + p.alias(r.Columns)
@@ -62,13 +60,14 @@ func usedColumns(table *bound.Table) []*bound.Column {
 	return slices.DeleteFunc(append([]*bound.Column{table.RowID}, table.Columns...), func(column *bound.Column) bool { return !column.Used })
 }
 
-// planned takes over a printed query's reads. It is the only relation of its statement that has any.
-func (p *printer) planned(query *plan.Query) string {
-	p.reads = query.Reads
-	if p.narrowed = p.narrowed || query.WideSQL != ""; query.WideSQL != "" && !p.narrow {
-		return string(query.WideSQL)
+// source prints a call's arguments as a query of their own.
+func (p *printer) source(source *bound.Source) (plan.Read, error) {
+	call, isCall := source.Read.(*plan.CallRead)
+	if !isCall {
+		return source.Read, nil
 	}
-	return string(query.SQL)
+	arguments, _, err := Query(source.Arguments, p.env, p.sources)
+	return &plan.CallRead{Function: call.Function, Arguments: arguments}, err
 }
 
 func (p *printer) values(values *bound.Values) string {

@@ -1,0 +1,400 @@
+package lineage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/rewrite"
+)
+
+// cells are some cells of one column of a version, or with wholeRow some rows.
+type cells struct {
+	at     *version
+	column int16
+	// kind is the part that they play, and steps how many lie between them and the first.
+	kind  rewrite.Want
+	steps int64
+	// queries yield an id and a weight w. Once they have been gathered, ids has each id once.
+	queries []string
+	ids     table
+}
+
+// walk follows cells upstream, a step at a time for all of them together.
+type walk struct {
+	*tracer
+	// depth is 0 for no limit. context says that the context of values is wanted too.
+	depth   int64
+	context bool
+	// groupKey, if set, narrows the first step's aggregate of distinct values to one of them.
+	groupKey *string
+
+	// claimOnly stops the walk once it has the origin.
+	claimOnly bool
+
+	next, ends []cells
+	// origin is what the first cell's own step turned out to be.
+	origin origin
+}
+
+// origin is how a cell came to be. It has a claim, or else it has none of its own because it was changed in place, or loaded by some steps or none.
+type origin struct {
+	claim   *claim
+	inPlace bool
+	loaded  []*plan.Derivation
+}
+
+// run returns the cells at the walk's depth, and those nearer that have no inputs that the reader can see.
+func (w *walk) run(first cells) []cells {
+	for w.follow(first, true); len(w.next) > 0; {
+		level := w.gather(w.next)
+		w.next = nil
+		for _, c := range level {
+			if c.at.loose == nil && c.steps == w.depth {
+				w.ends = append(w.ends, c)
+			} else {
+				w.follow(c, false)
+			}
+		}
+	}
+	for i := range w.ends {
+		w.ends[i].steps = 0
+	}
+	return w.gather(kept(w.ends, w.mayReport))
+}
+
+// mayReport is false for the loose rows of another's temporary table.
+func (w *walk) mayReport(c cells) bool {
+	may := !c.at.table.Temporary() || w.mayQuote(c.at.reader)
+	w.restricted = w.restricted || !may
+	return may
+}
+
+// gather merges the cells that are of one column and version, and leaves out the empty.
+func (t *tracer) gather(all []cells) (merged []cells) {
+	for _, c := range all {
+		i := slices.IndexFunc(merged, func(m cells) bool {
+			return m.column == c.column && m.kind == c.kind && m.steps == c.steps && t.sameRows(m.at, c.at)
+		})
+		if i < 0 {
+			merged = append(merged, c)
+			continue
+		}
+		merged[i].queries, merged[i].ids = slices.Concat(merged[i].queries, c.queries), table{}
+		if c.at.snapshot > merged[i].at.snapshot {
+			merged[i].at = c.at
+		}
+	}
+	for i, c := range merged {
+		if c.ids.name == "" {
+			merged[i].ids = t.fill("SELECT id, %s FROM %s GROUP BY id", totalWeight, unionAll(c.queries))
+			merged[i].queries = []string{"SELECT id, w FROM " + merged[i].ids.name}
+		}
+	}
+	return kept(merged, func(c cells) bool { return c.ids.count > 0 })
+}
+
+// totalWeight stops growing at a size from which it can still be multiplied once.
+const totalWeight = "CAST(least(sum(w), 1000000000000000) AS BIGINT) AS w"
+
+func (t *tracer) sameRows(a, b *version) bool {
+	return a == b || a.loose == nil && b.loose == nil && a.table.OID == b.table.OID && t.history(a).lastChange(a.snapshot) == t.history(a).lastChange(b.snapshot)
+}
+
+// hop is the taking of one step from some cells.
+type hop struct {
+	*walk
+	from  cells
+	first bool
+	// derived are queries for the id of those that have inputs.
+	derived []string
+}
+
+func (w *walk) follow(c cells, first bool) {
+	h := &hop{walk: w, from: c, first: first}
+	if c.at.loose != nil {
+		h.through(c.at, c.at.steps, c.at.accompanied, c.ids, c.at.base)
+	} else {
+		h.byBirth(c.at, c.ids)
+	}
+	if len(h.derived) > 0 {
+		c.queries, c.ids = []string{fmt.Sprintf("SELECT id, w FROM %s WHERE id NOT IN %s", c.ids, unionAll(h.derived))}, table{}
+	}
+	if !first && (c.kind != rewrite.WantValue || !w.context || w.depth == 1) {
+		w.ends = append(w.ends, c)
+	}
+}
+
+// births groups rows by the snapshot that wrote them as a version has them.
+func (t *tracer) births(v *version, ids table, each func(snapshot int64, ids table)) {
+	born := t.fill("SELECT rowid AS id, born FROM %s WHERE rowid IN (SELECT id FROM %s)", t.read(v, v.table, everything, []int{plan.Born, plan.RowID}, nil), ids)
+	rows := t.rows("SELECT DISTINCT born FROM " + born.name + " ORDER BY 1")
+	for _, row := range rows {
+		snapshot, own := row[0].(int64), born
+		writing, retained := t.history(v).writings[snapshot]
+		if retained && !writing.Outside && !writing.Moves && !writing.Replaces && !slices.Contains(t.history(v).stepped, snapshot) {
+			own = table{} // a load, of which nothing more is asked
+		} else if len(rows) > 1 {
+			own = t.fill("SELECT id FROM %s WHERE born = %d", born, snapshot)
+		}
+		if retained && writing.Moves {
+			t.births(t.versionAt(v.table.OID, snapshot-1), own, each)
+		} else {
+			each(snapshot, own)
+		}
+	}
+}
+
+func (h *hop) byBirth(v *version, ids table) {
+	history := h.history(v)
+	if history.plain(v.snapshot) {
+		return
+	}
+	h.births(v, ids, func(snapshot int64, ids table) {
+		writing, retained := history.writings[snapshot]
+		var before *version
+		switch {
+		case !retained && history.steppedBy(snapshot):
+			refuse(codeExpired, "the lineage of a row of %s has expired with snapshot %d", v.name, snapshot)
+		case writing.Outside:
+			refuse(codeUntracked, "a row of %s is untracked, as it was written outside the gateway", v.name)
+		case writing.Replaces && history.steppedBy(snapshot):
+			before = h.versionAt(v.table.OID, snapshot-1)
+		}
+		if slices.Contains(history.stepped, snapshot) {
+			written := h.versionAt(v.table.OID, snapshot)
+			steps := h.stepsOn(written)
+			h.through(written, steps, slices.ContainsFunc(steps, func(d *plan.Derivation) bool { return d.Accompanied }), ids, before)
+		} else {
+			h.backTo(before, ids)
+		}
+	})
+}
+
+func (h *hop) wants() []rewrite.Want {
+	switch {
+	case h.from.kind == rewrite.WantRows:
+		return []rewrite.Want{rewrite.WantRows}
+	case h.context:
+		return []rewrite.Want{rewrite.WantValue, rewrite.WantContext}
+	}
+	return []rewrite.Want{rewrite.WantValue}
+}
+
+// through follows rows that steps may have made. Any other is an updated row of before, which may be nil, or was loaded.
+func (h *hop) through(v *version, steps []*plan.Derivation, accompanied bool, ids table, before *version) {
+	claims, unclaimed := h.claims(v, steps, accompanied, question{ids, h.from.column, h.wants()})
+	for _, c := range claims {
+		if c.pairs.count > 0 {
+			h.as(c.env, func() { h.take(c) })
+		}
+	}
+	if h.first && unclaimed.count > 0 {
+		h.origin.loaded = steps
+	}
+	h.backTo(before, unclaimed)
+}
+
+// backTo leads cells that were changed in place, or not at all, to what they were before.
+func (h *hop) backTo(before *version, ids table) {
+	if before == nil || ids.count == 0 || h.from.column != wholeRow && before.table.Position(h.from.column) < 0 {
+		return
+	}
+	right := h.right(before.table)
+	if !right.shows(before.table, h.from.column) {
+		return
+	}
+	existed := h.fill("SELECT id, w FROM %s WHERE id IN (SELECT id FROM %s) AND id IN %s", h.from.ids, ids, h.ids(before, right.scope))
+	h.derived = append(h.derived, "SELECT id FROM "+existed.name)
+	h.add(before, h.from.column, h.from.kind, "SELECT id, w FROM "+existed.name)
+	h.origin.inPlace = h.origin.inPlace || h.first && existed.count > 0
+}
+
+// add puts cells in the next level. Loose rows are only passed through, so leaving them is no step.
+func (h *hop) add(v *version, column int16, kind rewrite.Want, query string) {
+	steps := h.from.steps + 1
+	if h.from.at.loose != nil && !h.first {
+		steps--
+	}
+	if h.depth == 0 {
+		steps = 1
+	}
+	h.next = append(h.next, cells{at: v, column: column, kind: kind, steps: steps, queries: []string{query}})
+}
+
+// take adds the inputs of the cells that a step made.
+func (h *hop) take(c *claim) {
+	if h.first {
+		h.origin.claim = c
+	}
+	if h.note(c); h.claimOnly {
+		return
+	}
+	for i, terms := range c.terms {
+		kind := h.from.kind
+		if h.wants()[i] == rewrite.WantContext {
+			kind = rewrite.WantContext
+		} else if h.first && h.groupKey != nil {
+			terms = distinctTerms(terms)
+		}
+		h.expand(c.step, fmt.Sprintf("(FROM %s JOIN %s USING (id))", c.pairs, h.from.ids), terms, kind, h.first && i == 0)
+	}
+	if !h.first && len(c.terms) > 0 {
+		if reached := h.reach(c.step, c.pairs.name, "id", c.terms[0], h.visibleRows); reached != "" {
+			h.derived = append(h.derived, "SELECT id FROM "+h.fill("SELECT key AS id FROM %s", reached).name)
+		}
+	}
+}
+
+// note records how far a claim's inputs can be trusted. Whether rows are hidden plays no part in it.
+func (t *tracer) note(c *claim) {
+	for _, recorded := range c.step.Inputs {
+		table := c.step.Relation(recorded.Table)
+		if right := t.right(table); !right.readable || !right.scope.covers(scopeIn(table, recorded.Scope)) {
+			t.restricted = true
+		}
+	}
+	t.partial = t.partial || c.outside && len(c.terms) > 0 && len(c.terms[0]) > 0
+	t.equivalent = t.equivalent || t.rows("SELECT max(alike) > 1 FROM " + c.pairs.name)[0][0] == true
+}
+
+// expand adds the cells that terms name in some rows, which have a weight w.
+func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind rewrite.Want, byGroup bool) {
+	for _, term := range terms {
+		ids := idsOf(term, from, "w")
+		if term.Link == nil {
+			times := term.Times
+			if kind == rewrite.WantContext {
+				times = 1
+			}
+			h.arrive(h.input(d, term.Table.OID), numberOf(term), kind, fmt.Sprintf("SELECT id, w * %d AS w FROM %s", times, ids))
+			continue
+		}
+		members := h.members(d, term, ids)
+		if byGroup && h.groupKey != nil {
+			members = h.inGroup(d, members, term.Link)
+		}
+		h.expand(d, members, term.Link.Terms, kind, false)
+	}
+}
+
+// members is a FROM item for the rows of a term's link that some ids stand for, with their weight w.
+func (t *tracer) members(d *plan.Derivation, term rewrite.Term, ids string) string {
+	sql := fmt.Sprintf("SELECT w, member.* EXCLUDE (c0) FROM %s AS member JOIN (SELECT id, %s FROM %s GROUP BY id) AS wanted ON %s",
+		t.embed(d, term.Link.Rows), totalWeight, ids, linkMatch(term.Link, "wanted.id", "member.c0"))
+	if inner := term.Link.Terms; !slices.ContainsFunc(inner, func(other rewrite.Term) bool { return other.At != inner[0].At }) && inner[0].Link == nil && term.Link.Distinct == nil {
+		return t.fill("SELECT w, %s FROM (%s)", plan.ColumnName(inner[0].At), sql).name
+	}
+	return t.fill("%s", sql).name
+}
+
+func numberOf(term rewrite.Term) int16 {
+	if term.Column == plan.RowID {
+		return wholeRow
+	}
+	return term.Table.Columns[term.Column].Number
+}
+
+// arrive adds those of an input's cells that the reader can see.
+func (h *hop) arrive(in *input, column int16, kind rewrite.Want, query string) {
+	right := h.right(in.table)
+	if !right.shows(in.table, column) {
+		h.restricted = true
+		return
+	}
+	add := func(v *version, query string) {
+		if !right.scope.covers(in.scope) {
+			query = fmt.Sprintf("SELECT id, w FROM (%s) WHERE id IN %s", query, h.ids(v, right.scope))
+		}
+		h.add(v, column, kind, query)
+	}
+	if in.loose != nil {
+		loose := fmt.Sprintf("SELECT id, w FROM (%s) WHERE id IN (SELECT rowid FROM %s)", query, in.loose.rows)
+		if in.final != nil {
+			pairs := h.committed(in)
+			add(in.final, fmt.Sprintf("SELECT pair.id, w FROM (%s) AS cell JOIN %s AS pair ON c2 = cell.id", loose, pairs))
+			loose += fmt.Sprintf(" AND id NOT IN (SELECT c2 FROM %s)", pairs)
+		}
+		add(in.loose, loose)
+		query = fmt.Sprintf("SELECT id, w FROM (%s) WHERE id NOT IN (SELECT row_id FROM %s)", query, in.shadowed)
+	}
+	if in.stored != nil {
+		add(in.stored, query)
+	}
+}
+
+// targets gives a query for the id and a weight w of those rows of a term's input that are looked for. It is anyRow if all are, and empty if none is.
+type targets func(d *plan.Derivation, term rewrite.Term) string
+
+const anyRow = "any"
+
+// reach is a FROM item for the key and the total weight w of the rows whose terms name any target. It is empty if none can.
+func (t *tracer) reach(d *plan.Derivation, from, key string, terms []rewrite.Term, wanted targets) string {
+	var queries []string
+	for _, term := range terms {
+		ids := idsOf(term, from, key+" AS key")
+		if term.Link != nil {
+			if inner := t.reach(d, t.embed(d, term.Link.Rows), "c0", term.Link.Terms, wanted); inner != "" {
+				queries = append(queries, fmt.Sprintf("SELECT own.key, w FROM %s AS own JOIN %s AS hit ON %s", ids, t.fill("FROM %s", inner), linkMatch(term.Link, "own.id", "hit.key")))
+			}
+		} else if rows := wanted(d, term); rows == anyRow {
+			queries = append(queries, "SELECT key, 1 AS w FROM "+ids)
+		} else if rows != "" {
+			queries = append(queries, fmt.Sprintf("SELECT key, w * %d AS w FROM %s JOIN (%s) USING (id)", term.Times, ids, rows))
+		}
+	}
+	if queries == nil {
+		return ""
+	}
+	return fmt.Sprintf("(SELECT key, %s FROM %s GROUP BY key)", totalWeight, unionAll(slices.Compact(queries)))
+}
+
+// visibleRows are the targets that the reader can see.
+func (t *tracer) visibleRows(d *plan.Derivation, term rewrite.Term) string {
+	in := t.input(d, term.Table.OID)
+	right := t.right(in.table)
+	switch {
+	case !right.shows(in.table, numberOf(term)):
+		return ""
+	case right.scope.covers(in.scope):
+		return anyRow
+	}
+	return t.inScope(in, right.scope)
+}
+
+// inScope is a query for the id of an input's rows in a scope, with a weight w of 1.
+func (t *tracer) inScope(in *input, s scope) string {
+	var queries []string
+	if in.loose != nil {
+		queries = append(queries, "SELECT id, 1 AS w FROM "+t.ids(in.loose, s))
+	}
+	if in.stored != nil {
+		queries = append(queries, "SELECT id, 1 AS w FROM "+t.ids(in.stored, s)+in.unshadowed())
+	}
+	return strings.Join(queries, " UNION ALL ")
+}
+
+// unshadowed is a WHERE clause for the id of the stored rows that the step saw.
+func (in *input) unshadowed() string {
+	if in.loose == nil {
+		return ""
+	}
+	return " WHERE id NOT IN (SELECT row_id FROM " + in.shadowed + ")"
+}
+
+// reason says why tracing ends at a cell. A new kind of source that leaves a record with its commit belongs here.
+func (t *tracer) reason(loaders []*plan.Derivation) string {
+	var sources []string
+	for _, d := range loaders {
+		for _, external := range d.Externals {
+			if sources = append(sources, external.String()); !t.mayQuote(d) {
+				return "loaded from a file or another database"
+			}
+		}
+	}
+	if sources != nil {
+		return "loaded from " + strings.Join(slices.Compact(sources), ", ")
+	}
+	return "loaded by VALUES or COPY, or from no table"
+}

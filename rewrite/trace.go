@@ -1,0 +1,229 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/internal/ducksql"
+	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/rewrite/bound"
+	"github.com/lakegate/lakegate/rewrite/print"
+	"github.com/lakegate/lakegate/rewrite/provenance"
+)
+
+// Want is a kind of input of a step's cells.
+type Want uint8
+
+// The kinds. With WantRows the column is ignored, and rows that only had a say have Times 0.
+const (
+	WantValue Want = iota
+	WantContext
+	WantRows
+)
+
+// Trace is how to find the inputs of a step's rows. Its queries read tables by TableReads that have no scope.
+type Trace struct {
+	// Rows has, for each row that the step wrote: c0, its Digest; c1, the rowid that it updated or NULL; and the terms' columns.
+	// It is nil if the step has witnesses, which have the same columns, of the engine types in Witness.
+	Rows    *plan.Query
+	Witness []string
+	// Updates says that c1 may be set. Order lists the columns by which rows with one digest are ranked.
+	Updates bool
+	Order   []int
+	// Terms has those of each Want.
+	Terms [][]Term
+}
+
+// Term is a column of rowids in Table, or of keys that a Link has. With List each value is a list of them.
+type Term struct {
+	At   int
+	List bool
+
+	Table *catalog.Relation
+	// Column is a position, or plan.RowID for the row as such. Times is how often it is used.
+	Column, Times int
+
+	Link *Link
+}
+
+// Link is the rows that an operator merged. Rows has: c0, a key as provenance.Link describes it; c1, for
+// an aggregate of distinct values, its argument, which has the type Distinct; and the terms' columns.
+type Link struct {
+	Rows     *plan.Query
+	Framed   bool
+	Distinct *types.Type
+	Terms    []Term
+}
+
+// Tracing is a Replay that has been made ready for one call of Trace.
+type Tracing struct {
+	*Replay
+	subject *subject
+	filters map[*bound.Table][]plan.Filter
+	// Matched are the target's columns of which a row's Digest is taken.
+	Matched []Match
+}
+
+// Prepare uses the replay up. It fails with a provenance.Unsupported if the step cannot be traced.
+// shared says that other statements wrote to the target too.
+func (r *Replay) Prepare(shared bool) (*Tracing, error) {
+	s, err := newSubject(r.step, shared)
+	if err == nil && len(s.saved) != r.derivation.Witnesses {
+		err = provenance.Unsupported("a statement of several writes, with values that differ from run to run")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Tracing{Replay: r, subject: s, Matched: s.matched, filters: map[*bound.Table][]plan.Filter{}}, nil
+}
+
+// Trace plans the search for a column's inputs. known, if not nil, has the Matched values that all rows of interest have.
+func (t *Tracing) Trace(column int, wants []Want, known []types.Value) (*Trace, error) {
+	s, found := t.subject, make([]provenance.Terms, len(wants))
+	for i, want := range wants {
+		var err error
+		if found[i], err = t.terms(column, want); err != nil {
+			return nil, err
+		}
+	}
+	row, err := s.Cell(plan.RowID, provenance.Value)
+	if err != nil {
+		return nil, err
+	}
+	where := t.restriction(known)
+	provenance.Disarm(s.Query)
+	trace, outputs := &Trace{Updates: s.Write.Action != plan.Insert}, provenance.Terms{{IDs: s.digest()}, {IDs: s.updated()}}
+	if s.witnessed {
+		outputs = s.saved
+		for _, term := range outputs {
+			trace.Witness = append(trace.Witness, term.EngineType())
+		}
+	}
+	for _, terms := range found {
+		placed, err := t.place(&outputs, terms)
+		if err != nil {
+			return nil, err
+		}
+		trace.Terms = append(trace.Terms, placed)
+	}
+	for _, term := range row {
+		trace.Order = append(trace.Order, columnFor(&outputs, term))
+	}
+	if !s.witnessed {
+		trace.Rows, err = t.print(s.Query, where, outputs)
+	}
+	return trace, err
+}
+
+func (t *Tracing) terms(column int, want Want) (provenance.Terms, error) {
+	if want != WantRows {
+		return t.subject.Cell(column, provenance.Kind(want))
+	}
+	var all []provenance.Terms
+	for position := plan.RowID; position < t.subject.width(); position++ {
+		for _, kind := range []provenance.Kind{provenance.Value, provenance.Context} {
+			terms, err := t.subject.Cell(position, kind)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, terms.Edited(func(term *provenance.Term) {
+				if term.Column = plan.RowID; position != plan.RowID || kind != provenance.Value {
+					term.Times = 0
+				}
+			}))
+		}
+	}
+	return provenance.Merged(all...)
+}
+
+// restriction is a condition for the rows that were written and may have the known values. It lets the tables be pruned by those too.
+func (t *Tracing) restriction(known []types.Value) *bound.Expr {
+	s := t.subject
+	conditions := []*bound.Expr{{Op: bound.Const, Type: types.Of(types.Bool), Value: true}}
+	if stores := s.stores(); stores != nil {
+		conditions = append(conditions, stores)
+	}
+	for i, value := range known {
+		position := t.Matched[i].Position
+		columnType := s.Write.Table.Columns[position].Type
+		if s.witnessed || value == nil || !slices.Contains(plainTypes, columnType.OID) {
+			continue
+		}
+		conditions = append(conditions, verbatim(types.Bool, "(%s = %s)", s.ref(position), &bound.Expr{Op: bound.Const, Type: columnType, Value: value}))
+		if source := s.Source(position); source != nil && ducksql.Type(source.Type) == ducksql.Type(columnType) {
+			t.filters[source.Table] = append(t.filters[source.Table], plan.Filter{Column: source.Position, Operator: "=", Value: value, Type: columnType})
+		}
+	}
+	return &bound.Expr{Op: bound.And, Type: types.Of(types.Bool), Args: conditions}
+}
+
+// plainTypes are those that the engine compares as they are.
+var plainTypes = []types.OID{
+	types.Bool, types.Int2, types.Int4, types.Int8, types.Numeric, types.Text, types.Varchar, types.UUID, types.Date, types.Timestamp, types.TimestampTZ,
+}
+
+// columnFor finds a term's IDs among outputs, after the first two, and adds them if need be.
+func columnFor(outputs *provenance.Terms, term provenance.Term) int {
+	const fixed = 2
+	if i := slices.IndexFunc((*outputs)[fixed:], func(output provenance.Term) bool { return bound.Equal(output.IDs, term.IDs) }); i >= 0 {
+		return fixed + i
+	}
+	*outputs = append(*outputs, term)
+	return len(*outputs) - 1
+}
+
+// place gives each term a column, and plans its link.
+func (t *Tracing) place(outputs *provenance.Terms, terms provenance.Terms) (placed []Term, err error) {
+	for _, term := range terms {
+		next := Term{At: columnFor(outputs, term), List: term.List, Table: term.Table, Column: term.Column, Times: term.Times}
+		if term.Link != nil {
+			if next.Link, err = t.link(term.Link, term.Inner); err != nil {
+				return nil, err
+			}
+		}
+		placed = append(placed, next)
+	}
+	return placed, nil
+}
+
+func (t *Tracing) link(link *provenance.Link, inner provenance.Terms) (planned *Link, err error) {
+	planned = &Link{Framed: link.Framed}
+	outputs := provenance.Terms{{IDs: link.Key}, {IDs: verbatim(types.Bool, "NULL")}}
+	if link.Distinct != nil {
+		outputs[1].IDs, planned.Distinct = link.Distinct, &link.Distinct.Type
+	}
+	if planned.Terms, err = t.place(&outputs, inner); err == nil {
+		planned.Rows, err = t.print(link.From, link.Where, outputs)
+	}
+	return planned, err
+}
+
+// print gives no rows to what is not a lake table: where that matters, the step has witnesses.
+func (t *Tracing) print(from bound.Relation, where *bound.Expr, outputs provenance.Terms) (*plan.Query, error) {
+	var exprs []*bound.Expr
+	for _, output := range outputs {
+		exprs = append(exprs, output.IDs)
+	}
+	query := t.subject.Over(from, where, exprs...)
+	provenance.Walk(query, func(relation bound.Relation) {
+		if source, ok := relation.(*bound.Source); ok {
+			source.Read, source.Arguments = noRows(source.Columns), nil
+		}
+	}, nil)
+	printed, _, err := print.Query(query, t.Env, func(table *bound.Table, positions []int, filters []plan.Filter) (plan.Read, error) {
+		if table.Relation.Kind != catalog.KindTable {
+			return noRows(slices.DeleteFunc(append([]*bound.Column{table.RowID}, table.Columns...), func(c *bound.Column) bool { return !c.Used })), nil
+		}
+		return &plan.TableRead{Table: table.Relation, Columns: positions, Filters: slices.Concat(filters, t.filters[table])}, nil
+	})
+	return printed, err
+}
+
+func noRows(columns []*bound.Column) plan.Read {
+	read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(nil) }}
+	for _, column := range columns {
+		read.Columns = append(read.Columns, column.Type)
+	}
+	return read
+}
