@@ -185,7 +185,7 @@ func TestLineagePagesAndGroups(t *testing.T) {
 	admin.gives("SELECT ordinal, total, value, status"+revenue+", skip => 1, take => 2)", "2|4|20|exact, 3|4|30|exact")
 	admin.gives("SELECT count(*)"+revenue+", skip => 9)", "0")
 	admin.gives("SELECT count(DISTINCT row_id), sum(weight * value::int), min(source), min(status)"+revenue+", depth => 0)", "4|90|public.sales|equivalent")
-	admin.gives("SELECT * FROM lineage_explain('totals', 0, 'revenue')", "90|sum(amount)|4|5|exact|NULL")
+	admin.gives("SELECT * FROM lineage_explain('totals', 0, 'revenue')", "90|sum(amount)|4|5|exact|")
 	admin.gives("SELECT value, value_total, status FROM lineage_explain('sales', 1, 'amount')", "20|0|source")
 	admin.gives("SELECT * FROM lineage_groups('totals', 0, 'notes', take => 2)", "1|3|a|3, 2|3|b|1")
 	admin.gives("SELECT total, value FROM lineage_cells('totals', 0, 'notes', group_key => 'a', take => 1)", "3|a")
@@ -195,7 +195,7 @@ func TestLineagePagesAndGroups(t *testing.T) {
 		SELECT source, value FROM lineage_cells((SELECT source FROM hop), (SELECT row_id FROM hop), (SELECT column_name FROM hop), as_of => (SELECT snapshot_id FROM hop))`, "public.sales|10")
 
 	admin.exec("CREATE TABLE chain AS WITH RECURSIVE r(n, m) AS (SELECT id, shop FROM sales UNION SELECT m, n FROM r) SELECT n FROM r")
-	admin.gives("SELECT status, value_total FROM lineage_explain('chain', 0, 'n')", "unsupported|NULL")
+	admin.gives("SELECT status, value_total FROM lineage_explain('chain', 0, 'n')", "unsupported|")
 	admin.gives("SELECT source_column FROM lineage_columns('chain', 'n') WHERE type = 'DIRECT'", "id, shop")
 	for call, code := range map[string]string{
 		"lineage_cells('chain', 0, 'n')": "0A000", "lineage_cells('nowhere', 0, 'n')": "42P01", "lineage_cells('totals', 7, 'notes')": "P0002",
@@ -225,7 +225,7 @@ func TestTableAndColumnLineage(t *testing.T) {
 	admin.gives("SELECT target FROM lineage_tables('report', direction => 'downstream')", "public.final")
 	admin.gives("SELECT source FROM lineage_tables('final', depth => 2)", "public.report, public.regions")
 	admin.gives(`SELECT event #>> '{outputs,0,name}', event #>> '{outputs,0,facets,columnLineage,fields,sum,inputFields,0,field}' FROM lineage_events() ORDER BY snapshot_id`,
-		"public.regions|amount, public.report|sum, public.final|NULL, public.report|id")
+		"public.regions|amount, public.report|sum, public.final|, public.report|id")
 }
 
 func TestLineageKeepsTenantsApart(t *testing.T) {
@@ -247,13 +247,13 @@ func TestLineageKeepsTenantsApart(t *testing.T) {
 	acme.gives(cellsOf("overall", "true", "v", ", depth => 0"), "orders.total=1 orders.total=2")
 	acme.gives(cellsOf("shares", "true", "v", ""), "orders.total=1 orders.total=2")
 	acme.gives(cellsOf("overall", "true", "v", ", kind => 'context', depth => 0"), "orders.item=nail orders.item=nail orders.total=1 orders.total=2")
-	acme.gives("SELECT formula, value_total, context_total, status FROM lineage_explain('overall', 0, 'v')", "NULL|2|2|restricted")
+	acme.gives("SELECT formula, value_total, context_total, status FROM lineage_explain('overall', 0, 'v')", "|2|2|restricted")
 	acme.gives("SELECT formula, status FROM lineage_explain('acme.mine', 0, 'v')", "sum(total)|exact")
 	acme.gives("SELECT total, group_key, row_count FROM lineage_groups('overall', 0, 'items')", "1|nail|2")
 	acme.gives("SELECT count(*) FROM lineage_cells('overall', 0, 'items', group_key => 'secret')", "0")
 	acme.gives("SELECT count(*) FROM lineage_rows('overall', 0, direction => 'downstream')", "0")
 	acme.gives("SELECT source FROM lineage_rows('orders', (SELECT min(rowid) FROM orders), direction => 'downstream')", "acme.mine, public.copied, public.shares")
-	acme.gives("SELECT source, statement FROM lineage_tables('overall')", "public.copied|NULL, public.orders|NULL")
+	acme.gives("SELECT source, statement FROM lineage_tables('overall')", "public.copied|, public.orders|")
 	acme.gives("SELECT count(*) FROM lineage_tables('overall', 'downstream')", "0")
 	events := acme.exec("SELECT event FROM lineage_events()")
 	contains(t, events, "acme.mine AS SELECT")

@@ -31,6 +31,7 @@ import (
 	"github.com/lakegate/lakegate/lake/journal"
 	"github.com/lakegate/lakegate/lake/locks"
 	"github.com/lakegate/lakegate/lake/meta"
+	"github.com/lakegate/lakegate/lake/remote"
 	"github.com/lakegate/lakegate/lake/results"
 	"github.com/lakegate/lakegate/lake/stage"
 	"github.com/lakegate/lakegate/lake/store"
@@ -40,9 +41,10 @@ import (
 // Config mirrors the flags of the same names.
 type Config struct {
 	DataDir      string
-	Catalog      string // "" is DATA_DIR/catalog.ducklake
-	DataPath     string // "" is what the catalog records, or else DATA_DIR/data/
-	Existing     bool   // refuse to make a new lake
+	Catalog      string            // "" is DATA_DIR/catalog.ducklake
+	DataPath     string            // "" is what the catalog records, or else DATA_DIR/data/
+	Existing     bool              // refuse to make a new lake
+	Sources      map[string]string // URLs by name
 	ImportPaths  []string
 	TenantColumn string
 	MemoryLimit  int64
@@ -69,6 +71,7 @@ type Lake struct {
 	db         *meta.DB
 	tracker    *meta.Tracker
 	imports    *imports.Paths
+	sources    remote.Sources
 	locks      *locks.Manager
 	journal    *journal.Journal
 	copies     *copies.Cache
@@ -111,6 +114,9 @@ func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 	dir, err := meta.Resolve(config.DataDir)
 	if err != nil || store.IsBucket(dir) {
 		return errors.New("--data-dir must be a local folder; give a bucket to --data-path")
+	}
+	if l.sources, err = remote.Parse(config.Sources); err != nil {
+		return err
 	}
 	location, err := meta.ParseLocation(cmp.Or(config.Catalog, dir+EmbeddedCatalog))
 	if err != nil {

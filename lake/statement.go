@@ -76,6 +76,8 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 		source, release := stage.Feed(s.lake.db.Engine, rows.columns, rows.rows)
 		s.releases = append(s.releases, release)
 		return source, nil
+	case *plan.RemoteRead:
+		return s.remoteSource(ctx, read)
 	case *plan.FileRead:
 		files, err := s.describe(ctx, read)
 		if err != nil {

@@ -156,6 +156,9 @@ func (t *Txn) ReadFile(ctx context.Context, path string) (io.ReadCloser, error) 
 
 // FileColumns checks the path and the options, and describes the files.
 func (t *Txn) FileColumns(ctx context.Context, file *plan.FileRead) ([]catalog.Column, error) {
+	if file.Source != "" {
+		return t.remoteColumns(ctx, file)
+	}
 	files, err := t.describe(ctx, file)
 	if err != nil {
 		return nil, err

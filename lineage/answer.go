@@ -84,7 +84,11 @@ func (t *tracer) list(a *answer, p *part) {
 	var queries []string
 	items, positions, valueTypes := "id, k, w", []int{plan.RowID}, make([]types.Type, len(p.cells))
 	for k, c := range p.cells {
-		queries = append(queries, fmt.Sprintf("SELECT id, CAST(%d AS SMALLINT) AS k, greatest(w, 1) AS w FROM %s", k, c.ids))
+		weight := "greatest(w, 1)"
+		if c.kind == rewrite.WantContext {
+			weight = "CAST(1 AS BIGINT)"
+		}
+		queries = append(queries, fmt.Sprintf("SELECT id, CAST(%d AS SMALLINT) AS k, %s AS w FROM %s", k, weight, c.ids))
 		if position := p.at.table.Position(c.column); c.column != wholeRow && position >= 0 {
 			items += fmt.Sprintf(", CASE WHEN k = %d THEN %s END AS v%[1]d", k, plan.ColumnName(position))
 			positions, valueTypes[k] = append(positions, position), p.at.table.Columns[position].Type

@@ -2,7 +2,6 @@ package lineage
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -32,30 +31,22 @@ func facet(version, name string, fields object) object {
 	return fields
 }
 
-// Event is an OpenLineage RunEvent, of a step that a snapshot has.
-type Event struct {
-	Snapshot int64
-	JSON     []byte
-}
-
-// Events returns those of the snapshots after one, as far as the reader may see them.
-func (r Reader) Events(ctx context.Context, since int64) (events []Event, err error) {
-	t := r.newTracer(ctx)
-	defer t.close()
-	err = try(func() { events = t.eventsSince(since) })
-	return events, err
+// event is an OpenLineage RunEvent, of a step that a snapshot has.
+type event struct {
+	snapshot int64
+	json     []byte
 }
 
 func (c *call) events() string {
-	return c.constant(mapped(c.eventsSince(c.count("since", 0)), func(e Event) []types.Value {
-		return []types.Value{e.Snapshot, must(types.Parse(types.Of(types.JSONB), string(e.JSON), nil))}
+	return c.constant(mapped(c.eventsSince(c.count("since", 0)), func(e event) []types.Value {
+		return []types.Value{e.snapshot, must(types.Parse(types.Of(types.JSONB), string(e.json), nil))}
 	}))
 }
 
-func (t *tracer) eventsSince(since int64) (events []Event) {
+func (t *tracer) eventsSince(since int64) (events []event) {
 	for _, step := range t.readSteps(meta.StepFilter{After: since}) {
 		if _, seen := t.nodeOf(step.Derivation, step.Target, plan.RowID); seen && t.mayKnow(step.Derivation) && step.Form != "" {
-			events = append(events, Event{step.Stored, must(json.Marshal(t.event(step)))})
+			events = append(events, event{step.Stored, must(json.Marshal(t.event(step)))})
 		}
 	}
 	return events

@@ -265,7 +265,7 @@ func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind
 		ids := idsOf(term, from, "w")
 		if term.Link == nil {
 			times := term.Times
-			if kind == rewrite.WantContext {
+			if kind == rewrite.WantContext { // so that columns can share a table
 				times = 1
 			}
 			h.arrive(h.input(d, term.Table.OID), numberOf(term), kind, fmt.Sprintf("SELECT id, w * %d AS w FROM %s", times, ids))

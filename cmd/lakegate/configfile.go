@@ -58,6 +58,15 @@ func (f *configFile) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (an
 	if !found || slices.ContainsFunc(flag.Envs, isSet) {
 		return nil, nil
 	}
+	var named map[string]any
+	if flag.IsMap() && node.Decode(&named) != nil {
+		return nil, fmt.Errorf("line %d of %s must be followed by one `name: URL` to a line", node.Line, f.path)
+	} else if flag.IsMap() {
+		for name, value := range named {
+			named[name] = fmt.Sprint(value)
+		}
+		return named, nil
+	}
 	var one string
 	if node.Decode(&one) == nil {
 		return one, nil

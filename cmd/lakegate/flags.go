@@ -26,15 +26,16 @@ func (f *extensionFlags) extensions() engine.Extensions {
 }
 
 type lakeFlags struct {
-	DataDir      string   `default:"${data_dir}" help:"Holds the embedded lake, local copies, spill files and the generated TLS key."`
-	Catalog      string   `placeholder:"URL" help:"A postgres:// URL, sqlite:PATH, or the path of a DuckDB file. The default is DATA_DIR/catalog.ducklake."`
-	DataPath     string   `placeholder:"PATH" help:"A folder, s3://… or gs://…, with keys in the AWS_* variables. The default is what the catalog records, or DATA_DIR/data/."`
-	ImportPath   []string `placeholder:"PATH" help:"A folder or bucket prefix that admins may read files from. Repeatable."`
-	TenantColumn string   `default:"tenant_id" help:"The column name that scopes a table automatically."`
-	MemoryLimit  *size    `placeholder:"SIZE" help:"Memory for queries, such as 2GB. The default is 60% of what the machine or cgroup has."`
-	CacheSize    *size    `placeholder:"SIZE" help:"Disk space for local copies; 0 turns them off. The default is a quarter of what is free."`
-	Retention    *period  `placeholder:"TIME" help:"How long snapshots are kept, such as 7d or 36h. The default is for ever."`
-	CleanupDelay *period  `placeholder:"TIME" help:"How long a replaced file is kept for readers outside the gateways. The default is 15m, and 0 on an embedded catalog."`
+	DataDir      string            `default:"${data_dir}" help:"Holds the embedded lake, local copies, spill files and the generated TLS key."`
+	Catalog      string            `placeholder:"URL" help:"A postgres:// URL, sqlite:PATH, or the path of a DuckDB file. The default is DATA_DIR/catalog.ducklake."`
+	DataPath     string            `placeholder:"PATH" help:"A folder, s3://… or gs://…, with keys in the AWS_* variables. The default is what the catalog records, or DATA_DIR/data/."`
+	ImportPath   []string          `placeholder:"PATH" help:"A folder or bucket prefix that admins may read files from. Repeatable."`
+	TenantColumn string            `default:"tenant_id" help:"The column name that scopes a table automatically."`
+	MemoryLimit  *size             `placeholder:"SIZE" help:"Memory for queries, such as 2GB. The default is 60% of what the machine or cgroup has."`
+	CacheSize    *size             `placeholder:"SIZE" help:"Disk space for local copies; 0 turns them off. The default is a quarter of what is free."`
+	Retention    *period           `placeholder:"TIME" help:"How long snapshots are kept, such as 7d or 36h. The default is for ever."`
+	CleanupDelay *period           `placeholder:"TIME" help:"How long a replaced file is kept for readers outside the gateways. The default is 15m, and 0 on an embedded catalog."`
+	Sources      map[string]string `placeholder:"NAME=URL" help:"A PostgreSQL database that admins may read with read_postgres. Repeatable."`
 	extensionFlags
 }
 
@@ -47,7 +48,7 @@ func (f *lakeFlags) config() (config lake.Config, err error) {
 		return config, fmt.Errorf("cannot make the data directory (%w): choose another --data-dir", err)
 	}
 	config = lake.Config{
-		DataDir: f.DataDir, Catalog: f.Catalog, DataPath: f.DataPath, ImportPaths: f.ImportPath,
+		DataDir: f.DataDir, Catalog: f.Catalog, DataPath: f.DataPath, ImportPaths: f.ImportPath, Sources: f.Sources,
 		TenantColumn: f.TenantColumn, Bucket: bucketAccess(), Extensions: f.extensions(),
 	}
 	if config.Upkeep.CleanupDelay = (*time.Duration)(f.CleanupDelay); f.Retention != nil {

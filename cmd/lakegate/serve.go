@@ -21,11 +21,12 @@ import (
 const drainTime = 20 * time.Second
 
 type gatewayFlags struct {
-	Listen  string `default:"127.0.0.1:5433" help:"The address for the Postgres protocol."`
-	HTTP    string `default:"127.0.0.1:5480" help:"The address for /healthz, /readyz and /metrics; empty turns it off."`
-	TLSCert string `placeholder:"FILE" help:"A PEM certificate. The default is self-signed."`
-	TLSKey  string `placeholder:"FILE" help:"The certificate's key."`
-	Upkeep  bool   `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
+	Listen     string `default:"127.0.0.1:5433" help:"The address for the Postgres protocol."`
+	HTTP       string `default:"127.0.0.1:5480" help:"The address for /healthz, /readyz and /metrics; empty turns it off."`
+	TLSCert    string `placeholder:"FILE" help:"A PEM certificate. The default is self-signed."`
+	TLSKey     string `placeholder:"FILE" help:"The certificate's key."`
+	Upkeep     bool   `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
+	LineageURL string `placeholder:"URL" help:"Where to post OpenLineage events, with any bearer token in OPENLINEAGE_API_KEY."`
 	lakeFlags
 }
 
@@ -90,6 +91,11 @@ func (f *gatewayFlags) serveLake(ctx context.Context, listener net.Listener, sta
 		return err
 	})
 	defer status.SetReady(nil)
+	stopPosting, err := f.postLineage(ctx, l, log)
+	if err != nil {
+		return err
+	}
+	defer stopPosting()
 	if err := opened(l); err != nil {
 		return err
 	}

@@ -128,7 +128,9 @@ func (d *Derivation) Input(table catalog.OID) int {
 // External names what is read as OpenLineage does.
 func (r *FileRead) External(columns []catalog.Column) External {
 	external := External{Namespace: "file", Name: r.Path, Columns: columns}
-	if scheme, rest, inBucket := strings.Cut(r.Path, "://"); inBucket {
+	if r.Source != "" {
+		external.Namespace = "postgres://" + r.Source
+	} else if scheme, rest, inBucket := strings.Cut(r.Path, "://"); inBucket {
 		bucket, key, _ := strings.Cut(rest, "/")
 		external.Namespace, external.Name = scheme+"://"+bucket, key
 	}

@@ -26,7 +26,7 @@ type Query struct {
 	Reorders bool
 }
 
-// Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead or *OutputRead. The source that stands for it
+// Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead, *RemoteRead, *CallRead or *OutputRead. The source that stands for it
 // is a FROM item with no alias, in which column i is named ColumnName(i).
 type Read interface{ read() }
 
@@ -81,8 +81,18 @@ type RowsRead struct {
 type FileRead struct {
 	Format string // parquet, csv or json
 	Path   string
+	// Source, if set, names another database, and Path a table of it.
+	Source string
 	// Options are the named arguments of the call, unchecked.
 	Options map[string]types.Value
+}
+
+// RemoteRead reads a table of another database. Its source has all the Described columns, of which only those in Columns have values.
+type RemoteRead struct {
+	FileRead
+	Described []catalog.Column
+	Columns   []int
+	Filters   []Filter
 }
 
 // OutputRead reads what an earlier step of the same Statement put out, in the step's order.

@@ -14,7 +14,7 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
-var fileReaders = []string{"read_parquet", "read_csv", "read_json"}
+var fileReaders = []string{"read_parquet", "read_csv", "read_json", readPostgres}
 
 // functions binds calls in FROM.
 func (b *Binder) functions(entry *pg.RangeFunction) (bound.Relation, *item) {
@@ -115,6 +115,9 @@ func (b *Binder) file(name string, call *pg.FuncCall) *bound.Source {
 		if arg.Op != bound.Const {
 			refuse(arg.Location, "an argument of %s that is not a constant", name)
 		}
+	}
+	if name == readPostgres {
+		return b.remote(call, args, names)
 	}
 	var path string
 	if len(args) == len(names)+1 {

@@ -203,6 +203,10 @@ func (d *describer) source(source *bound.Source) *Node {
 		kind = "Step Scan"
 	case *plan.FileRead:
 		kind = "File Scan"
+	case *plan.RemoteRead:
+		kind = "Foreign Scan"
+	case *plan.CallRead:
+		kind = "Function Scan"
 	}
 	return newNode(kind, unknownRows)
 }

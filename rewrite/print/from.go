@@ -60,8 +60,18 @@ func usedColumns(table *bound.Table) []*bound.Column {
 	return slices.DeleteFunc(append([]*bound.Column{table.RowID}, table.Columns...), func(column *bound.Column) bool { return !column.Used })
 }
 
-// source prints a call's arguments as a query of their own.
+// source prints a call's arguments as a query of their own, and tells another database what is wanted of it.
 func (p *printer) source(source *bound.Source) (plan.Read, error) {
+	if remote, isRemote := source.Read.(*plan.RemoteRead); isRemote {
+		narrowed := *remote
+		for position, column := range source.Columns {
+			if column.Used {
+				narrowed.Columns = append(narrowed.Columns, position)
+			}
+		}
+		narrowed.Filters = p.filters[source]
+		return &narrowed, nil
+	}
 	call, isCall := source.Read.(*plan.CallRead)
 	if !isCall {
 		return source.Read, nil
@@ -171,13 +181,34 @@ func (p *printer) noteFilter(from bound.Relation, column *bound.Expr, operator s
 	if text, isText := value.Value.(string); isText && value.Op == bound.Const && value.Type.KeepsSpaces() {
 		value = &bound.Expr{Op: bound.Const, Type: value.Type, Value: strings.TrimRight(text, " ")}
 	}
-	if column.Op == bound.Ref && !column.Type.KeepsSpaces() && value.Op == bound.Const && value.Value != nil && column.Column.Table != nil && joins(from, column.Column.Table) {
-		if p.filters == nil {
-			p.filters = map[*bound.Table][]plan.Filter{}
-		}
-		table := column.Column.Table
-		p.filters[table] = append(slices.Clip(p.filters[table]), plan.Filter{Column: column.Column.Position, Operator: operator, Value: value.Value, Type: value.Type})
+	if column.Op != bound.Ref || column.Type.KeepsSpaces() || value.Op != bound.Const || value.Value == nil {
+		return
 	}
+	owner, position := sourceOf(from, column.Column)
+	if table := column.Column.Table; table != nil && joins(from, table) {
+		owner, position = table, column.Column.Position
+	}
+	if owner != nil {
+		if p.filters == nil {
+			p.filters = map[bound.Relation][]plan.Filter{}
+		}
+		p.filters[owner] = append(slices.Clip(p.filters[owner]), plan.Filter{Column: position, Operator: operator, Value: value.Value, Type: value.Type})
+	}
+}
+
+// sourceOf finds a column among the sources that a relation joins.
+func sourceOf(from bound.Relation, column *bound.Column) (source bound.Relation, position int) {
+	switch r := unmarked(from).(type) {
+	case *bound.Join:
+		if source, position = sourceOf(r.Left, column); source == nil {
+			return sourceOf(r.Right, column)
+		}
+	case *bound.Source:
+		if position = slices.Index(r.Columns, column); position >= 0 {
+			source = r
+		}
+	}
+	return source, position
 }
 
 func systemColumn(e *bound.Expr) *bound.Column {

@@ -28,7 +28,7 @@ type printer struct {
 	holes map[bound.Relation]int
 	// results has the names of the outermost outputs.
 	results map[*bound.Column]string
-	filters map[*bound.Table][]plan.Filter
+	filters map[bound.Relation][]plan.Filter
 	// wanted has the CTEs that have been referred to and not yet defined.
 	wanted map[*bound.CTE]bool
 	// stopsEarly is set under LIMIT or EXISTS, and readInPart has the CTEs that were referred to there.

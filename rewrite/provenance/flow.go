@@ -223,7 +223,7 @@ func (f *Flow) Exprs(exprs ...*bound.Expr) Edges {
 }
 
 func (f *Flow) expr(edges Edges, role Role, e *bound.Expr) {
-	if e == nil {
+	if e == nil || e.Op == bound.Verbatim {
 		return
 	}
 	if hazard := hazardOf(e); hazard != 0 {
@@ -325,7 +325,9 @@ var sessionPrefixes = []string{"pg_", "has_", "current_s", "inet_", "to_reg", "o
 
 // hazardOf looks at the top of an expression alone.
 func hazardOf(e *bound.Expr) Hazard {
-	if e.Op != bound.Call {
+	if e.Op == bound.Draw { // whose seed may be another each time
+		return Chance
+	} else if e.Op != bound.Call {
 		return 0
 	}
 	c := callOf(e)

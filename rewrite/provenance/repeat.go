@@ -37,7 +37,7 @@ func (t *Tracer) BreakTies() (any bool, err error) {
 func (t *Tracer) tieBreakers(from bound.Relation) (keys []*bound.Expr) {
 	for _, term := range t.row(from, Value) {
 		if !term.List {
-			keys = append(keys, ascending(term.IDs))
+			keys = append(keys, ascending(sql("%s", term.IDs)))
 		}
 	}
 	return keys

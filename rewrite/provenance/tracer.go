@@ -149,7 +149,7 @@ func (t *Tracer) deciding(kind Kind, exprs ...*bound.Expr) Terms {
 
 func (t *Tracer) expr(e *bound.Expr, kind Kind) Terms {
 	switch {
-	case e == nil:
+	case e == nil, e.Op == bound.Verbatim: // which is the tracer's own
 		return nil
 	case e.Op == bound.Ref:
 		return t.column(e.Column, kind)
