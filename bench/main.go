@@ -26,6 +26,7 @@ type options struct {
 	Keep       string        `type:"path" placeholder:"DIR" help:"Keep the data that is only read here, and use what is there. Under root, other users must be able to reach it."`
 	Chart      string        `type:"path" placeholder:"FILE" help:"Draw the ratios as an SVG file."`
 	GatewayArg []string      `sep:"none" placeholder:"FLAG" help:"A flag for the gateway, as in --gateway-arg=--cache-size=0. Repeatable."`
+	lineageOptions
 }
 
 // Validate is called by kong.
@@ -63,6 +64,7 @@ var workloads = []workload{
 	{"upkeep", measureUpkeep},
 	{"listing", measureListing},
 	{"history", measureHistory},
+	{"lineage", measureLineage},
 }
 
 func workloadNames() (names []string) {

@@ -86,7 +86,9 @@ func (s *statement) pastSource(ctx context.Context, read *plan.PastRead) (string
 	}
 	overlay := &stage.Overlay{Relation: read.Table, Tenant: slice.Tenant, Columns: read.Columns, Filters: read.Filters}
 	var rows string
-	if hasRows {
+	if hasRows && read.Bare && slice.Tenant == "" && s.mayStream() {
+		rows = s.pruned(slice, overlay)
+	} else if hasRows {
 		if rows, err = s.scan(ctx, slice, overlay); err != nil {
 			return "", err
 		}

@@ -119,8 +119,7 @@ func (s *statement) scan(ctx context.Context, slice meta.Slice, overlay *stage.O
 	if err != nil {
 		return "", err
 	}
-	stored := func(position int) string { return meta.Alias + "." + ducksql.Ident(slice.Table.Columns[position].Name) }
-	scan := overlay.Select(slice.Column) + slice.Scan() + pruning(slice.Table, overlay.Filters, l.db.Bytewise, stored)
+	scan := s.pruned(slice, overlay)
 	if slice.Tenant != "" && !layout.Split || !s.mayStream() {
 		return s.filtered(ctx, scan)
 	}
@@ -132,6 +131,12 @@ func (s *statement) scan(ctx context.Context, slice meta.Slice, overlay *stage.O
 		scan = fmt.Sprintf("SELECT scanned.* FROM (%s) AS scanned, (SELECT DISTINCT %d)", scan, s.partners)
 	}
 	return scan + stage.Fence, nil
+}
+
+// pruned is a scan with no fence.
+func (s *statement) pruned(slice meta.Slice, overlay *stage.Overlay) string {
+	stored := func(position int) string { return meta.Alias + "." + ducksql.Ident(slice.Table.Columns[position].Name) }
+	return overlay.Select(slice.Column) + slice.Scan() + pruning(slice.Table, overlay.Filters, s.lake.db.Bytewise, stored)
 }
 
 // rowGroup is the number of rows that DuckDB never shares out among threads.

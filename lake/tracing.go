@@ -51,10 +51,14 @@ func (s *statement) callSource(ctx context.Context, read *plan.CallRead) (string
 }
 
 // Run runs a statement of the gateway's own, which may fill a table from NewTable, and returns its small result.
-func (t *Txn) Run(ctx context.Context, sql string, reads []plan.Read) ([][]types.Value, error) {
+func (t *Txn) Run(ctx context.Context, sql string, reads []plan.Read) (rows [][]types.Value, err error) {
 	e := &execution{Txn: t}
 	defer e.close()
-	return e.rows(ctx, t.view(), sql, reads...)
+	err = e.drive(ctx, t.view(), &plan.Query{SQL: plan.Text(sql), Reads: reads, Reorders: true}, func(s *statement, sql string) (err error) {
+		rows, err = s.conn.Rows(ctx, sql)
+		return err
+	})
+	return rows, err
 }
 
 var lastTable atomic.Int64

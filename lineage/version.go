@@ -58,7 +58,12 @@ func (t *tracer) versionAt(table catalog.OID, snapshot int64) *version {
 }
 
 // read is a FROM item for a version's rows in a scope, with the columns that form, which is its table at any time, has at some positions.
+// No expression of a user's may reach it.
 func (t *tracer) read(v *version, form *catalog.Relation, s scope, positions []int, filters []plan.Filter) string {
+	return t.scan(v, form, s, positions, filters, true)
+}
+
+func (t *tracer) scan(v *version, form *catalog.Relation, s scope, positions []int, filters []plan.Filter, bare bool) string {
 	own := func(position int) int {
 		if position < 0 {
 			return position
@@ -83,7 +88,7 @@ func (t *tracer) read(v *version, form *catalog.Relation, s scope, positions []i
 	if table.TenantColumn = ""; !s.All && table.Position(s.column) >= 0 {
 		table.TenantColumn = table.Columns[table.Position(s.column)].Name
 	}
-	read := &plan.PastRead{Snapshot: v.snapshot, TableRead: plan.TableRead{Table: &table, Scope: s.Scope, Columns: slices.Compact(slices.Sorted(slices.Values(mapped(positions, own))))}}
+	read := &plan.PastRead{Snapshot: v.snapshot, Bare: bare, TableRead: plan.TableRead{Table: &table, Scope: s.Scope, Columns: slices.Compact(slices.Sorted(slices.Values(mapped(positions, own))))}}
 	for _, filter := range filters {
 		filter.Column = own(filter.Column)
 		read.Filters = append(read.Filters, filter)
@@ -167,7 +172,7 @@ func (t *tracer) unpacked(saved string, engineTypes []string) table {
 func (t *tracer) source(in *input, read *plan.TableRead) string {
 	switch {
 	case in.loose == nil && in.stored != nil:
-		return t.read(in.stored, in.table, in.scope, read.Columns, read.Filters)
+		return t.scan(in.stored, in.table, in.scope, read.Columns, read.Filters, false)
 	case in.loose == nil:
 		nulls := mapped(read.Columns, func(position int) string {
 			if position == plan.RowID {
@@ -181,7 +186,7 @@ func (t *tracer) source(in *input, read *plan.TableRead) string {
 	if in.stored != nil {
 		positions := slices.Compact(append([]int{plan.RowID}, read.Columns...))
 		parts = append(parts, fmt.Sprintf("(SELECT %s FROM %s WHERE rowid NOT IN (SELECT row_id FROM %s)%s)",
-			columnList(read.Columns), t.read(in.stored, in.table, in.scope, positions, read.Filters), in.shadowed, stage.Fence))
+			columnList(read.Columns), t.scan(in.stored, in.table, in.scope, positions, read.Filters, false), in.shadowed, stage.Fence))
 	}
 	return unionAll(parts)
 }

@@ -30,10 +30,16 @@ The admin sees both%[5]s:
   psql %[3]s -c '%[4]s'
 
 The other tables are products, which is shared, and sales_by_category, which is derived from both.
+Ask which cells its first revenue was made from:
+
+  psql %[1]s -c "%[6]s"
+
 Leave out -c for a prompt. Ctrl-C stops the gateway.
 `
 
 const demoQuery = "SELECT tenant_id, count(*), sum(total) FROM orders GROUP BY 1 ORDER BY 1"
+
+const demoTrace = "SELECT source, row_id, value, total FROM lineage_cells('sales_by_category', (SELECT min(rowid) FROM sales_by_category), 'revenue', take => 3)"
 
 type demoCommand struct{ gatewayFlags }
 
@@ -89,5 +95,5 @@ func greet(address *net.TCPAddr, adminPassword string) string {
 		}
 	}
 	return fmt.Sprintf(demoGreeting,
-		login(url.UserPassword("acme_app", "acme")), login(url.UserPassword("globex_app", "globex")), login(admin), demoQuery, note)
+		login(url.UserPassword("acme_app", "acme")), login(url.UserPassword("globex_app", "globex")), login(admin), demoQuery, note, demoTrace)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"runtime/pprof"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -27,6 +29,7 @@ type gatewayFlags struct {
 	TLSKey     string `placeholder:"FILE" help:"The certificate's key."`
 	Upkeep     bool   `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
 	LineageURL string `placeholder:"URL" help:"Where to post OpenLineage events, with any bearer token in OPENLINEAGE_API_KEY."`
+	CPUProfile string `placeholder:"FILE" help:"Write a profile of the whole run, for go tool pprof."`
 	lakeFlags
 }
 
@@ -48,6 +51,16 @@ var errEngineFailed = errors.New("DuckDB has failed")
 // serve runs the gateway until ctx ends. It listens first, so that a taken port
 // fails before any slow work, and a slow start is seen to be alive.
 func (f *gatewayFlags) serve(ctx context.Context, out *output, prepare preparation) error {
+	if f.CPUProfile != "" {
+		file, err := os.Create(f.CPUProfile)
+		if err != nil {
+			return fmt.Errorf("cannot write --cpu-profile: %w", err)
+		}
+		defer func() { pprof.StopCPUProfile(); _ = file.Close() }()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+	}
 	listener, err := listen("--listen", f.Listen)
 	if err != nil {
 		return err

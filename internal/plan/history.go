@@ -12,6 +12,8 @@ import (
 type PastRead struct {
 	TableRead
 	Snapshot int64
+	// Bare says that only the gateway's own expressions will reach the rows, so that a whole table needs no fence.
+	Bare bool
 }
 
 // ChangeRead reads the changes that the snapshots from From to Snapshot made to a table's rows. Two columns follow the

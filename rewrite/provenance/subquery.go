@@ -1,6 +1,9 @@
 package provenance
 
 import (
+	"slices"
+
+	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
@@ -23,7 +26,9 @@ func (t *Tracer) subquery(e *bound.Expr, kind Kind) Terms {
 	if e.Op == bound.AnyRow {
 		own = t.expr(e.Args[0], kind)
 	}
-	return union(own, t.deciding(kind, outerRefs(query)...), t.found(e, query, inner))
+	// The outer row's cells chose the subquery's rows even if there were none. Its terms' IDs are no cells.
+	outer := slices.DeleteFunc(outerRefs(query), func(e *bound.Expr) bool { return e.Column.ID > firstID || e.Column.Position == plan.RowID })
+	return union(own, t.deciding(kind, outer...), t.found(e, query, inner))
 }
 
 // unwrapped returns a subquery, which it has put under a layer of its own so that it can take more outputs.

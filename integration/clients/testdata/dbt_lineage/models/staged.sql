@@ -1,0 +1,1 @@
+select id, day, region, amount * 100 as cents from {{ ref('payments') }}
