@@ -101,6 +101,8 @@ func TestLineageOfWrites(t *testing.T) {
 	admin.gives(cellsOf("book", "shop = 1", "total", ""), "book.total=30")
 	admin.exec("UPDATE book SET total = total + 1")
 	admin.gives(cellsOf("book", "shop = 1", "total", ", depth => 0"), "sales.amount=10 sales.amount=20")
+	admin.exec("UPDATE book SET memo = 'checked' WHERE shop = 1")
+	admin.gives(cellsOf("book", "shop = 1", "memo", ", depth => 0"), "none")
 	admin.exec("UPDATE book SET memo = shop::text WHERE shop = 2")
 	admin.gives(cellsOf("book", "shop = 2", "memo", ""), "book.shop=2")
 
@@ -197,6 +199,10 @@ func TestLineagePagesAndGroups(t *testing.T) {
 	admin.exec("CREATE TABLE chain AS WITH RECURSIVE r(n, m) AS (SELECT id, shop FROM sales UNION SELECT m, n FROM r) SELECT n FROM r")
 	admin.gives("SELECT status, value_total FROM lineage_explain('chain', 0, 'n')", "unsupported|")
 	admin.gives("SELECT source_column FROM lineage_columns('chain', 'n') WHERE type = 'DIRECT'", "id, shop")
+	admin.exec("CREATE TABLE past AS SELECT id FROM lake_at('sales', lake_current_snapshot())")
+	admin.exec("CREATE TABLE log AS SELECT id, (SELECT count(*) FROM lake_snapshots()), (SELECT count(*) FROM lineage_events()) AS events FROM sales, pg_namespace WHERE nspname = 'public'")
+	admin.gives(cellsOf("log", "id = 2", "id", ""), "sales.id=2")
+	admin.gives("SELECT source, status FROM lineage_tables('past'), lineage_explain('past', 0, 'id')", "public.sales|unsupported")
 	for call, code := range map[string]string{
 		"lineage_cells('chain', 0, 'n')": "0A000", "lineage_cells('nowhere', 0, 'n')": "42P01", "lineage_cells('totals', 7, 'notes')": "P0002",
 		"lineage_explain('totals', 7, 'notes')": "P0002", "lineage_cells('totals', 0, 'n')": "42703", "lineage_cells('totals', NULL, 'notes')": "22004",

@@ -45,6 +45,12 @@ func (t *Txn) record(changes []catalog.Change, nets []*stage.Net) plan.Transacti
 		if touched := touch(t.catalog, net.Relation); record.Tenant == "" && net.Relation.TenantColumn != "" {
 			touched.Tenants = net.Tenants
 		}
+		for _, w := range t.writers {
+			if w.table == net.Relation.OID && w.recomputed != 0 {
+				touched := touch(t.catalog, net.Relation)
+				touched.Recomputed = append(touched.Recomputed, w.recomputed)
+			}
+		}
 	}
 	return record
 }

@@ -24,6 +24,8 @@ var lastStep atomic.Int64
 type writer struct {
 	table catalog.OID
 	step  *step
+	// recomputed is a column of plan.Write.Recomputed, for each of which there is a writer.
+	recomputed int16
 }
 
 // writers are in the order of their statements.
@@ -116,10 +118,12 @@ func (t *Txn) noteWriter(b *batch, v view, before int) {
 		if b.Witness != 0 && w.step.Unsupported == "" {
 			w.step.witnesses = b.rows.where(b.stores()).project(max(b.check.Stored.Tenant, 0), b.Witness)
 		}
-	case slices.Contains(t.writers, w):
-		return
 	}
-	t.writers = append(slices.Clip(t.writers), w)
+	for _, w.recomputed = range append([]int16{0}, b.Recomputed...) {
+		if !slices.Contains(t.writers, w) && (w.step == nil || w.recomputed == 0) {
+			t.writers = append(slices.Clip(t.writers), w)
+		}
+	}
 }
 
 func (t *Txn) newStep(d plan.Derivation, v view, before writers) *step {

@@ -122,6 +122,12 @@ func (t *Txn) Writings(ctx context.Context, snapshot int64, table catalog.OID) (
 	return writings, stepped, t.lake.watch(err)
 }
 
+// Recomputed lists the columns of a table that a snapshot updated from their own values.
+func (t *Txn) Recomputed(ctx context.Context, snapshot int64, table catalog.OID) ([]int16, error) {
+	columns, err := t.lake.db.Recomputed(ctx, snapshot, table)
+	return columns, t.lake.watch(err)
+}
+
 // SessionSteps returns the steps that wrote to a temporary table, and whether other statements did too. all also has the earlier steps that they need.
 func (t *Txn) SessionSteps(ctx context.Context, table catalog.OID) (own, all []*plan.Derivation, accompanied bool, err error) {
 	steps, accompanied := t.allWriters().of(table)

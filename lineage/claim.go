@@ -76,7 +76,7 @@ func (t *tracer) newest(v *version, form *catalog.Relation, s scope, positions [
 
 // claim pairs a step's rows with those of a version that meet a condition. If the step is alone, it pairs only those that are asked about.
 func (t *tracer) claim(v *version, d *plan.Derivation, q question, shared, alone bool, condition string) *claim {
-	replay, err := rewrite.NewReplay(t.ctx, d)
+	replay, err := rewrite.NewReplay(t.ctx, d, t.Txn)
 	check(discreet(err))
 	c, position := &claim{step: d, env: replay.Env}, plan.RowID
 	if q.column != wholeRow {

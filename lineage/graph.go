@@ -37,7 +37,7 @@ type edge struct {
 func (t *tracer) stepEdges(d *plan.Derivation, views bool) (edges []rewrite.Edge) {
 	var replay *rewrite.Replay
 	if d.Form != "" {
-		replay, _ = rewrite.NewReplay(t.ctx, d) // failing which, the tables are known still
+		replay, _ = rewrite.NewReplay(t.ctx, d, t.Txn) // failing which, the tables are known still
 	}
 	if check(t.ctx.Err()); replay != nil {
 		edges = replay.Edges(views)

@@ -240,7 +240,7 @@ func (c *call) explain() string {
 func (t *tracer) verdict(a *answer) (status string, reason types.Value) {
 	switch o := a.origin; {
 	case o.inPlace:
-		return a.status(), "the row was updated, by a statement that computed this cell from no other"
+		return a.status(), "an update left the cell alone, or computed it from its own value"
 	case o.claim == nil:
 		return "source", t.reason(o.loaded)
 	case o.claim.outside && len(o.claim.terms[0]) == 0:

@@ -166,8 +166,8 @@ func (h *hop) byBirth(v *version, ids table) {
 			written := h.versionAt(v.table.OID, snapshot)
 			steps := h.stepsOn(written)
 			h.through(written, steps, slices.ContainsFunc(steps, func(d *plan.Derivation) bool { return d.Accompanied }), ids, before)
-		} else {
-			h.backTo(before, ids)
+		} else if before != nil {
+			h.backTo(h.versionAt(v.table.OID, snapshot), before, ids)
 		}
 	})
 }
@@ -193,11 +193,11 @@ func (h *hop) through(v *version, steps []*plan.Derivation, accompanied bool, id
 	if h.first && unclaimed.count > 0 {
 		h.origin.loaded = steps
 	}
-	h.backTo(before, unclaimed)
+	h.backTo(v, before, unclaimed)
 }
 
-// backTo leads cells that were changed in place, or not at all, to what they were before.
-func (h *hop) backTo(before *version, ids table) {
+// backTo leads the cells of updated rows to what they were before, unless they were given a value that owes nothing to that.
+func (h *hop) backTo(v, before *version, ids table) {
 	if before == nil || ids.count == 0 || h.from.column != wholeRow && before.table.Position(h.from.column) < 0 {
 		return
 	}
@@ -205,7 +205,13 @@ func (h *hop) backTo(before *version, ids table) {
 	if !right.shows(before.table, h.from.column) {
 		return
 	}
-	existed := h.fill("SELECT id, w FROM %s WHERE id IN (SELECT id FROM %s) AND id IN %s", h.from.ids, ids, h.ids(before, right.scope))
+	earlier := h.ids(before, right.scope)
+	if column := h.from.column; column != wholeRow && v.loose == nil && !slices.Contains(must(h.Txn.Recomputed(h.ctx, v.snapshot, v.table.OID)), column) {
+		positions := []int{plan.RowID, before.table.Position(column)}
+		earlier = fmt.Sprintf("(SELECT rowid FROM %s AS old JOIN (FROM %s WHERE rowid IN (SELECT id FROM %s)) AS new USING (rowid) WHERE old.%s IS NOT DISTINCT FROM new.%[4]s)",
+			h.read(before, before.table, right.scope, positions, nil), h.read(v, before.table, everything, positions, nil), ids, plan.ColumnName(positions[1]))
+	}
+	existed := h.fill("SELECT id, w FROM %s WHERE id IN (SELECT id FROM %s) AND id IN %s", h.from.ids, ids, earlier)
 	h.derived = append(h.derived, "SELECT id FROM "+existed.name)
 	h.add(before, h.from.column, h.from.kind, "SELECT id, w FROM "+existed.name)
 	h.origin.inPlace = h.origin.inPlace || h.first && existed.count > 0
@@ -396,5 +402,5 @@ func (t *tracer) reason(loaders []*plan.Derivation) string {
 	if sources != nil {
 		return "loaded from " + strings.Join(slices.Compact(sources), ", ")
 	}
-	return "loaded by VALUES or COPY, or from no table"
+	return "given by VALUES, COPY, a constant or a restore"
 }

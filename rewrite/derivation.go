@@ -30,7 +30,9 @@ func (r *Rewriter) derive(statement *bound.Statement, form plan.Form, tree *pg.N
 				return err
 			}
 		}
-		r.noteReads(d, statement)
+		if r.noteReads(d, statement); len(d.Inputs)+len(d.Externals) == 0 && d.Unsupported == "" {
+			continue
+		}
 		d.Shape, step.Write.Derivation = shapeOf(d), d
 		// What a later step reads of an earlier one must stay as it is.
 		if len(statement.Steps) == 1 && len(d.Inputs) > 0 && d.Unsupported == "" {
@@ -41,7 +43,7 @@ func (r *Rewriter) derive(statement *bound.Statement, form plan.Form, tree *pg.N
 }
 
 // isStep reports whether a write makes cells from other cells or from files. Changing a cell by itself
-// does not count, unless a step has written to the table and could then no longer tell its rows.
+// does not count, unless a step has written to the table and could then no longer tell its rows. Such a write gets its Recomputed.
 func (r *Rewriter) isStep(statement *bound.Statement, step bound.Step) bool {
 	write := step.Write
 	readsOthers := func(need *bound.Need) bool { return need.Relation.Kind == catalog.KindTable && !need.Target }
@@ -56,11 +58,19 @@ func (r *Rewriter) isStep(statement *bound.Statement, step bound.Step) bool {
 		return true
 	}
 	flow := provenance.NewFlow(step.Query)
-	return slices.ContainsFunc(write.Assigned, func(position int) bool {
-		return !write.Table.Columns[position].Generated && flow.Output(step.Query, position).Any(func(e provenance.Edge) bool {
-			return e.Relation != nil && e.Role.Direct() && e.Column != position
-		})
-	})
+	for _, position := range write.Assigned {
+		column := write.Table.Columns[position]
+		for e := range flow.Output(step.Query, position) {
+			switch {
+			case e.Relation == nil || !e.Role.Direct():
+			case e.Column != position && !column.Generated:
+				return true
+			case !slices.Contains(write.Recomputed, column.Number):
+				write.Recomputed = append(write.Recomputed, column.Number)
+			}
+		}
+	}
+	return false
 }
 
 func (r *Rewriter) session() plan.Session {
@@ -134,15 +144,16 @@ func (r *Rewriter) noteReads(d *plan.Derivation, statement *bound.Statement) {
 
 func (r *Rewriter) noteInput(d *plan.Derivation, relation bound.Relation) {
 	table, isTable := relation.(*bound.Table)
-	if !isTable || table.Relation.Kind != catalog.KindTable || d.Input(table.Relation.OID) >= 0 && table.Past == 0 {
+	if !isTable || table.Relation.Kind != catalog.KindTable {
 		return
 	}
-	scope, err := r.Env.Access.Scope(table.Relation, false)
-	if err != nil || table.Past != 0 {
+	if table.Past != 0 {
 		d.Unsupported = "a query of an earlier snapshot"
-		return
 	}
-	d.Inputs = append(d.Inputs, plan.Input{Table: table.Relation.OID, Scope: scope, Name: r.Env.Access.Catalog.FullName(table.Relation)})
+	if today := d.Relation(table.Relation.OID); today != nil && d.Input(today.OID) < 0 {
+		scope, _ := r.Env.Access.Scope(today, false) // which, if it fails, has no rows
+		d.Inputs = append(d.Inputs, plan.Input{Table: today.OID, Scope: scope, Name: r.Env.Access.Catalog.FullName(today)})
+	}
 }
 
 func shapeOf(d *plan.Derivation) string {

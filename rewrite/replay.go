@@ -27,11 +27,12 @@ type Replay struct {
 }
 
 // NewReplay binds a step.
-func NewReplay(ctx context.Context, d *plan.Derivation) (*Replay, error) {
+func NewReplay(ctx context.Context, d *plan.Derivation, history plan.History) (*Replay, error) {
 	env, err := envOf(d)
 	if err != nil {
 		return nil, err
 	}
+	env.History = history
 	externals := d.Externals
 	binder := &bind.Binder{Env: env, Context: ctx, FileColumns: func(*plan.FileRead) (columns []catalog.Column, _ error) {
 		if len(externals) > 0 {
@@ -39,6 +40,9 @@ func NewReplay(ctx context.Context, d *plan.Derivation) (*Replay, error) {
 		}
 		return columns, nil
 	}}
+	binder.Evaluate = func(*bound.Statement) ([]types.Value, error) {
+		return nil, provenance.Unsupported("a query of an earlier snapshot")
+	}
 	for _, param := range d.Params {
 		var value types.Value
 		if param.Text != nil {

@@ -65,6 +65,8 @@ type Write struct {
 
 	// Assigned lists the table columns that an update can change.
 	Assigned []int
+	// Recomputed has the numbers of those whose new value comes from their old one, in a write that is no step of lineage.
+	Recomputed []int16
 	// Repeats says that the query may name a row twice. Then the first counts, unless there is a RepeatError.
 	Repeats     bool
 	RepeatError error

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
@@ -152,4 +153,21 @@ func (db *DB) Writings(ctx context.Context, table *Table) (map[int64]Writing, er
 		writings[number(row[0])] = Writing{Outside: number(row[2]) == 0, Moves: number(row[3]) != 0 || !adds, Replaces: removes}
 	}
 	return writings, err
+}
+
+// Recomputed lists the columns of a table that any of a snapshot's transactions updated from their own values.
+func (db *DB) Recomputed(ctx context.Context, snapshot int64, table catalog.OID) (columns []int16, err error) {
+	rows, err := db.query(ctx, "SELECT commit_extra_info FROM $meta.ducklake_snapshot_changes WHERE snapshot_id = $id", args{"id": snapshot})
+	var info Info
+	if len(rows) == 0 || json.Unmarshal([]byte(text(rows[0][0])), &info) != nil {
+		return nil, err
+	}
+	for _, txn := range info.Transactions {
+		for _, touch := range txn.Tables {
+			if touch.Table == table {
+				columns = append(columns, touch.Recomputed...)
+			}
+		}
+	}
+	return columns, nil
 }
