@@ -55,8 +55,8 @@ func (f fixture) filtered() string {
 	return fmt.Sprintf("SELECT sum(amount) FROM %s AS f WHERE id < %d", f.facts, f.rows/100)
 }
 
-// A series is the samples of one size and source, by the name of what was measured.
-type series struct {
+// samples are those of one size and source, by the name of what was measured.
+type samples struct {
 	Rows     int64              `json:"rows"`
 	Source   string             `json:"source"`
 	Measures map[string]*spread `json:"measures"`
@@ -69,7 +69,7 @@ type spread struct {
 	Samples []float64 `json:"samples"`
 }
 
-func (s *series) add(name string, value float64) {
+func (s *samples) add(name string, value float64) {
 	if s.Measures[name] == nil {
 		s.Measures[name] = &spread{}
 	}
@@ -79,9 +79,9 @@ func (s *series) add(name string, value float64) {
 	m.Min, m.Median, m.Max = sorted[0], (sorted[(len(sorted)-1)/2]+sorted[len(sorted)/2])/2, sorted[len(sorted)-1]
 }
 
-func (s *series) time(name string, work func()) { s.add(name+"_seconds", timed(work).Seconds()) }
+func (s *samples) time(name string, work func()) { s.add(name+"_seconds", timed(work).Seconds()) }
 
-func (s *series) median(name string) time.Duration {
+func (s *samples) median(name string) time.Duration {
 	return time.Duration(s.Measures[name+"_seconds"].Median * float64(time.Second))
 }
 
@@ -94,7 +94,7 @@ func measureLineage(r *run) {
 		server = testenv.StartPostgres(r, postgresVersion, filepath.Join(r.dir, "postgres"), settings...)
 		report["postgres"] = map[string]any{"version": r.connect(server.URL("postgres")).Rows("SHOW server_version")[0][0], "settings": settings}
 	}
-	var all []*series
+	var all []*samples
 	for _, rows := range r.Rows {
 		rows = (int64(float64(rows)*r.Scale) + 9999) / 10000 * 10000
 		all = append(all, r.lineageAt(max(rows, 10000), server)...)
@@ -106,20 +106,20 @@ func measureLineage(r *run) {
 	}
 }
 
-func (r *run) lineageAt(rows int64, server *testenv.PostgresServer) (all []*series) {
+func (r *run) lineageAt(rows int64, server *testenv.PostgresServer) (all []*samples) {
 	files := fixture{rows, fmt.Sprintf("read_parquet('%s/facts-%d.parquet')", r.dir, rows), fmt.Sprintf("read_parquet('%s/customers.parquet')", r.dir)}
 	maker := duck.Open(r)
 	if maker.Try("FROM "+files.facts+" LIMIT 1") != nil {
 		maker.Exec(fmt.Sprintf("COPY (%s) TO '%s/customers.parquet'", customerRows, r.dir), fmt.Sprintf("COPY ("+factRows+") TO '%s/facts-%[1]d.parquet'", rows, r.dir))
 	}
 	maker.Close()
-	samplers := []*sampler{{run: r, fixture: files, files: files, args: []string{"--import-path", r.dir}, series: &series{rows, "parquet", map[string]*spread{}}}}
+	samplers := []*sampler{{run: r, fixture: files, files: files, args: []string{"--import-path", r.dir}, samples: &samples{rows, "parquet", map[string]*spread{}}}}
 	if server != nil {
 		native, table := r.connect(server.URL("postgres")), fmt.Sprint("facts_", rows)
 		native.exec("CREATE TABLE IF NOT EXISTS %s AS %s; CREATE TABLE IF NOT EXISTS customers AS %s; ANALYZE", table, fmt.Sprintf(factRows, rows), customerRows)
 		samplers = append(samplers, &sampler{
 			run: r, fixture: fixture{rows, "read_postgres('pg', 'public." + table + "')", "read_postgres('pg', 'public.customers')"}, files: files,
-			args: []string{"--sources", "pg=" + server.URL("postgres")}, series: &series{rows, "postgres", map[string]*spread{}},
+			args: []string{"--sources", "pg=" + server.URL("postgres")}, samples: &samples{rows, "postgres", map[string]*spread{}},
 			postgres: native, native: fixture{rows, table, "customers"},
 		})
 	}
@@ -130,17 +130,17 @@ func (r *run) lineageAt(rows int64, server *testenv.PostgresServer) (all []*seri
 		}
 		if r.Profiles != "" {
 			untimed := *s
-			untimed.series = &series{Measures: map[string]*spread{}}
+			untimed.samples = &samples{Measures: map[string]*spread{}}
 			r.check(os.MkdirAll(r.Profiles, 0o755))
 			untimed.sample(filepath.Join(r.Profiles, fmt.Sprintf("%s-%d-", s.Source, rows)))
 		}
-		all = append(all, s.series)
-		r.showLineage(s.series)
+		all = append(all, s.samples)
+		r.showLineage(s.samples)
 	}
 	return all
 }
 
-func (r *run) showLineage(s *series) {
+func (r *run) showLineage(s *samples) {
 	table := [][]string{{fmt.Sprintf("%d rows from %s", s.Rows, s.Source), "min", "median", "max"}}
 	for _, name := range slices.Sorted(maps.Keys(s.Measures)) {
 		m := s.Measures[name]

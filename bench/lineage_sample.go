@@ -14,7 +14,7 @@ import (
 // A sampler measures one size and source, each time with a new gateway process and a new lake.
 type sampler struct {
 	*run
-	*series
+	*samples
 	fixture fixture
 	args    []string
 	// files are the sources for DuckDB, and native those for postgres, if it is the source.
