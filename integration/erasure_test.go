@@ -86,6 +86,7 @@ func withMarkedTenant(t *testing.T, g *testenv.Gateway) (middle string) {
 	middle = admin.exec("SELECT lake_current_snapshot()")
 	admin.exec(marked("BEGIN; SET LOCAL lakegate.commit_message = 'a fix for @'; UPDATE t SET v = v || '!' WHERE id = 1; COMMIT"))
 	admin.exec("CREATE TABLE totals AS SELECT tenant_id, max(v) AS v FROM t GROUP BY 1")
+	admin.exec(marked("CREATE TEMP TABLE staged AS TABLE t; CREATE TABLE restaged AS TABLE staged; CREATE TABLE counted AS SELECT count(*) FROM @.derived"))
 	own.exec("DELETE FROM t WHERE id = 3")
 	admin.exec("VACUUM t")
 	own.exec("DELETE FROM t WHERE id = 4")
@@ -126,6 +127,7 @@ func TestAnErasedTenantLeavesNoTrace(t *testing.T) {
 		for _, g := range gateways {
 			admin := asAdmin(t, g)
 			admin.gives(rows, "acme|a!, globex|g!")
+			admin.gives(cellsOf("restaged", "tenant_id = 'acme'", "v", ""), "t.v=a!")
 			admin.gives("SELECT tenant_id, v FROM lake_at('t', "+middle+") ORDER BY 1", "acme|a, globex|g")
 			admin.gives("SELECT tenant_id FROM lake_at('gone', "+middle+")", "acme")
 			admin.gives("SELECT count(*) FROM lake_changes('t', "+middle+", lake_current_snapshot())", "4")

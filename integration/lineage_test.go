@@ -279,3 +279,22 @@ func TestLineageKeepsTenantsApart(t *testing.T) {
 	admin.exec("REVOKE SELECT ON orders FROM acme_app")
 	acme.gives(cellsOf("later", "true", "v", ""), "none")
 }
+
+func TestLineageExpiresWithItsSnapshots(t *testing.T) {
+	onEachLake(t, func(t *testing.T, lake testenv.Lake) {
+		admin := asAdmin(t, testenv.StartGateway(t, lake.Gateway()))
+		admin.exec(lineageTables + "; CREATE TABLE totals (k int, v int)")
+		for k := range 4 {
+			admin.exec(fmt.Sprintf("INSERT INTO totals SELECT %d, sum(amount) FROM sales WHERE shop = 1", k))
+			admin.exec("UPDATE sales SET amount = amount + 1 WHERE id = 1")
+		}
+		admin.exec("DELETE FROM totals WHERE k = 0")
+		admin.exec("VACUUM")
+		admin.gives(cellsOf("totals", "k = 2", "v", ""), "sales.amount=12 sales.amount=20")
+		admin.exec("CALL lake_expire(interval '0')")
+		admin.refuses(cellsOf("totals", "k = 2", "v", ""), "72000")
+		admin.gives("SELECT status, source FROM lineage_explain('totals', (SELECT min(rowid) FROM totals), 'v'), lineage_tables('totals')", "expired|public.sales")
+		admin.exec("INSERT INTO totals SELECT 9, sum(amount) FROM sales WHERE shop = 1")
+		admin.gives(cellsOf("totals", "k = 9", "v", ", depth => 0"), "sales.amount=14 sales.amount=20")
+	})
+}

@@ -57,7 +57,7 @@ func (s *step) owner(table *catalog.Relation, position int) string {
 	if table.TenantColumn == "" {
 		return ducksql.String(s.tenant())
 	}
-	return "CAST(" + plan.ColumnName(position) + " AS VARCHAR)"
+	return "coalesce(CAST(" + plan.ColumnName(position) + " AS VARCHAR), " + ducksql.String(s.tenant()) + ")"
 }
 
 // unsaved is a FROM item for the rows that segments add or update, and all the others if the table is temporary.

@@ -108,7 +108,7 @@ func (e *execution) tracedWrite(ctx context.Context, write *plan.Write, staged s
 func (t *Txn) noteWriter(b *batch, v view, before int) {
 	d, w := b.Derivation, writer{table: b.Table.OID}
 	if d == nil && len(b.Assigned) > 0 && t.HasSteps(w.table) {
-		d = &plan.Derivation{Target: b.Table, Session: plan.Session{Tenant: t.settings.Tenant}, Unsupported: "a change that was made on another statement's behalf"}
+		d = &plan.Derivation{Target: b.Table, Owner: t.settings.Tenant, Session: plan.Session{Tenant: t.settings.Tenant}, Unsupported: "a change that was made on another statement's behalf"}
 	}
 	switch {
 	case b.Action == plan.Delete, b.count == 0 && (d == nil || d.Form == plan.AsStatement):
@@ -251,4 +251,4 @@ func (l *Lake) dropSaved(steps []*step, kept writers) {
 	}
 }
 
-func (s *step) tenant() string { return cmp.Or(s.Session.Tenant, meta.NoTenant) }
+func (s *step) tenant() string { return cmp.Or(s.Owner, meta.NoTenant) }

@@ -34,6 +34,7 @@ func (l *Lake) Maintain(ctx context.Context, run Run) (finished bool, err error)
 
 // Expire drops the history that is older than age. It reports false if that will be finished in the background.
 func (l *Lake) Expire(ctx context.Context, age time.Duration, run Run) (finished bool, err error) {
+	defer l.forgetAnswers()
 	finished, err = l.keeper.Expire(ctx, age, run)
 	return finished, l.watch(err)
 }
@@ -45,6 +46,7 @@ func (l *Lake) Erasable(ctx context.Context, tenant string) error {
 
 // Erase takes a tenant's rows and dropped schemas out of every snapshot and file. It returns what is left for the operator to do.
 func (l *Lake) Erase(ctx context.Context, tenant string, mentions meta.Mentions, run Run) (left []string, err error) {
+	defer l.forgetAnswers()
 	left, err = l.keeper.Erase(ctx, tenant, mentions, run)
 	return left, l.watch(err)
 }

@@ -117,7 +117,7 @@ func (r *Rewriter) noteReads(d *plan.Derivation, statement *bound.Statement) {
 		}
 		d.Relations = append(d.Relations, relation)
 		if schema := all.Schema(relation.Schema); schema != nil && !slices.Contains(d.Schemas, schema) {
-			d.Schemas = append(d.Schemas, schema)
+			d.Schemas, d.Owner = append(d.Schemas, schema), cmp.Or(d.Owner, d.Session.Tenant, r.Env.Access.Home(schema))
 		}
 		for _, column := range relation.Columns {
 			for _, sequence := range column.Sequences() {

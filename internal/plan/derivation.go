@@ -44,6 +44,8 @@ type Derivation struct {
 	Relations []*catalog.Relation `json:"relations,omitempty"`
 	Inputs    []Input             `json:"inputs,omitempty"`
 	Externals []External          `json:"externals,omitempty"`
+	// Owner is the tenant with whom the step is erased: its writer's, or else one whose schema it uses.
+	Owner string `json:"owner,omitempty"`
 	// Shape is equal for steps that have the same edges.
 	Shape string `json:"shape"`
 

@@ -16,7 +16,7 @@ import (
 
 // onlyAppends reports whether the attempt is such a batch.
 func (a *attempt) onlyAppends() bool {
-	return len(a.writes) > 0 && !a.recordsState() && !slices.ContainsFunc(a.writes, func(w *write) bool {
+	return len(a.writes) > 0 && !a.recordsState() && a.lineageTables() == nil && !slices.ContainsFunc(a.writes, func(w *write) bool {
 		return len(w.log) == 0 || len(w.sets) > 0 || w.bulk != nil || !a.db.CanEdit(w.table) || w.table.Tenant >= 0 && slices.Contains(w.tenants, "") ||
 			slices.ContainsFunc(w.log, func(c stage.Change) bool { return !c.Fresh })
 	})

@@ -1,6 +1,7 @@
 package meta
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -67,10 +68,7 @@ type Step struct {
 
 // Row returns the step's row in the snapshot after s.
 func (step Step) Row(s *Snapshot) ([]types.Value, error) {
-	tenant, target := step.Session.Tenant, int64(0)
-	if tenant == "" {
-		tenant = NoTenant
-	}
+	tenant, target := cmp.Or(step.Owner, NoTenant), int64(0)
 	if step.Own {
 		target = int64(step.Target.OID)
 	}

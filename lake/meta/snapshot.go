@@ -49,7 +49,7 @@ func (s *Snapshot) Tables() []*Table {
 
 // hidden lists the gateway's own tables that exist.
 func (s *Snapshot) hidden() []*Table {
-	return slices.DeleteFunc([]*Table{s.State}, func(t *Table) bool { return t.ID == Planned })
+	return slices.DeleteFunc([]*Table{s.State, s.Lineage.Steps, s.Lineage.Rows}, func(t *Table) bool { return t.ID == Planned })
 }
 
 // TableWithID finds one of Tables, or returns nil. The gateway's own have the OID 0.
