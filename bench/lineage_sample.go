@@ -71,7 +71,9 @@ func (s *sampler) save(profiles, name string, plan func() [][]string) {
 
 // baselines returns the totals, as plain DuckDB has them.
 func (s *sampler) baselines(profiles string) (totals [][]string) {
-	db, want := duck.Attach(s, s.openLake()), expectedOf(s.files.rows)
+	lake := s.openLake()
+	s.check(os.MkdirAll(lake.Dir, 0o755))
+	db, want := duck.Attach(s, lake), expectedOf(s.files.rows)
 	defer db.Close()
 	s.time("duckdb_staged", func() { db.Exec(s.files.staged()...) })
 	s.time("duckdb_fused", func() { totals = db.Rows(strings.Replace(s.files.fused(), "sum(amount)", "sum(amount)::bigint", 1)) })

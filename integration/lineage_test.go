@@ -31,9 +31,12 @@ func lineageGateway(t *testing.T) (*testenv.Gateway, client) {
 func TestCellsOfEachConstruct(t *testing.T) {
 	_, admin := lineageGateway(t)
 	admin.exec("CREATE VIEW northern AS SELECT id, amount * rate AS worth FROM sales JOIN shops USING (shop) WHERE region = 'north'")
+	admin.exec("CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE TYPE letter AS ENUM ('c', 'b', 'a')")
 	// Each query has the columns k and v. The cell is v where k is 1.
 	for i, c := range []struct{ query, values, context string }{
 		{"SELECT id k, amount + amount + shop v FROM sales WHERE note = 'a'", "sales.amount=10*2 sales.shop=1", "sales.note=a"},
+		{"SELECT id k, amount::positive + 1 v, note::letter::text FROM sales", "sales.amount=10", ""},
+		{"SELECT id k, amount v FROM sales TABLESAMPLE BERNOULLI (100)", "sales.amount=10", ""},
 		{"SELECT id k, 7 v FROM sales", "none", "none"},
 		{"SELECT id k, CASE WHEN note = 'a' THEN amount ELSE shop END v FROM sales", "sales.amount=10 sales.shop=1", "sales.note=a"},
 		{"SELECT id k, worth v FROM northern", "sales.amount=10 shops.rate=2", "sales.shop=1 shops.region=north shops.shop=1"},
@@ -288,7 +291,7 @@ func TestLineageExpiresWithItsSnapshots(t *testing.T) {
 			admin.exec(fmt.Sprintf("INSERT INTO totals SELECT %d, sum(amount) FROM sales WHERE shop = 1", k))
 			admin.exec("UPDATE sales SET amount = amount + 1 WHERE id = 1")
 		}
-		admin.exec("DELETE FROM totals WHERE k = 0")
+		admin.exec("DELETE FROM totals WHERE k = 0; CREATE TABLE witnessed AS SELECT amount + random() FROM sales")
 		admin.exec("VACUUM")
 		admin.gives(cellsOf("totals", "k = 2", "v", ""), "sales.amount=12 sales.amount=20")
 		admin.exec("CALL lake_expire(interval '0')")

@@ -15,6 +15,7 @@ import (
 	"github.com/lakegate/lakegate/rewrite/bound"
 	"github.com/lakegate/lakegate/rewrite/parse"
 	"github.com/lakegate/lakegate/rewrite/provenance"
+	"github.com/lakegate/lakegate/rewrite/system"
 )
 
 // derive gives a Derivation to each planned write that is a step of lineage. tree is nil for a materialized view.
@@ -30,7 +31,7 @@ func (r *Rewriter) derive(statement *bound.Statement, form plan.Form, tree *pg.N
 				return err
 			}
 		}
-		if r.noteReads(d, statement); len(d.Inputs)+len(d.Externals) == 0 && d.Unsupported == "" {
+		if r.noteReads(d, statement, tree); len(d.Inputs)+len(d.Externals) == 0 && d.Unsupported == "" {
 			continue
 		}
 		d.Shape, step.Write.Derivation = shapeOf(d), d
@@ -107,7 +108,7 @@ func paramType(oid types.OID) types.Type {
 }
 
 // noteReads lists the step's inputs, and the part of the catalog that binding it takes.
-func (r *Rewriter) noteReads(d *plan.Derivation, statement *bound.Statement) {
+func (r *Rewriter) noteReads(d *plan.Derivation, statement *bound.Statement, tree *pg.Node) {
 	all := r.Env.Access.Catalog
 	var include func(oid catalog.OID)
 	include = func(oid catalog.OID) {
@@ -124,22 +125,38 @@ func (r *Rewriter) noteReads(d *plan.Derivation, statement *bound.Statement) {
 				include(sequence)
 			}
 		}
-		for _, enum := range relation.Enums() {
-			include(enum)
+		for _, definer := range relation.Types() {
+			include(definer)
 		}
 	}
 	include(d.Target.OID)
 	for _, need := range statement.Needs {
 		include(need.Relation.OID)
 	}
+	for _, oid := range r.typesNamedIn(tree) {
+		include(oid.Definer())
+	}
 	for _, step := range statement.Steps[:d.Write+1] {
 		provenance.Walk(step.Query, func(relation bound.Relation) { r.noteInput(d, relation) }, func(e *bound.Expr) {
 			if oid, named := e.Value.(int64); named && e.Type.OID == types.RegClass {
 				include(catalog.OID(oid))
 			}
-			include(catalog.EnumOf(e.Type))
+			include(e.Type.OID.Definer())
 		})
 	}
+}
+
+// typesNamedIn finds the domains too, of which a bound tree has only the base types.
+func (r *Rewriter) typesNamedIn(tree *pg.Node) (oids []types.OID) {
+	if tree == nil {
+		return nil
+	}
+	for _, name := range parse.Nodes[*pg.TypeName](tree) {
+		names := append([]*pg.Node{nil}, name.Names...)
+		oid, _ := system.FindType(r.Env.Access, names[len(names)-2].GetString_().GetSval(), names[len(names)-1].GetString_().GetSval()) // the binder has found it
+		oids = append(oids, oid)
+	}
+	return oids
 }
 
 func (r *Rewriter) noteInput(d *plan.Derivation, relation bound.Relation) {

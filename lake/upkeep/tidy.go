@@ -281,6 +281,11 @@ func (k *Keeper) tidy(ctx context.Context, before int64, delay time.Duration, fo
 			return false, err
 		}
 		run.tell("expired %d snapshots", count)
+		if count > 0 {
+			if err := k.dropSavedRows(ctx); err != nil {
+				return false, err
+			}
+		}
 	}
 	d, err := k.doom(ctx, delay, true, foreign)
 	if err != nil {
