@@ -93,6 +93,9 @@ func (a *attempt) changed(read Read) bool {
 
 // run returns nil if the snapshot was made, and errRace if another writer made it.
 func (a *attempt) run(ctx context.Context) error {
+	if err := a.addLineage(); err != nil {
+		return err
+	}
 	if a.onlyAppends() {
 		if sent, err := a.appendRows(ctx); sent && err != nil {
 			return a.resolve(ctx, err)
@@ -110,9 +113,6 @@ func (a *attempt) run(ctx context.Context) error {
 			state.log = append(state.log, stage.Change{Fresh: true, Row: row})
 		}
 		a.writes = append(a.writes, state)
-	}
-	if err := a.addLineage(); err != nil {
-		return err
 	}
 	deltas := map[int64]*journal.Delta{}
 	for _, w := range a.writes {
