@@ -52,7 +52,7 @@ func (t *tracer) newAnswer(parts []*part) *answer {
 	for _, p := range parts {
 		t.hand(a, p.rows.name)
 		for _, c := range p.cells {
-			t.hand(a, c.ids.name)
+			t.hand(a, cmp.Or(c.within, c.ids.name))
 		}
 		if p.at != nil && p.at.loose != nil {
 			t.hand(a, p.at.rows)
@@ -84,18 +84,16 @@ func (t *tracer) list(a *answer, p *part) {
 	var queries []string
 	items, positions, valueTypes := "id, k, w", []int{plan.RowID}, make([]types.Type, len(p.cells))
 	for k, c := range p.cells {
-		weight := "greatest(w, 1)"
-		if c.kind == rewrite.WantContext {
-			weight = "CAST(1 AS BIGINT)"
-		}
-		queries = append(queries, fmt.Sprintf("SELECT id, CAST(%d AS SMALLINT) AS k, %s AS w FROM %s", k, weight, c.ids))
+		queries = append(queries, fmt.Sprintf("SELECT id, CAST(%d AS SMALLINT) AS k, %s AS w FROM %s", k, c.weight(), c.ids))
 		if position := p.at.table.Position(c.column); c.column != wholeRow && position >= 0 {
 			items += fmt.Sprintf(", CASE WHEN k = %d THEN %s END AS v%[1]d", k, plan.ColumnName(position))
 			positions, valueTypes[k] = append(positions, position), p.at.table.Columns[position].Type
 		}
 	}
 	from := unionAll(queries)
-	if len(positions) > 1 {
+	if only := p.cells[0]; len(p.cells) == 1 && only.within != "" {
+		items, from = "id, CAST(0 AS SMALLINT) AS k, "+only.weight()+" AS w, v AS v0", only.ids.name
+	} else if len(positions) > 1 {
 		from = t.read(p.at, p.at.table, t.right(p.at.table).scope, positions, nil) + " JOIN " + from + " ON id = rowid"
 	}
 	rows := t.fill("SELECT %s FROM %s ORDER BY id, k", items, from)
@@ -104,6 +102,13 @@ func (t *tracer) list(a *answer, p *part) {
 	}
 	p.rows, p.types = rows, valueTypes
 	t.hand(a, rows.name)
+}
+
+func (c cells) weight() string {
+	if c.kind == rewrite.WantContext {
+		return "CAST(1 AS BIGINT)"
+	}
+	return "greatest(w, 1)"
 }
 
 // span is the positions of a page, counted from 0. end is past the last.

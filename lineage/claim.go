@@ -127,8 +127,8 @@ func (p pool) positions() []int {
 }
 
 func (t *tracer) valuesOf(p pool) []types.Value {
-	if len(p.matched) == 0 {
-		return nil
+	if known := t.firstRow.known(p); known != nil || len(p.matched) == 0 {
+		return known
 	}
 	rows := t.rows(fmt.Sprintf("SELECT %s FROM %s WHERE rowid = (SELECT id FROM %s)", columnList(p.positions()), t.newest(p.v, p.form, p.scope, p.positions(), nil), p.wanted))
 	if len(rows) == 0 {

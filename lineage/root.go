@@ -3,10 +3,12 @@ package lineage
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite/system"
 )
 
@@ -83,20 +85,54 @@ func (c *call) column(r root) int16 {
 	return r.table.Columns[position].Number
 }
 
+// firstRow is what was read of the row that a request is about, if steps may have made it, so that it need not be found again.
+type firstRow struct {
+	at     *version
+	ids    table
+	born   int64
+	values []types.Value
+}
+
 // firstCell finds the cell that a request is about, and notes its value.
 func (t *tracer) firstCell(r root, row int64, column int16) cells {
-	c := cells{at: t.rootVersion(r), column: column}
-	positions := []int{plan.RowID}
-	if column != wholeRow {
-		positions = append(positions, r.table.Position(column))
+	c := cells{at: t.rootVersion(r), column: column, ids: table{fmt.Sprintf("(SELECT CAST(%d AS BIGINT) AS id, CAST(1 AS BIGINT) AS w)", row), 1}}
+	form, positions := c.at.table, []int{plan.RowID}
+	whole := c.at.loose == nil && t.history(c.at).steppedBy(c.at.snapshot)
+	for position, other := range form.Columns {
+		if whole || other.Number == column {
+			positions = append(positions, position)
+		}
 	}
-	rows := t.rows(fmt.Sprintf("FROM %s WHERE rowid = %d LIMIT 1", t.read(c.at, r.table, t.right(r.table).scope, positions, nil), row))
+	if whole {
+		positions = append(positions, plan.Born)
+	}
+	rows := t.rows(fmt.Sprintf("FROM %s WHERE rowid = %d LIMIT 1", t.read(c.at, form, t.right(r.table).scope, positions, nil), row))
 	if len(rows) == 0 {
 		check(pgerr.New(pgerr.NoDataFound, `table "%s" has no row with rowid %d`, r.table.Name, row))
 	}
-	t.found, t.value = true, rows[0][len(positions)-1]
-	c.ids = table{fmt.Sprintf("(SELECT CAST(%d AS BIGINT) AS id, CAST(1 AS BIGINT) AS w)", row), 1}
+	if t.found = true; column != wholeRow && form.Position(column) >= 0 {
+		t.value = rows[0][slices.Index(positions, form.Position(column))]
+	}
+	if whole {
+		t.firstRow = firstRow{c.at, c.ids, rows[0][len(positions)-1].(int64), rows[0][1:]}
+	}
 	return c
+}
+
+// known returns the first row's values in a pool's matched columns, if it is the one wanted and still has those.
+func (r firstRow) known(p pool) (values []types.Value) {
+	for _, match := range p.matched {
+		column := p.form.Columns[match.Position]
+		if p.wanted != r.ids || p.form.OID != r.at.table.OID || p.v.snapshot != r.born {
+			return nil
+		}
+		position := r.at.table.Position(column.Number)
+		if position < 0 || r.at.table.Columns[position].Type != column.Type {
+			return nil
+		}
+		values = append(values, r.values[position])
+	}
+	return values
 }
 
 func (t *tracer) rootVersion(r root) *version {

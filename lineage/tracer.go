@@ -25,8 +25,9 @@ type tracer struct {
 
 	reads []plan.Read
 	// tables are the engine's, to be dropped at the end unless an answer has taken them. filled finds one by its query.
-	tables []string
-	filled map[string]table
+	tables   []string
+	filled   map[string]table
+	embedded map[*plan.Query]string
 
 	catalogs  map[int64]*catalog.Catalog
 	versions  map[versionKey]*version
@@ -36,6 +37,7 @@ type tracer struct {
 	steps  map[string]*plan.Derivation
 	stored map[int64][]meta.Step
 
+	firstRow firstRow
 	findings
 }
 
@@ -66,7 +68,7 @@ func (r Reader) newTracer(ctx context.Context) *tracer {
 	access := *r.Env.Access.Today()
 	access.Catalog = access.Catalog.With(r.Txn.Catalog().Temporaries()...) // with any that the statement has captured
 	return &tracer{
-		Reader: r, ctx: ctx, access: &access, filled: map[string]table{}, catalogs: map[int64]*catalog.Catalog{}, versions: map[versionKey]*version{},
+		Reader: r, ctx: ctx, access: &access, filled: map[string]table{}, embedded: map[*plan.Query]string{}, catalogs: map[int64]*catalog.Catalog{}, versions: map[versionKey]*version{},
 		inputs: map[inputKey]*input{}, histories: map[catalog.OID]*history{}, steps: map[string]*plan.Derivation{}, stored: map[int64][]meta.Step{},
 		findings: findings{admin: access.IsAdmin(), granted: map[*catalog.Relation]right{}},
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/rewrite"
 )
 
@@ -19,6 +20,8 @@ type cells struct {
 	// queries yield an id and a weight w. Once they have been gathered, ids has each id once.
 	queries []string
 	ids     table
+	// within, if set, names the table that the one query reads. That query then has each id once already, and the value as v.
+	within string
 }
 
 // walk follows cells upstream, a step at a time for all of them together.
@@ -81,14 +84,19 @@ func (t *tracer) gather(all []cells) (merged []cells) {
 			merged = append(merged, c)
 			continue
 		}
-		merged[i].queries, merged[i].ids = slices.Concat(merged[i].queries, c.queries), table{}
+		merged[i].queries = slices.Concat(merged[i].queries, c.queries)
+		merged[i].ids, merged[i].within = table{}, ""
 		if c.at.snapshot > merged[i].at.snapshot {
 			merged[i].at = c.at
 		}
 	}
 	for i, c := range merged {
-		if c.ids.name == "" {
-			merged[i].ids = t.fill("SELECT id, %s FROM %s GROUP BY id", totalWeight, unionAll(c.queries))
+		switch {
+		case c.ids.name != "":
+		case c.within != "":
+			merged[i].ids = table{unionAll(c.queries), t.rows("SELECT count(*) FROM " + unionAll(c.queries))[0][0].(int64)}
+		default:
+			merged[i].ids = t.fill("SELECT id, %s FROM %s GROUP BY id", totalWeight, unionAll(mapped(c.queries, func(query string) string { return "SELECT id, w FROM (" + query + ")" })))
 			merged[i].queries = []string{"SELECT id, w FROM " + merged[i].ids.name}
 		}
 	}
@@ -119,7 +127,7 @@ func (w *walk) follow(c cells, first bool) {
 		h.byBirth(c.at, c.ids)
 	}
 	if len(h.derived) > 0 {
-		c.queries, c.ids = []string{fmt.Sprintf("SELECT id, w FROM %s WHERE id NOT IN %s", c.ids, unionAll(h.derived))}, table{}
+		c.queries, c.ids, c.within = []string{fmt.Sprintf("SELECT id, w FROM %s WHERE id NOT IN %s", c.ids, unionAll(h.derived))}, table{}, ""
 	}
 	if !first && (c.kind != rewrite.WantValue || !w.context || w.depth == 1) {
 		w.ends = append(w.ends, c)
@@ -128,8 +136,11 @@ func (w *walk) follow(c cells, first bool) {
 
 // births groups rows by the snapshot that wrote them as a version has them.
 func (t *tracer) births(v *version, ids table, each func(snapshot int64, ids table)) {
-	born := t.fill("SELECT rowid AS id, born FROM %s WHERE rowid IN (SELECT id FROM %s)", t.read(v, v.table, everything, []int{plan.Born, plan.RowID}, nil), ids)
-	rows := t.rows("SELECT DISTINCT born FROM " + born.name + " ORDER BY 1")
+	born, rows := ids, [][]types.Value{{t.firstRow.born}}
+	if v != t.firstRow.at || ids != t.firstRow.ids {
+		born = t.fill("SELECT rowid AS id, born FROM %s WHERE rowid IN (SELECT id FROM %s)", t.read(v, v.table, everything, []int{plan.Born, plan.RowID}, nil), ids)
+		rows = t.rows("SELECT DISTINCT born FROM " + born.name + " ORDER BY 1")
+	}
 	for _, row := range rows {
 		snapshot, own := row[0].(int64), born
 		writing, retained := t.history(v).writings[snapshot]
@@ -274,7 +285,13 @@ func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind
 			if kind == rewrite.WantContext { // so that columns can share a table
 				times = 1
 			}
-			h.arrive(h.input(d, term.Table.OID), numberOf(term), kind, fmt.Sprintf("SELECT id, w * %d AS w FROM %s", times, ids))
+			in := h.input(d, term.Table.OID)
+			if right := h.right(in.table); term.Value != 0 && in.loose == nil && in.stored != nil && right.shows(in.table, numberOf(term)) && right.scope.covers(in.scope) {
+				h.add(in.stored, numberOf(term), kind, "FROM "+idsOf(term, from, fmt.Sprintf("w * %d AS w, %s AS v", times, plan.ColumnName(term.Value))))
+				h.next[len(h.next)-1].within = from
+			} else {
+				h.arrive(in, numberOf(term), kind, fmt.Sprintf("SELECT id, w * %d AS w FROM %s", times, ids))
+			}
 			continue
 		}
 		members := h.members(d, term, ids)
@@ -287,12 +304,8 @@ func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind
 
 // members is a FROM item for the rows of a term's link that some ids stand for, with their weight w.
 func (t *tracer) members(d *plan.Derivation, term rewrite.Term, ids string) string {
-	sql := fmt.Sprintf("SELECT w, member.* EXCLUDE (c0) FROM %s AS member JOIN (SELECT id, %s FROM %s GROUP BY id) AS wanted ON %s",
-		t.embed(d, term.Link.Rows), totalWeight, ids, linkMatch(term.Link, "wanted.id", "member.c0"))
-	if inner := term.Link.Terms; !slices.ContainsFunc(inner, func(other rewrite.Term) bool { return other.At != inner[0].At }) && inner[0].Link == nil && term.Link.Distinct == nil {
-		return t.fill("SELECT w, %s FROM (%s)", plan.ColumnName(inner[0].At), sql).name
-	}
-	return t.fill("%s", sql).name
+	return t.fill("SELECT w, member.* EXCLUDE (c0) FROM %s AS member JOIN (SELECT id, %s FROM %s GROUP BY id) AS wanted ON %s",
+		t.embed(d, term.Link.Rows), totalWeight, ids, linkMatch(term.Link, "wanted.id", "member.c0")).name
 }
 
 func numberOf(term rewrite.Term) int16 {

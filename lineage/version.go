@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -193,16 +194,17 @@ func (t *tracer) source(in *input, read *plan.TableRead) string {
 
 // embed is a FROM item for a query of a step's replay.
 func (t *tracer) embed(d *plan.Derivation, query *plan.Query) string {
+	if t.embedded[query] != "" {
+		return t.embedded[query]
+	}
 	sources := mapped(query.Reads, func(read plan.Read) string {
 		if table, isTable := read.(*plan.TableRead); isTable {
 			return t.source(t.input(d, table.Table.OID), table)
 		}
 		return t.hole(read)
 	})
-	if query.WideSQL != "" {
-		return "(" + query.WideSQL.Fill(sources) + ")"
-	}
-	return "(" + query.SQL.Fill(sources) + ")"
+	t.embedded[query] = "(" + cmp.Or(query.WideSQL, query.SQL).Fill(sources) + ")"
+	return t.embedded[query]
 }
 
 // history is what wrote to a table.

@@ -17,6 +17,8 @@ type subject struct {
 	bound.Step
 	// matched are the target's columns by which a stored row is paired with the query's.
 	matched []Match
+	// group, if set, is the layer whose keys those are.
+	group *bound.Select
 	// tied says that ties were broken, and witnessed that the query cannot be run again even so.
 	tied, witnessed bool
 	// saved is what a witness holds: a digest of the row, the rowid that it updated, and the IDs of all its terms.
@@ -77,11 +79,13 @@ func (s *subject) chooseMatch(shared bool) {
 			}
 		}
 	}
-	keys, keyed := s.Keys(s.width())
+	keys, group := s.Keys(s.width())
+	keyed := group != nil
 	switch {
 	case byChance, doubtful && !keyed, s.Layer(s.Query).Has(anyHazard):
 		s.matched, s.witnessed = all, true
 	case keyed && !shared:
+		s.group = group
 		for _, position := range keys {
 			s.matched = append(s.matched, all[position])
 		}
@@ -108,11 +112,15 @@ func verbatim(oid types.OID, template string, args ...*bound.Expr) *bound.Expr {
 }
 
 func (s *subject) digest() *bound.Expr {
-	var args []*bound.Expr
+	var values []*bound.Expr
 	for _, match := range s.matched {
-		args = append(args, s.ref(match.Position))
+		values = append(values, s.ref(match.Position))
 	}
-	return verbatim(types.Int8, Digest(provenance.Verbs(len(args)), s.matched), args...)
+	return s.digestOf(values)
+}
+
+func (s *subject) digestOf(values []*bound.Expr) *bound.Expr {
+	return verbatim(types.Int8, Digest(provenance.Verbs(len(values)), s.matched), values...)
 }
 
 // Digest is SQL for a number by which rows are paired, given SQL for the values of the matched columns.

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -43,6 +44,8 @@ type Term struct {
 	Table *catalog.Relation
 	// Column is a position, or plan.RowID for the row as such. Times is how often it is used.
 	Column, Times int
+	// Value, unless it is 0, is the column that has the cell's value. No two rows then name the same cell.
+	Value int
 
 	Link *Link
 }
@@ -61,6 +64,7 @@ type Tracing struct {
 	*Replay
 	subject *subject
 	filters map[*bound.Table][]plan.Filter
+	links   map[*provenance.Link]*linkPlan
 	// Matched are the target's columns of which a row's Digest is taken.
 	Matched []Match
 }
@@ -75,7 +79,7 @@ func (r *Replay) Prepare(shared bool) (*Tracing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tracing{Replay: r, subject: s, Matched: s.matched, filters: map[*bound.Table][]plan.Filter{}}, nil
+	return &Tracing{Replay: r, subject: s, Matched: s.matched, filters: map[*bound.Table][]plan.Filter{}, links: map[*provenance.Link]*linkPlan{}}, nil
 }
 
 // Trace plans the search for a column's inputs. known, if not nil, has the Matched values that all rows of interest have.
@@ -101,19 +105,44 @@ func (t *Tracing) Trace(column int, wants []Want, known []types.Value) (*Trace, 
 		}
 	}
 	for _, terms := range found {
-		placed, err := t.place(&outputs, terms)
-		if err != nil {
-			return nil, err
-		}
-		trace.Terms = append(trace.Terms, placed)
+		trace.Terms = append(trace.Terms, t.place(&outputs, terms, nil))
 	}
 	for _, term := range row {
 		trace.Order = append(trace.Order, columnFor(&outputs, term))
 	}
-	if !s.witnessed {
+	for link, planned := range t.links {
+		rows, err := t.print(link.From, link.Where, planned.outputs)
+		if err != nil {
+			return nil, err
+		}
+		*planned.rows = *rows
+	}
+	if direct := t.fromKeys(outputs, known); direct != nil {
+		trace.Rows, err = t.print(nil, nil, direct)
+	} else if !s.witnessed {
 		trace.Rows, err = t.print(s.Query, where, outputs)
 	}
 	return trace, err
+}
+
+// fromKeys returns outputs for one row that need no query, if they only lead to the members of its group, whose keys are known. Otherwise it returns nil.
+func (t *Tracing) fromKeys(outputs provenance.Terms, known []types.Value) provenance.Terms {
+	s := t.subject
+	if s.group == nil || s.Write.Action != plan.Insert || s.stores() != nil || len(known) != len(s.matched) {
+		return nil
+	}
+	var keys []*bound.Expr
+	for i, value := range known {
+		keys = append(keys, &bound.Expr{Op: bound.Const, Type: s.matched[i].Type, Value: value})
+	}
+	direct := provenance.Terms{{IDs: s.digestOf(keys)}, outputs[1]}
+	for _, term := range outputs[len(direct):] {
+		if term.Link == nil || term.Link.Group != s.group {
+			return nil
+		}
+		direct = append(direct, provenance.Term{IDs: provenance.Hash(keys...)})
+	}
+	return direct
 }
 
 func (t *Tracing) terms(column int, want Want) (provenance.Terms, error) {
@@ -173,30 +202,35 @@ func columnFor(outputs *provenance.Terms, term provenance.Term) int {
 	return len(*outputs) - 1
 }
 
-// place gives each term a column, and plans its link.
-func (t *Tracing) place(outputs *provenance.Terms, terms provenance.Terms) (placed []Term, err error) {
+// linkPlan is a link's query, which has the columns of all the terms that go through it, and so is printed last.
+type linkPlan struct {
+	outputs provenance.Terms
+	rows    *plan.Query
+}
+
+// place gives each term a column among the outputs of a link, or with nil of the step's own query.
+func (t *Tracing) place(outputs *provenance.Terms, terms provenance.Terms, within *provenance.Link) (placed []Term) {
 	for _, term := range terms {
 		next := Term{At: columnFor(outputs, term), List: term.List, Table: term.Table, Column: term.Column, Times: term.Times}
 		if term.Link != nil {
-			if next.Link, err = t.link(term.Link, term.Inner); err != nil {
-				return nil, err
-			}
+			next.Link = t.link(term.Link, term.Inner)
+		} else if within != nil && within.Cell(term) != nil {
+			next.Value = columnFor(outputs, provenance.Term{IDs: within.Cell(term)})
 		}
 		placed = append(placed, next)
 	}
-	return placed, nil
+	return placed
 }
 
-func (t *Tracing) link(link *provenance.Link, inner provenance.Terms) (planned *Link, err error) {
-	planned = &Link{Framed: link.Framed}
-	outputs := provenance.Terms{{IDs: link.Key}, {IDs: verbatim(types.Bool, "NULL")}}
+func (t *Tracing) link(link *provenance.Link, inner provenance.Terms) *Link {
+	if t.links[link] == nil {
+		t.links[link] = &linkPlan{provenance.Terms{{IDs: link.Key}, {IDs: cmp.Or(link.Distinct, verbatim(types.Bool, "NULL"))}}, &plan.Query{}}
+	}
+	planned := &Link{Rows: t.links[link].rows, Framed: link.Framed, Terms: t.place(&t.links[link].outputs, inner, link)}
 	if link.Distinct != nil {
-		outputs[1].IDs, planned.Distinct = link.Distinct, &link.Distinct.Type
+		planned.Distinct = &link.Distinct.Type
 	}
-	if planned.Terms, err = t.place(&outputs, inner); err == nil {
-		planned.Rows, err = t.print(link.From, link.Where, outputs)
-	}
-	return planned, err
+	return planned
 }
 
 // print gives no rows to what is not a lake table: where that matters, the step has witnesses.

@@ -124,8 +124,14 @@ func (t *Tracer) gathered(s *bound.Select, set int, m members, inner Terms) Term
 		}
 	}
 	if t.repeatable(s, append(keysOf(s, s.Sets[set]), m.extreme), all...) {
+		if m.condition != nil && m.extreme == nil && m.distinct == nil { // so that one reading of the group serves all its aggregates
+			inner, m = inner.when(m.condition), members{}
+		}
 		key, ids := m.keyed(Hash(keys...), sql("first(%s)", Hash(keys...)))
 		link := Link{From: s.From, Where: and(s.Where, m.condition), Key: key, Distinct: m.distinct}
+		if m.extreme == nil {
+			link.Group = s
+		}
 		return t.link([3]any{s, set, m.of}, link).term(ids, inner)
 	}
 	// An aggregate of nothing but an outer query's columns would be that query's, so they are copied first.

@@ -62,8 +62,8 @@ func Disarm(query *bound.Select) {
 	})
 }
 
-// Keys returns outputs that tell all the query's rows apart, if it has a GROUP BY and they copy its keys.
-func (t *Tracer) Keys(width int) (positions []int, found bool) {
+// Keys returns outputs that tell all the query's rows apart, if they copy the keys of a layer that groups. Otherwise that is nil.
+func (t *Tracer) Keys(width int) (positions []int, group *bound.Select) {
 	copies := map[*bound.Column]int{}
 	for position, c := range t.query.Columns()[:width] {
 		for _, copied := range t.copied(c, false) {
@@ -76,7 +76,7 @@ func (t *Tracer) Keys(width int) (positions []int, found bool) {
 			from = r.Relation
 		case *bound.Select:
 			if len(r.Sets) > 1 || slices.ContainsFunc(r.Outputs, func(o bound.Output) bool { return o.Expr.IsSet() }) {
-				return nil, false
+				return nil, nil
 			}
 			if from = r.From; r.Sets == nil {
 				continue
@@ -84,12 +84,12 @@ func (t *Tracer) Keys(width int) (positions []int, found bool) {
 			for _, key := range r.Columns()[:r.Keys] {
 				position, copied := copies[key]
 				if positions = append(positions, position); !copied {
-					return nil, false
+					return nil, nil
 				}
 			}
-			return positions, true
+			return positions, r
 		default:
-			return nil, false
+			return nil, nil
 		}
 	}
 }

@@ -53,7 +53,28 @@ type Link struct {
 	Framed bool
 	// Distinct is the argument of an aggregate of distinct values.
 	Distinct *bound.Expr
+	// Group, if set, is the layer of whose keys Key is the Hash.
+	Group *bound.Select
 }
+
+// Cell returns the column that a term of the link's names, if each of the link's rows is another row of that column's table.
+func (link *Link) Cell(term Term) *bound.Expr {
+	from := link.From
+	if marked, ok := from.(*bound.Marked); ok {
+		from = marked.Relation
+	}
+	table, alone := from.(*bound.Table)
+	ids := term.IDs
+	if ids.Op == bound.Verbatim && ids.Value == guarded {
+		ids = ids.Args[1]
+	}
+	if !alone || link.Framed || ids.Column != table.RowID || term.Column < 0 {
+		return nil
+	}
+	return ref(table.Columns[term.Column])
+}
+
+const guarded = "(CASE WHEN %s THEN %s END)"
 
 // EngineType is that of IDs.
 func (t Term) EngineType() string {
@@ -118,7 +139,7 @@ func (terms Terms) listed(ids func(Term) *bound.Expr) Terms {
 
 // when keeps the terms for the rows that meet a condition.
 func (terms Terms) when(condition *bound.Expr) Terms {
-	return terms.changed(func(term Term) *bound.Expr { return sql("(CASE WHEN %s THEN %s END)", condition, term.IDs) })
+	return terms.changed(func(term Term) *bound.Expr { return sql(guarded, condition, term.IDs) })
 }
 
 // Edited applies a change to each term on a table, at any depth.
