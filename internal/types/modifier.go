@@ -175,9 +175,10 @@ func (t Type) String() string {
 	}
 	name := t.OID.String()
 	if t.Mod < 0 {
-		if t.OID == BPChar {
+		switch t.OID {
+		case BPChar:
 			return "bpchar" // "character" would mean a length of 1
-		} else if t.OID == Bit {
+		case Bit:
 			return `"bit"`
 		}
 		return name

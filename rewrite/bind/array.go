@@ -81,7 +81,7 @@ func (b *Binder) checkJSONSubscript(indices *pg.A_Indices) {
 	if !indices.IsSlice {
 		return
 	}
-	at := int32(nowhere)
+	at := nowhere
 	if limit := cmp.Or(indices.Uidx, indices.Lidx); limit != nil {
 		at = b.expr(limit).Location
 	}
