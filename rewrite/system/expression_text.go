@@ -1,6 +1,7 @@
 package system
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -53,14 +54,14 @@ func prettyExpression(v *viewer, _ *funcs.Site, args []types.Value) (types.Value
 
 // joined puts words together. One that starts a line takes the place of the space before it.
 func joined(separator string, words ...string) string {
-	var text string
+	var text []byte
 	for i, word := range words {
-		if text += when(i > 0, separator); strings.HasPrefix(word, "\n") {
-			text = strings.TrimRight(text, " ")
+		if text = append(text, when(i > 0, separator)...); strings.HasPrefix(word, "\n") {
+			text = bytes.TrimRight(text, " ")
 		}
-		text += word
+		text = append(text, word...)
 	}
-	return text
+	return string(text)
 }
 
 func (l layout) list(nodes []*pg.Node) string { return joined(", ", mapped(nodes, l.text)...) }
