@@ -147,9 +147,14 @@ func (r *Rewriter) Arguments(expressions []*pg.Node, params []types.OID) (*plan.
 	return planned.Result, nil
 }
 
-// Target resolves the table and columns of a COPY FROM; no names means all columns.
+// Target resolves the table and columns of a COPY FROM; no names means all that are not generated.
 func (r *Rewriter) Target(table *pg.RangeVar, names []string) (*catalog.Relation, []int, error) {
 	return r.binder().CopyTarget(table, names)
+}
+
+// CopySource gives the query that a COPY TO of a table stands for.
+func (r *Rewriter) CopySource(table *pg.RangeVar, names []string) (*pg.Node, error) {
+	return r.binder().CopySource(table, names)
 }
 
 // Load plans a COPY FROM. rows yields the given columns and a line number, as copyfmt.NewReader does. where may be nil.

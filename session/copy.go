@@ -92,7 +92,7 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	}
 	tree := statement.Query
 	if tree == nil {
-		if tree, err = selectTable(rewriter, statement.Relation, stringsOf(statement.Attlist)); err != nil {
+		if tree, err = rewriter.CopySource(statement.Relation, stringsOf(statement.Attlist)); err != nil {
 			return "", err
 		}
 	}
@@ -132,44 +132,6 @@ func (s *Session) copyOut(ctx context.Context, statement *pg.CopyStmt) (string, 
 	s.client.CopyData(rows.encoder.Trailer())
 	s.client.CopyDone()
 	return rows.tag(count), nil
-}
-
-// selectTable builds the query for COPY of a table's columns; no names means all.
-func selectTable(rewriter *rewrite.Rewriter, table *pg.RangeVar, names []string) (*pg.Node, error) {
-	relation, err := findTable(rewriter.Env.Access, table)
-	if err != nil {
-		return nil, err
-	}
-	query := &pg.SelectStmt{
-		FromClause:  []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: table}}},
-		Op:          pg.SetOperation_SETOP_NONE,
-		LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
-	}
-	tree := &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}
-	add := func(field *pg.Node) {
-		query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{field}, -1), -1))
-	}
-	switch {
-	case relation.View != nil:
-		return nil, pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, relation.Noun(), relation.Name).
-			WithHint("Try the COPY (SELECT ...) TO variant.")
-	case len(names) == 0:
-		add(pg.MakeAStarNode())
-		return tree, nil
-	}
-	listed := map[int]bool{}
-	for _, name := range names {
-		position := relation.ColumnIndex(name)
-		if position < 0 {
-			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, relation.Name)
-		}
-		if listed[position] {
-			return nil, pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, name)
-		}
-		listed[position] = true
-		add(pg.MakeStrNode(name))
-	}
-	return tree, nil
 }
 
 func copyOptions(list []*pg.Node) []copyfmt.Option {

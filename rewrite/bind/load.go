@@ -21,6 +21,30 @@ func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.R
 	if table = b.relation(name); table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem || table.Materialized() {
 		fail(nowhere, pgerr.WrongObjectType, `cannot copy to %s "%s"`, table.Noun(), table.Name)
 	}
+	return table, copiedColumns(table, names), nil
+}
+
+// CopySource builds the query for a COPY TO of a table, whose columns are chosen as by CopyTarget.
+func (b *Binder) CopySource(name *pg.RangeVar, names []string) (_ *pg.Node, err error) {
+	defer recovered(&err)
+	defer withoutPosition()
+	table := b.relation(name)
+	if refusal := pgerr.New(pgerr.WrongObjectType, `cannot copy from %s "%s"`, table.Noun(), table.Name); table.View != nil {
+		check(refusal.WithHint("Try the COPY (SELECT ...) TO variant."), nowhere)
+	} else if table.Kind != catalog.KindTable && table.Kind != catalog.KindSystem {
+		check(refusal, nowhere)
+	}
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+		TargetList: mapped(copiedColumns(table, names), func(position int) *pg.Node {
+			return pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(table.Columns[position].Name)}, nowhere), nowhere)
+		}),
+		FromClause:  []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: name}}},
+		Op:          pg.SetOperation_SETOP_NONE,
+		LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT,
+	}}}, nil
+}
+
+func copiedColumns(table *catalog.Relation, names []string) (positions []int) {
 	for position, column := range table.Columns {
 		if len(names) == 0 && !column.Generated {
 			positions = append(positions, position)
@@ -38,7 +62,7 @@ func (b *Binder) CopyTarget(name *pg.RangeVar, names []string) (table *catalog.R
 		}
 		positions = append(positions, position)
 	}
-	return table, positions, nil
+	return positions
 }
 
 // Load binds a COPY FROM, whose rows have the given columns and then a line number.

@@ -117,3 +117,11 @@ CREATE VIEW v AS SELECT * FROM t;
 COPY v TO STDOUT;
 COPY v FROM STDIN;
 \.
+
+-- COPY TO leaves out generated columns, as COPY FROM does.
+CREATE TABLE doubled (n int, twice int GENERATED ALWAYS AS (n * 2) STORED, "Note" text);
+INSERT INTO doubled (n, "Note") VALUES (4, 'x');
+COPY doubled TO STDOUT (HEADER);
+COPY doubled (twice) TO STDOUT;
+CREATE SEQUENCE counter;
+COPY counter TO STDOUT;
