@@ -39,7 +39,7 @@ func (e *execution) collect(ctx context.Context, v view, query *plan.Query, keep
 	if rest == nil {
 		return &rowset{columns: query.Columns, rows: rows}, err
 	}
-	read := &plan.RowsRead{Columns: query.Columns, Open: func() types.RowReader { return rest }}
+	read := &plan.RowsRead{Columns: query.Columns, Open: func(context.Context) types.RowReader { return rest }}
 	return keep(&plan.Query{SQL: plan.Text("FROM " + plan.Hole(0)), Columns: query.Columns, Reads: []plan.Read{read}})
 }
 
@@ -50,11 +50,11 @@ func (e *execution) survey(ctx context.Context, v view, query *plan.Query) (surv
 	for i, read := range query.Reads {
 		switch read := read.(type) {
 		case *plan.RowsRead:
-			rows, rest, err := stage.ReadAhead(read.Open())
+			rows, rest, err := stage.ReadAhead(read.Open(ctx))
 			if err != nil {
 				return nil, false, err
 			}
-			copied.Reads[i], small = &plan.RowsRead{Columns: read.Columns, Open: func() types.RowReader {
+			copied.Reads[i], small = &plan.RowsRead{Columns: read.Columns, Open: func(context.Context) types.RowReader {
 				if rest != nil {
 					return rest
 				}

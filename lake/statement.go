@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/internal/types"
 	"github.com/lakegate/lakegate/internal/vector"
 	"github.com/lakegate/lakegate/lake/copies"
 	"github.com/lakegate/lakegate/lake/imports"
@@ -65,7 +66,7 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 	case *plan.CallRead:
 		return s.callSource(ctx, read)
 	case *plan.RowsRead:
-		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, read.Open)
+		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, func() types.RowReader { return read.Open(ctx) })
 		s.releases, s.readsOnce = append(s.releases, release), true
 		return source, nil
 	case *plan.OutputRead:

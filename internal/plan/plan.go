@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -72,7 +73,8 @@ type ViewRead struct {
 // RowsRead reads rows that Go supplies.
 type RowsRead struct {
 	Columns []types.Type
-	Open    func() types.RowReader
+	// Open starts a pass. A reader that may work long between two rows must stop when the context ends.
+	Open func(context.Context) types.RowReader
 	// Count, unless it is 0, is about how many rows there are.
 	Count int
 }

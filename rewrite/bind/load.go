@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"context"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -69,7 +70,7 @@ func copiedColumns(table *catalog.Relation, names []string) (positions []int) {
 func (b *Binder) Load(table *catalog.Relation, positions []int, where *pg.Node, input types.RowReader) (_ *bound.Statement, err error) {
 	defer recovered(&err)
 	columnTypes := append(mapped(positions, func(position int) types.Type { return table.Columns[position].Type }), bigintType)
-	source := &bound.Source{Read: &plan.RowsRead{Columns: columnTypes, Open: func() types.RowReader { return input }}, Columns: b.columnsOf(columnTypes)}
+	source := &bound.Source{Read: &plan.RowsRead{Columns: columnTypes, Open: func(context.Context) types.RowReader { return input }}, Columns: b.columnsOf(columnTypes)}
 	b.need(table, catalog.Insert)
 	return b.append(table, source, positions, mapped(source.Columns, ref), where), nil
 }

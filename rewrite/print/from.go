@@ -1,6 +1,7 @@
 package print
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -83,7 +84,7 @@ func (p *printer) source(source *bound.Source) (plan.Read, error) {
 func (p *printer) values(values *bound.Values) string {
 	if len(values.Rows) >= manyRows {
 		if rows := knownRows(values); rows != nil {
-			read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(rows) }}
+			read := &plan.RowsRead{Open: func(context.Context) types.RowReader { return types.SliceReader(rows) }}
 			for _, column := range values.Columns {
 				read.Columns = append(read.Columns, column.Type)
 			}

@@ -1,6 +1,7 @@
 package print
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -100,10 +101,10 @@ func (p *printer) goJoinRead(chain *goJoin) (plan.Read, error) {
 	return joined, nil
 }
 
-func (chain *goJoin) open() types.RowReader {
-	r := &joinReader{links: chain.links, row: make([]types.Value, len(chain.columns))}
+func (chain *goJoin) open(ctx context.Context) types.RowReader {
+	r := &joinReader{ctx: ctx, links: chain.links, row: make([]types.Value, len(chain.columns))}
 	for _, l := range chain.links {
-		r.indexes = append(r.indexes, l.index())
+		r.indexes = append(r.indexes, l.index(ctx))
 	}
 	r.waiting = append(r.waiting, r.indexes[0][joinKey{}])
 	return r
@@ -117,9 +118,9 @@ func keyAt(row []types.Value, places []int) (key joinKey, matchable bool) {
 	return key, !slices.Contains(key[:len(places)], nil)
 }
 
-// index keeps the rows that it reads, which a system relation's reader does not reuse.
-func (l *link) index() map[joinKey][][]types.Value {
-	index, rows := map[joinKey][][]types.Value{}, l.read.Open()
+// index keeps the rows that it reads, which a system relation's reader does not reuse. Such a reader cannot fail.
+func (l *link) index(ctx context.Context) map[joinKey][][]types.Value {
+	index, rows := map[joinKey][][]types.Value{}, l.read.Open(ctx)
 	for row, err := rows.Next(); err == nil; row, err = rows.Next() {
 		key, wanted := keyAt(row, l.own)
 		for at, value := range l.constants {
@@ -132,8 +133,9 @@ func (l *link) index() map[joinKey][][]types.Value {
 	return index
 }
 
-// joinReader goes through the combinations depth first.
+// joinReader goes through the combinations depth first. Very many may lead to no row, and the engine cannot interrupt it, so it watches ctx.
 type joinReader struct {
+	ctx     context.Context
 	links   []*link
 	indexes []map[joinKey][][]types.Value
 	// waiting has, for each link that has been reached, the rows that are still to be tried.
@@ -145,7 +147,9 @@ func (r *joinReader) Next() ([]types.Value, error) {
 	for len(r.waiting) > 0 {
 		depth := len(r.waiting) - 1
 		if len(r.waiting[depth]) == 0 {
-			r.waiting = r.waiting[:depth]
+			if r.waiting = r.waiting[:depth]; r.ctx.Err() != nil {
+				return nil, context.Cause(r.ctx)
+			}
 			continue
 		}
 		copy(r.row[r.links[depth].start:], r.waiting[depth][0])

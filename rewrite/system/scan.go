@@ -1,6 +1,7 @@
 package system
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ func NewScan(env *funcs.Env, relation *catalog.Relation, positions []int, filter
 	s := &Scan{positions: positions, whole: whole}
 	s.Read = &plan.RowsRead{
 		Columns: mapped(positions, func(position int) types.Type { return columnAt(relation, position).Type }),
-		Open:    func() types.RowReader { return types.SliceReader(s.kept) },
+		Open:    func(context.Context) types.RowReader { return types.SliceReader(s.kept) },
 	}
 	s.keep(whole.rows)
 	for _, filter := range filters {
