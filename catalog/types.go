@@ -87,6 +87,15 @@ func (r *Relation) Types() []OID {
 
 // Uses reports whether a column's values are of the type that a relation defines, or have such parts.
 func (c *Catalog) Uses(column Column, definer OID) bool {
-	r := c.Type(column.TypeOID())
-	return r != nil && (r.OID == definer || slices.ContainsFunc(r.Columns, func(part Column) bool { return c.Uses(part, definer) }))
+	seen := map[OID]bool{} // views that were replaced can have each other's row types
+	var uses func(Column) bool
+	uses = func(column Column) bool {
+		r := c.Type(column.TypeOID())
+		if r == nil || seen[r.OID] {
+			return false
+		}
+		seen[r.OID] = true
+		return r.OID == definer || slices.ContainsFunc(r.Columns, uses)
+	}
+	return uses(column)
 }

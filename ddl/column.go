@@ -219,7 +219,29 @@ func checkColumns(relation *catalog.Relation) error {
 	return nil
 }
 
+// maxShapes bounds the descriptions of a relation's composite columns. Each spells out all the types within it, so nesting multiplies them.
+const maxShapes = 1 << 20
+
 func checkType(relation *catalog.Relation, column catalog.Column) error {
+	if column.Type.Shape == "" {
+		return checkStorable(relation, column)
+	}
+	size := len(column.Type.Shape)
+	for _, other := range relation.Columns {
+		if other.Name != column.Name {
+			size += len(other.Type.Shape)
+		}
+	}
+	switch {
+	case size > maxShapes:
+		return pgerr.New(pgerr.ProgramLimitExceeded, `column "%s" makes too many fields of composite types in one %s`, column.Name, relation.Noun())
+	case column.Type.RowDepth() >= types.MaxRowDepth: // the relation's own row is one more
+		return pgerr.New(pgerr.ProgramLimitExceeded, "composite types can be nested %d deep", types.MaxRowDepth)
+	}
+	return checkStorable(relation, column)
+}
+
+func checkStorable(relation *catalog.Relation, column catalog.Column) error {
 	oid, kind := column.Type.OID, relation.Kind
 	if definer := column.Type.Row.Definer(); definer != 0 {
 		if definer == relation.OID {
@@ -229,7 +251,7 @@ func checkType(relation *catalog.Relation, column catalog.Column) error {
 			return pgerr.Unsupported("a permanent column of a temporary table's row type")
 		}
 		for _, field := range column.Type.Fields() {
-			if err := checkType(relation, catalog.Column{Name: field.Name, Type: field.Type}); err != nil {
+			if err := checkStorable(relation, catalog.Column{Name: field.Name, Type: field.Type}); err != nil {
 				return err
 			}
 		}

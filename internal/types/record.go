@@ -38,6 +38,17 @@ func (t Type) Fields() []Field {
 	return fields
 }
 
+// MaxRowDepth bounds rows within rows, whose text and whose Shape double their quotes at each level.
+const MaxRowDepth = 8
+
+// RowDepth is 1 for a record of plain values, and 0 for what is no record.
+func (t Type) RowDepth() (depth int) {
+	for _, f := range t.Fields() {
+		depth = max(depth, 1+f.Type.RowDepth())
+	}
+	return depth
+}
+
 func appendRecord(dst []byte, fields []Field, values []Value, style *Style) []byte {
 	dst = append(dst, '(')
 	for i, field := range fields {

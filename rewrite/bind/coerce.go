@@ -70,7 +70,9 @@ func (b *Binder) declared(name *pg.TypeName) catalog.Column {
 		}
 	}
 	if r := b.Env.Access.Catalog.Type(oid); r != nil && len(r.Columns) > 0 {
-		return userColumn(r, oid, name)
+		column := userColumn(r, oid, name)
+		b.spend(len(column.Type.Shape) / shapeBytesPerField)
+		return column
 	}
 	checkSupported(oid, name.Location)
 	t, err := types.Declare(oid, mapped(name.Typmods, func(modifier *pg.Node) int32 {

@@ -53,6 +53,9 @@ func (b *Binder) populate(name string, call *pg.FuncCall, base, doc *bound.Expr)
 }
 
 func (b *Binder) definedRow(definitions []*pg.Node) types.Type {
+	if len(definitions) > maxTargets {
+		fail(nowhere, pgerr.TooManyColumns, "column definition lists can have at most %d entries", maxTargets)
+	}
 	var fields []types.Field
 	for _, listed := range definitions {
 		definition := listed.GetColumnDef()

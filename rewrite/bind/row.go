@@ -11,9 +11,6 @@ import (
 	"github.com/lakegate/lakegate/rewrite/bound"
 )
 
-// maxRowDepth bounds rows within rows, whose text doubles its quotes at each level.
-const maxRowDepth = 8
-
 // row binds the fields of ROW(…), or any other expression as a row of one.
 func (b *Binder) row(expression *pg.Node) []*bound.Expr {
 	row := expression.GetRowExpr()
@@ -74,17 +71,10 @@ func (b *Binder) record(targets []*target, at int32) *bound.Expr {
 		fields[i] = types.Field{Name: t.name, Type: values[i].Type}
 	}
 	t := types.RecordOf(fields)
-	if b.spend(len(t.Shape)); rowDepth(t) > maxRowDepth {
-		tooComplex("Rows can be nested %d deep.", maxRowDepth)
+	if b.spend(len(t.Shape)); t.RowDepth() > types.MaxRowDepth {
+		tooComplex("Rows can be nested %d deep.", types.MaxRowDepth)
 	}
 	return located(node(bound.Row, t, values...), at)
-}
-
-func rowDepth(t types.Type) (depth int) {
-	for _, f := range t.Fields() {
-		depth = max(depth, 1+rowDepth(f.Type))
-	}
-	return depth
 }
 
 func (b *Binder) rowValue(expression *pg.Node) *bound.Expr {

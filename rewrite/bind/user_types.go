@@ -13,6 +13,9 @@ import (
 	"github.com/lakegate/lakegate/rewrite/funcs"
 )
 
+// shapeBytesPerField is about what one field adds to a type's Shape.
+const shapeBytesPerField = 64
+
 // userColumn gives a column of the domain or the composite type that r defines, or of an array of that.
 func userColumn(r *catalog.Relation, oid types.OID, name *pg.TypeName) catalog.Column {
 	switch isArray := oid != r.TypeOID(); {

@@ -75,7 +75,10 @@ func (c *change) through(fields []field) ([]field, []*bound.Expr) {
 		c.level.items, fields, base = []*item{it}, nil, view
 		for position, t := range c.targets(query.TargetList) {
 			value := c.known(t.expr)
-			fields = append(fields, field{name: view.Columns[position].Name, loose: true, value: func() *bound.Expr { return value }})
+			fields = append(fields, field{name: view.Columns[position].Name, loose: true, value: func() *bound.Expr {
+				c.spendOn(value) // each use repeats the expression, so a stack of views can multiply it
+				return value
+			}})
 		}
 		conditions[i] = c.condition(query.WhereClause, clause{name: "WHERE"})
 	}

@@ -1,0 +1,40 @@
+package integration
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// repeated joins a format's text for each number from 1 to count. The format gets the number, and the one before it.
+func repeated(count int, separator, format string) string {
+	parts := make([]string, count)
+	for i := range parts {
+		parts[i] = fmt.Sprintf(format, i+1, i)
+	}
+	return strings.Join(parts, separator)
+}
+
+// Each of these short statements would otherwise take all the memory, the stack or a core for good.
+func TestRunawayStatementsEnd(t *testing.T) {
+	_, admin := startTenancy(t)
+
+	admin.exec("CREATE TYPE nest0 AS (a int);" + repeated(7, ";", "CREATE TYPE nest%d AS (a nest%d)"))
+	admin.refuses("CREATE TYPE nest8 AS (a nest7)", "54000")
+	admin.refuses("CREATE TABLE nests (a nest7[])", "54000")
+	admin.exec("CREATE TYPE wide AS (" + repeated(1000, ",", "c%[1]d int") + ")")
+	admin.refuses("CREATE TYPE wider AS ("+repeated(100, ",", "c%[1]d wide")+")", "54000")
+	admin.refuses("SELECT * FROM json_to_record('{}') AS r("+repeated(2000, ",", "c%[1]d int")+")", "54011")
+
+	admin.exec(`CREATE DOMAIN amount AS int; CREATE VIEW ring1 AS SELECT 1 AS a; CREATE VIEW ring2 AS SELECT 1 AS a; CREATE VIEW ring3 AS SELECT NULL::ring2 AS a;
+		CREATE OR REPLACE VIEW ring2 AS SELECT 1 AS a, NULL::ring1 AS b; CREATE OR REPLACE VIEW ring1 AS SELECT 1 AS a, NULL::ring3 AS b;
+		CREATE TABLE rings (id int, a ring1)`)
+	admin.exec("ALTER DOMAIN amount ADD CHECK (VALUE > 0); INSERT INTO rings VALUES (1, NULL); DROP VIEW ring1 CASCADE")
+
+	admin.exec("CREATE TABLE sums0 (id int, n int);" + repeated(12, ";", "CREATE VIEW sums%d AS SELECT id, n + n + n + n + n + n + n + n AS n FROM sums%d"))
+	admin.refuses("DELETE FROM sums12 WHERE n = 0", "54001")
+
+	admin.exec("SET statement_timeout = 200")
+	admin.refuses("SELECT count(*) FROM pg_attribute a0 "+repeated(8, " ", "JOIN pg_attribute a%[1]d ON a%[1]d.attnum = a%[2]d.attnum")+
+		" JOIN pg_proc p ON p.oid = a8.attrelid", "57014")
+}
