@@ -22,7 +22,7 @@ const (
 	scanRuns = 7 // for each of --runs, since a scan is short
 )
 
-// wornLake is a gateway without local copies, so that every scan is cold, and what has become of its lake.
+// wornLake is a gateway, and what has become of its lake.
 type wornLake struct {
 	name      string
 	gateway   *testenv.Gateway
@@ -38,10 +38,19 @@ const ordersTable = "(tenant_id text, id bigint PRIMARY KEY, total bigint, note 
 func (r *run) openWorn(name string, args ...string) *wornLake {
 	own := *r
 	own.dir = r.TempDir()
-	l := &wornLake{name: name, gateway: r.startGateway(own.openLake(), append(args, "--cleanup-delay=0s", "--cache-size=0")...)}
+	l := &wornLake{name: name, gateway: r.startGateway(own.openLake(), append(args, "--cleanup-delay=0s")...)}
 	l.admin = r.connect(l.gateway.AdminURL())
-	l.admin.exec("SET lakegate.result_cache = off; CREATE TABLE orders " + ordersTable)
+	l.admin.exec("CREATE TABLE orders " + ordersTable)
 	return l
+}
+
+// chill restarts the gateway without its caches, so that every scan reads the lake.
+func (r *run) chill(l *wornLake) {
+	r.check(l.gateway.Stop())
+	l.gateway.Config.Args = append(l.gateway.Config.Args, "--cache-size=0")
+	l.gateway.Restart()
+	l.admin = r.connect(l.gateway.AdminURL())
+	l.admin.exec("SET lakegate.result_cache = off")
 }
 
 func (l *wornLake) files() (present, all int) {
@@ -90,6 +99,7 @@ func (r *run) wear(l *wornLake, each int) {
 		_, all := l.files()
 		l.mostFiles = max(l.mostFiles, all)
 	}
+	r.Logf("that took %.0f s, and left at most %d files", l.writing.Seconds(), l.mostFiles)
 }
 
 func measureUpkeep(r *run) {
@@ -99,11 +109,17 @@ func measureUpkeep(r *run) {
 	rested := time.After(restTime)
 	r.wear(left, each)
 	<-rested
+	const turns = "lakegate_upkeep_turn_seconds"
+	fmt.Printf("With upkeep, the commits made %.0f snapshots. Compaction made them wait %.0f times, for %.0f ms on average.\n\n",
+		kept.gateway.Metric("lakegate_commit_snapshots_total"), kept.gateway.Metric(turns+"_count"), 1000*kept.gateway.Metric(turns+"_sum")/kept.gateway.Metric(turns+"_count"))
 
 	// The same rows, in one load.
 	fresh := r.openWorn("freshly loaded")
 	r.check(pipeRows(kept.admin, fresh.admin))
 	lakes := []*wornLake{fresh, kept, left}
+	for _, l := range lakes {
+		r.chill(l)
+	}
 	const scan = "SELECT sum(total) FROM orders WHERE note <> ''"
 	for range r.Runs * scanRuns {
 		for _, l := range lakes {
@@ -118,9 +134,6 @@ func measureUpkeep(r *run) {
 			milliseconds(median(l.scans)), fmt.Sprintf("%.2fx", median(l.scans).Seconds()/median(fresh.scans).Seconds())})
 	}
 	r.check(printTable(table))
-	const turns = "lakegate_upkeep_turn_seconds"
-	fmt.Printf("\nThe commits made %.0f snapshots. Compaction made them wait %.0f times, for %.0f ms on average.\n",
-		kept.gateway.Metric("lakegate_commit_snapshots_total"), kept.gateway.Metric(turns+"_count"), 1000*kept.gateway.Metric(turns+"_sum")/kept.gateway.Metric(turns+"_count"))
 	r.scoreTime("Cold scan after small commits", median(kept.scans), "a fresh load", median(fresh.scans), 1/1.5)
 }
 
