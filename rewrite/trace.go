@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -255,7 +256,7 @@ func (t *Tracing) print(from bound.Relation, where *bound.Expr, outputs provenan
 }
 
 func noRows(columns []*bound.Column) plan.Read {
-	read := &plan.RowsRead{Open: func() types.RowReader { return types.SliceReader(nil) }}
+	read := &plan.RowsRead{Open: func(context.Context) types.RowReader { return types.SliceReader(nil) }}
 	for _, column := range columns {
 		read.Columns = append(read.Columns, column.Type)
 	}

@@ -143,7 +143,7 @@ func (t *Table) Read(ctx context.Context, positions []int, filters []plan.Filter
 	options, err := copyfmt.NewOptions([]copyfmt.Option{{Name: "format", Value: "binary", HasValue: true}}, names, true)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	read.Open = func() types.RowReader {
+	read.Open = func(context.Context) types.RowReader {
 		out, in := io.Pipe()
 		context.AfterFunc(ctx, func() { _ = in.CloseWithError(context.Cause(ctx)) })
 		running.Go(func() { _ = in.CloseWithError(t.copyTo(ctx, in, t.query(positions, filters))) })
