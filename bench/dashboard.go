@@ -16,7 +16,7 @@ const (
 	// The first value of the dashboard counts the commits that it shows.
 	dashboardQuery = `SELECT count(*) FILTER (WHERE id < 0), kind, count(*), sum(amount), max(happened)
 		FROM events WHERE happened >= timestamp '2026-01-02' GROUP BY kind ORDER BY kind LIMIT 20`
-	dashboardInsert = "INSERT INTO %s VALUES ('" + tpch.Tenant + "', -1, timestamp '2026-06-01', 0, 1.00, 'late')"
+	dashboardInsert = "INSERT INTO %s VALUES ('" + tpch.Tenant + "', -1, timestamp '2026-01-02', 0, 1.00, 'late')"
 	commitInterval  = 100 * time.Millisecond
 )
 
@@ -58,6 +58,7 @@ func (r *run) latencyOf(work func() error) time.Duration {
 
 // besideCommits times the dashboard while another client commits. Each answer must show every commit that came before it.
 func (r *run) besideCommits(reader, writer client, table string, commits *atomic.Int64) time.Duration {
+	first, _ := withoutCommits(reader.Rows(dashboardQuery))
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	var writing errgroup.Group
@@ -76,12 +77,23 @@ func (r *run) besideCommits(reader, writer client, table string, commits *atomic
 		if err != nil {
 			return err
 		}
-		if shown, _ := strconv.ParseInt(rows[0][0], 10, 64); shown < acknowledged {
+		rest, shown := withoutCommits(rows)
+		if shown < acknowledged || shown > commits.Load()+1 {
 			return fmt.Errorf("WRONG ANSWER: it shows %d commits after %d", shown, acknowledged)
 		}
-		return nil
+		return tpch.Check(first, rest)
 	})
 	stop()
 	r.check(writing.Wait())
 	return took
+}
+
+// withoutCommits takes out of an answer the commits that it says it shows. Each has added 1 to the first row's count and sum.
+func withoutCommits(rows [][]string) (rest [][]string, commits int64) {
+	commits, _ = strconv.ParseInt(rows[0][0], 10, 64)
+	for _, column := range []int{0, 2, 3} {
+		value, _ := strconv.ParseFloat(rows[0][column], 64)
+		rows[0][column] = strconv.FormatFloat(value-float64(commits), 'f', 2, 64)
+	}
+	return rows, commits
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"time"
@@ -35,15 +34,11 @@ type digest struct {
 	first     time.Time
 }
 
-func (d *digest) add(value uint64) {
+func (d *digest) Write(row []byte) (int, error) {
 	if d.rows++; d.rows == 1 {
 		d.first = time.Now()
 	}
-	d.sum += value
-}
-
-func (d *digest) Write(row []byte) (int, error) {
-	d.add(uint64(crc32.Checksum(row, castagnoli)))
+	d.sum += uint64(crc32.Checksum(row, castagnoli))
 	return len(row), nil
 }
 
@@ -65,13 +60,12 @@ var exports = []export{
 func selectEvents(format int16) func(wireClient, *digest) {
 	return func(c wireClient, d *digest) {
 		result := c.conn.ExecParams(context.Background(), "SELECT "+eventNames+" FROM events", nil, nil, nil, []int16{format})
-		for result.NextRow() {
-			var sum uint64
-			for _, value := range result.Values() { // Its end is what varies, and a checksum would make the client the slowest part.
-				sum = sum*31 + uint64(len(value)) + uint64(value[len(value)-1])
+		for row := []byte(nil); result.NextRow(); {
+			row = row[:0]
+			for _, value := range result.Values() {
+				row = append(append(row, value...), byte(len(value)))
 			}
-			label := result.Values()[4]
-			d.add(sum * uint64(binary.LittleEndian.Uint32(label[len(label)-4:])))
+			_, _ = d.Write(row)
 		}
 		_, err := result.Close()
 		c.check(err)

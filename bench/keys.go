@@ -70,7 +70,7 @@ func measureKeys(r *run) {
 	for i, l := range lookups {
 		theirs := simple(l, clients)
 		r.scoreRate("Read by "+l.name+", simple", ours[i][0], "DuckDB", theirs, 10)
-		r.scoreRate("Read by "+l.name+", prepared", ours[i][1], "DuckDB", theirs, 10)
+		r.scoreRate("Read by "+l.name+", prepared", ours[i][1], "DuckDB, unprepared", theirs, 10)
 	}
 	closeAll()
 	if r.Postgres {

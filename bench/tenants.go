@@ -19,8 +19,9 @@ const (
 // A crowd is tenants in one table. The nth has 1/n of the first's rows, and of its traffic.
 type crowd struct {
 	tenants, largest int64
-	// Each write adds 1 to the sum of all totals.
-	writes, lastID atomic.Int64
+	// writes counts each tenant's, each of which adds 1 to the sum of its totals.
+	writes []atomic.Int64
+	lastID atomic.Int64
 }
 
 func (c *crowd) rows(tenant int64) int64 { return c.largest / tenant }
@@ -53,13 +54,14 @@ func (c *crowd) act(run session) error {
 		write = fmt.Sprintf("UPDATE orders SET total = total + 1 WHERE tenant_id = '%s' AND id = %d", tenant, id)
 	}
 	_, err := run(tenant, write)
-	c.writes.Add(1)
+	c.writes[n].Add(1)
 	return err
 }
 
 func measureTenants(r *run) {
 	r.dir = r.TempDir()
 	c := &crowd{tenants: max(int64(2000*r.Scale), 1), largest: max(int64(500_000*r.Scale), 1)}
+	c.writes = make([]atomic.Int64, c.tenants+1)
 	data := dataset{
 		tables: []tpch.Table{{Name: "orders", Columns: "tenant_id text, id bigint PRIMARY KEY, placed date, total bigint, note text"}},
 		fill: func(admin wireClient) {
@@ -92,8 +94,12 @@ func measureTenants(r *run) {
 	r.scoreRate(work+", just started", rate(sessions), "DuckDB", theirs, 0)
 	rate(sessions)
 	r.scoreRate(work, rate(sessions), "DuckDB", theirs, 5)
-	r.expect("the lake", r.connect(gateway.AdminURL()), "SELECT sum(total) FROM orders", c.writes.Load())
 	_, memory := peak()
+	for n := range c.writes {
+		if written := c.writes[n].Load(); written > 0 {
+			r.check(expectValue(fmt.Sprint(written))(sessions[0](fmt.Sprint("t", n), "SELECT sum(total) FROM orders")))
+		}
+	}
 	r.reportSize("peak memory", memory, tenantMemory)
 	r.reportSize("disk space for copies", int64(gateway.Metric("lakegate_copy_bytes")), tenantDisk)
 }

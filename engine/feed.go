@@ -15,6 +15,8 @@ import (
 const (
 	feedFunction = "lakegate_feed"
 	chunkRows    = 2048
+	// A chunk of large rows ends early, at about chunkBytes.
+	chunkBytes = 16 << 20
 )
 
 var errFeedReleased = errors.New("the feed has been released")
@@ -139,7 +141,9 @@ func (s *scan) fill(output duckdb.DataChunk) (err error) {
 		return err
 	}
 	for _, w := range s.writers {
-		w.finish()
+		if err := w.finish(); err != nil {
+			return err
+		}
 	}
 	duckdb.DataChunkSetSize(output, duckdb.IdxT(rows))
 	return nil
@@ -163,6 +167,7 @@ func (s *scan) read() (int, error) {
 		if err != nil {
 			return 0, err
 		}
+		bytes := 0
 		for i, column := range s.wanted {
 			var value types.Value
 			if column < len(s.columns) {
@@ -171,6 +176,10 @@ func (s *scan) read() (int, error) {
 			if err := s.writers[i].Set(row, value); err != nil {
 				return 0, err
 			}
+			bytes += s.writers[i].bytes()
+		}
+		if bytes > chunkBytes {
+			return row + 1, nil
 		}
 	}
 	return chunkRows, nil

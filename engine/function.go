@@ -86,6 +86,8 @@ func (f *function) call(ctx context.Context, input duckdb.DataChunk, output duck
 		return err
 	}
 	out.reset(output, args.Len)
-	defer out.finish()
-	return f.Run(ctx, &args, out)
+	if err := f.Run(ctx, &args, out); err != nil {
+		return err
+	}
+	return out.finish()
 }

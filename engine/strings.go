@@ -24,31 +24,37 @@ type stringHeader struct {
 type stringHeap struct {
 	bytes   []byte
 	waiting []waitingString
+	// flushed counts the bytes that the present vector has been given.
+	flushed int
 }
 
 type waitingString struct{ row, offset int }
 
-func (h *stringHeap) set(raw duckdb.Vector, v *vector.Vector, row int, text string) {
+func (h *stringHeap) set(raw duckdb.Vector, v *vector.Vector, row int, text string) error {
 	header := &vector.Slice[stringHeader](v)[row]
 	*header = stringHeader{length: uint32(len(text))}
 	copy((*[inlinedBytes]byte)(unsafe.Add(unsafe.Pointer(header), 4))[:], text)
 	if len(text) <= inlinedBytes {
-		return
+		return nil
 	}
 	h.waiting = append(h.waiting, waitingString{row, len(h.bytes)})
 	h.bytes = append(h.bytes, text...)
-	if len(h.bytes) >= heapBatch {
-		h.flush(raw, v)
+	if len(h.bytes) < heapBatch {
+		return nil
 	}
+	return h.flush(raw, v)
 }
 
-func (h *stringHeap) flush(raw duckdb.Vector, v *vector.Vector) {
+func (h *stringHeap) flush(raw duckdb.Vector, v *vector.Vector) error {
 	if len(h.waiting) == 0 {
-		return
+		return nil
 	}
 	headers := vector.Slice[stringHeader](v)
 	first := headers[0]
-	duckdb.UnsafeVectorAssignStringElementLen(raw, 0, h.bytes)
+	if err := assignFirstString(raw, h.bytes); err != nil {
+		return err
+	}
+	h.flushed += len(h.bytes)
 	base := headers[0].address
 	headers[0] = first
 	for _, s := range h.waiting {
@@ -57,4 +63,5 @@ func (h *stringHeap) flush(raw duckdb.Vector, v *vector.Vector) {
 		}
 	}
 	h.bytes, h.waiting = h.bytes[:0], h.waiting[:0]
+	return nil
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"unicode/utf8"
@@ -80,15 +81,29 @@ func (w *writer) attach(raw duckdb.Vector, rows int) {
 }
 
 // finish hands over what is buffered.
-func (w *writer) finish() {
-	w.strings.flush(w.raw, &w.vector)
+func (w *writer) finish() error {
+	err := w.strings.flush(w.raw, &w.vector)
 	for _, field := range w.fields {
-		field.finish()
+		err = cmp.Or(err, field.finish())
 	}
-	if w.items != nil && w.itemCount+w.vector.Len > 0 {
-		w.items.finish()
+	if w.items != nil {
+		err = cmp.Or(err, w.items.finish())
 		duckdb.ListVectorSetSize(w.raw, duckdb.IdxT(w.itemCount))
 	}
+	w.strings.flushed = 0
+	return err
+}
+
+// bytes is about how much the vector's strings and items take.
+func (w *writer) bytes() int {
+	total := w.strings.flushed
+	for _, field := range w.fields {
+		total += field.bytes()
+	}
+	if w.items != nil {
+		total += w.items.bytes() + w.itemCount*elementSizes[w.items.vector.Kind]
+	}
+	return total
 }
 
 // Vector implements vector.Writer.
@@ -134,8 +149,7 @@ func (w *writer) Set(row int, value types.Value) error {
 		return store(w, vector.UUID, row, vector.FromUUID(v))
 	case []byte:
 		if w.vector.Kind == vector.Blob {
-			w.strings.set(w.raw, &w.vector, row, unsafe.String(unsafe.SliceData(v), len(v)))
-			return nil
+			return w.strings.set(w.raw, &w.vector, row, unsafe.String(unsafe.SliceData(v), len(v)))
 		}
 	case []types.Value:
 		if w.vector.Kind == vector.List {
@@ -219,8 +233,7 @@ func (w *writer) setText(row int, text string) error {
 	if !utf8.ValidString(text) {
 		return pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
 	}
-	w.strings.set(w.raw, &w.vector, row, text)
-	return nil
+	return w.strings.set(w.raw, &w.vector, row, text)
 }
 
 func (w *writer) setList(row int, items []types.Value) error {
@@ -228,8 +241,8 @@ func (w *writer) setList(row int, items []types.Value) error {
 	if end := offset + len(items); end > w.items.vector.Len {
 		capacity := max(2*end, chunkRows)
 		duckdb.ListVectorSetSize(w.raw, duckdb.IdxT(offset))
-		if duckdb.ListVectorReserve(w.raw, duckdb.IdxT(capacity)) != duckdb.StateSuccess {
-			return pgerr.New(pgerr.OutOfMemory, "out of memory")
+		if err := reserveItems(w.raw, capacity); err != nil {
+			return err
 		}
 		w.items.attach(duckdb.ListVectorGetChild(w.raw), capacity)
 	}

@@ -102,3 +102,15 @@ func TestCancelEndsOnlyTheStatement(t *testing.T) {
 	admin.failed("an endless query", err, "57014")
 	admin.gives("SELECT 1", "1")
 }
+
+func TestRowsTooLargeForMemoryFailOnlyTheirStatement(t *testing.T) {
+	t.Parallel()
+	g := testenv.StartGateway(t, testenv.GatewayConfig{Args: []string{"--memory-limit", "100MB"}})
+	admin := asAdmin(t, g)
+	admin.exec("CREATE TABLE t (v text)")
+	if err := admin.copyIn("COPY t FROM STDIN", strings.Repeat("short\n", 11_000)+strings.Repeat(strings.Repeat("x", 4<<20)+"\n", 30)); err != nil {
+		admin.failed("a COPY of large rows", err, "53200")
+	}
+	admin.refuses("SELECT max(upper(repeat(CAST(n AS text), 500000))) FROM generate_series(1, 2000) AS n", "53200")
+	admin.gives("SELECT count(*) IN (0, 11030) FROM t", "t")
+}

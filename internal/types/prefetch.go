@@ -2,8 +2,11 @@ package types
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"runtime/debug"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // A Prefetcher's batches end at batchValues values, or batchBytes of strings.
@@ -21,20 +24,23 @@ type Prefetcher struct {
 	current *rowBatch
 	// full is nil until the goroutine starts, which closes it. A batch that has been read goes back on spare.
 	full, spare chan *rowBatch
-	stop        chan struct{}
-	direct      int // rows left to read without the goroutine
+	// room bounds the batches that are ahead. One of long strings counts as several.
+	room   *semaphore.Weighted
+	stop   context.CancelFunc
+	direct int // rows left to read without the goroutine
 }
 
 // rowBatch is rows of one width, and then the error that followed them, if any.
 type rowBatch struct {
 	values      []Value
 	width, next int
+	weight      int64
 	err         error
 }
 
 // Prefetch wraps a reader whose rows all have one width, which is not 0.
 func Prefetch(source RowReader) *Prefetcher {
-	return &Prefetcher{source: source, stop: make(chan struct{}), direct: 1000}
+	return &Prefetcher{source: source, room: semaphore.NewWeighted(batchesAhead), direct: 1000}
 }
 
 // Next implements RowReader.
@@ -45,13 +51,17 @@ func (p *Prefetcher) Next() ([]Value, error) {
 	}
 	if p.full == nil {
 		p.full, p.spare = make(chan *rowBatch, batchesAhead), make(chan *rowBatch, batchesAhead+3)
-		go p.readAhead()
+		var ctx context.Context
+		ctx, p.stop = context.WithCancel(context.Background())
+		go p.readAhead(ctx)
 		p.current = <-p.full
 	}
 	for p.current.next == len(p.current.values) {
 		if p.current.err != nil {
 			return nil, p.current.err
 		}
+		p.room.Release(p.current.weight)
+		clear(p.current.values)
 		p.spare <- p.current
 		p.current = <-p.full
 	}
@@ -60,7 +70,7 @@ func (p *Prefetcher) Next() ([]Value, error) {
 	return b.values[b.next-b.width : b.next : b.next], nil
 }
 
-func (p *Prefetcher) readAhead() {
+func (p *Prefetcher) readAhead(ctx context.Context) {
 	defer close(p.full)
 	for err := error(nil); err == nil; {
 		b := &rowBatch{}
@@ -69,12 +79,10 @@ func (p *Prefetcher) readAhead() {
 		default:
 		}
 		b.fill(p.source)
-		err = b.err
-		select {
-		case p.full <- b:
-		case <-p.stop:
+		if err = b.err; p.room.Acquire(ctx, b.weight) != nil {
 			return
 		}
+		p.full <- b
 	}
 }
 
@@ -84,7 +92,7 @@ func (b *rowBatch) fill(source RowReader) {
 			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	b.values, b.next = b.values[:0], 0
+	b.values, b.next, b.weight = b.values[:0], 0, 1
 	for size := 0; len(b.values) < batchValues && size < batchBytes; {
 		var row []Value
 		if row, b.err = source.Next(); b.err != nil {
@@ -92,12 +100,14 @@ func (b *rowBatch) fill(source RowReader) {
 		}
 		b.values, b.width = append(b.values, row...), len(row)
 		size += Detach(b.values[len(b.values)-len(row):])
+		b.weight = min(max(int64(size/batchBytes), 1), batchesAhead)
 	}
 }
 
 // Close waits for the goroutine to end, so the source must not block any more. Next must not be called again.
 func (p *Prefetcher) Close() {
-	if close(p.stop); p.full != nil {
+	if p.full != nil {
+		p.stop()
 		for range p.full { //nolint:revive // it only waits
 		}
 	}

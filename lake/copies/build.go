@@ -16,6 +16,7 @@ import (
 	"github.com/lakegate/lakegate/engine"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
+	"github.com/lakegate/lakegate/lake/keyfile"
 	"github.com/lakegate/lakegate/lake/meta"
 	"github.com/lakegate/lakegate/lake/store"
 )
@@ -29,6 +30,10 @@ const (
 	smallBytes             = 4 << 20
 	smallBlock, largeBlock = 16 << 10, 256 << 10
 )
+
+func restAfter(start time.Time) time.Time {
+	return time.Now().Add(max(minRest, restFactor*time.Since(start)))
+}
 
 var errNoRoom = errors.New("the copy does not fit the budget")
 
@@ -70,7 +75,7 @@ func (c *Cache) sweep() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for k, local := range c.copies {
-		if local.to > head.ID || local.catchingUp != nil {
+		if local.to > head.ID || local.catchingUp {
 			continue
 		}
 		if version := versions[k.table]; version == nil {
@@ -92,7 +97,7 @@ func (c *Cache) buildFor(ctx context.Context, d *demand) {
 	c.named, d.building = c.named+1, true
 	slice, unusedSince := d.Slice, d.before
 	local := &localCopy{
-		key: keyOf(slice), name: fmt.Sprintf("copy%d", c.named), indexes: map[catalog.OID]*indexing{},
+		key: keyOf(slice), tableName: slice.Table.Name, name: fmt.Sprintf("copy%d", c.named), indexes: map[catalog.OID]*indexing{},
 		from: slice.Version.Since, stored: slice.Snapshot, to: slice.Snapshot, lastUse: d.last,
 	}
 	// Its size when it was last built is a better guess than that of its files.
@@ -108,12 +113,13 @@ func (c *Cache) buildFor(ctx context.Context, d *demand) {
 
 	c.mu.Lock()
 	d.pending, d.building, d.spent, d.copyBytes = false, false, 0, cmp.Or(bytes, d.copyBytes)
-	d.restUntil = time.Now().Add(max(minRest, restFactor*time.Since(start)))
+	d.restUntil = restAfter(start)
+	c.started.Broadcast()
 	if err == nil && c.makeRoom(bytes, unusedSince) {
 		c.builds.Inc()
 		c.copies[local.key], local.bytes, c.bytes = local, bytes, c.bytes+bytes
 	} else if fits {
-		c.complain(ctx, "could not build a local copy", slice, err)
+		c.complain(ctx, "could not build a local copy", local, err)
 		c.retire(local)
 	}
 }
@@ -145,9 +151,9 @@ func selectList(slice meta.Slice, column func(position int) string) string {
 	return "SELECT " + strings.Join(columns, ", ") + " "
 }
 
-func (c *Cache) complain(ctx context.Context, message string, slice meta.Slice, err error) {
-	if err != nil && !errors.Is(err, errNoRoom) && ctx.Err() == nil {
-		c.log.Warn(message, zap.String("table", slice.Table.Name), zap.String("reason", engine.Reason(err)))
+func (c *Cache) complain(ctx context.Context, message string, local *localCopy, err error) {
+	if err != nil && !errors.Is(err, errNoRoom) && !errors.Is(err, keyfile.ErrTooLarge) && ctx.Err() == nil {
+		c.log.Warn(message, zap.String("table", local.tableName), zap.String("reason", engine.Reason(err)))
 	}
 }
 

@@ -45,11 +45,13 @@ type Cache struct {
 	working, worked atomic.Int64
 
 	mu      sync.Mutex
-	started sync.Cond // signals that a pin has left starting
+	started sync.Cond // signals that a pin has left starting, or that a build has ended
 	copies  map[key]*localCopy
 	bytes   int64 // of every copy and index on disk, retired ones too
-	named   int64 // counts the copies ever begun
-	demands map[key]*demand
+	// indexMemory is what the changes of all indexes take.
+	indexMemory int64
+	named       int64 // counts the copies ever begun
+	demands     map[key]*demand
 }
 
 type key struct {
@@ -61,8 +63,9 @@ func keyOf(s meta.Slice) key { return key{s.Table.ID, s.Tenant} }
 
 // localCopy is guarded by the cache's mutex.
 type localCopy struct {
-	key  key
-	name string
+	key key
+	// name is its database's, and tableName is for the log.
+	name, tableName string
 	// unsaved estimates the bytes that the table has beside those of its file.
 	bytes, unsaved int64
 	// The table on disk is exact for the snapshots from, stored and all between. recent leads from there up to the snapshot to.
@@ -75,12 +78,12 @@ type localCopy struct {
 	// DuckDB transaction that shields them from what is stored later.
 	users    int
 	starting []*Pin
-	// storing is the snapshot that the table is being brought to, or 0. storedAt is when that last ended.
-	storing  int64
-	storedAt time.Time
-	finished chan struct{} // is closed when storing ends
-	// catchingUp, if set, says that the copy cannot be read until it is closed.
-	catchingUp chan struct{}
+	// storing is the snapshot that the table is being brought to, or 0. The times are when that last began and ended.
+	storing                int64
+	storingSince, storedAt time.Time
+	finished               chan struct{} // is closed when storing ends
+	// catchingUp says that the copy cannot be read until then.
+	catchingUp bool
 	retired    bool
 }
 

@@ -2,14 +2,22 @@ package copies
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 	"time"
 )
 
-// Clear retires every copy, and returns once those that no statement is reading are off the disk.
+// Clear forgets what was wanted, retires every copy, those being built too, and returns once those that no statement is reading are off the disk.
 func (c *Cache) Clear(ctx context.Context) error {
 	var files []string
 	c.mu.Lock()
+	for _, d := range slices.Collect(maps.Values(c.demands)) {
+		for d.pending = false; d.building; {
+			c.started.Wait()
+		}
+	}
+	maps.DeleteFunc(c.demands, func(_ key, d *demand) bool { return !d.building })
 	for _, local := range c.copies {
 		if c.retire(local); local.users == 0 {
 			files = append(files, c.files(local)...)

@@ -19,6 +19,8 @@ import (
 const (
 	maxRecent     = 1000
 	storeInterval = time.Second
+	// A copy is given up once this many changes have piled up behind a slow statement.
+	maxBacklog = 100 * maxRecent
 	// What a table takes in stays in the engine's memory until it is an eighth of its file, within these bounds.
 	minUnsaved, maxUnsaved = 64 << 10, 16 << 20
 )
@@ -52,7 +54,7 @@ func (c *Cache) follow(ctx context.Context, local *localCopy, slice meta.Slice, 
 		changes, known := c.journal.Changes(ctx, c.db, commit, slice.Table)
 		c.mu.Lock()
 		switch {
-		case local.retired || local.catchingUp != nil:
+		case local.retired || local.catchingUp:
 			return true
 		case commit.Snapshot <= local.to:
 			continue
@@ -94,9 +96,9 @@ func (c *Cache) startStoring(local *localCopy, slice meta.Slice) {
 
 // startCatchUp has the table take in the change feed up to the slice's snapshot,
 // once it has taken in what it was about to. It reports whether that was in time.
-func (c *Cache) startCatchUp(ctx context.Context, local *localCopy, slice meta.Slice, deadline time.Time) bool {
+func (c *Cache) startCatchUp(ctx context.Context, local *localCopy, slice meta.Slice) bool {
 	if local.storing != 0 {
-		return c.await(ctx, local.finished, deadline)
+		return c.await(ctx, local)
 	}
 	commits, complete := slice.Version.CommitsAfter(local.stored, slice.Tenant)
 	if !complete {
@@ -123,13 +125,14 @@ func (c *Cache) startCatchUp(ctx context.Context, local *localCopy, slice meta.S
 		return c.replace(local, "SELECT c0 FROM "+from,
 			"SELECT * EXCLUDE (made) FROM (SELECT t.snapshot_id AS made,"+strings.TrimPrefix(added, "SELECT")+") AS t ANTI JOIN "+from+" AS r ON r.c0 = t.rowid AND r.c1 > t.made")
 	})
-	local.catchingUp = local.finished
+	local.catchingUp = true
 	return true
 }
 
 // store runs work that brings the table to the slice's snapshot, after the statements that count on it as it is have started.
 func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 	earlier := slices.Clone(local.starting)
+	local.storingSince = time.Now()
 	local.users, local.from, local.storing, local.finished = local.users+1, slice.Version.Since, slice.Snapshot, make(chan struct{})
 	if commits, _ := slice.Version.CommitsAfter(local.stored, slice.Tenant); len(commits) > 0 {
 		local.from = commits[len(commits)-1].Snapshot
@@ -152,14 +155,14 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if local.catchingUp != nil {
+		if local.catchingUp {
 			c.dropIndexes(local) // they have not seen the change feed
 		}
 		local.forget(slice.Snapshot)
 		close(local.finished)
 		c.bytes, local.bytes = c.bytes+bytes-local.bytes, bytes
 		if err != nil || !c.makeRoom(0, time.Now()) {
-			c.complain(c.ctx, "a local copy could not catch up", slice, err)
+			c.complain(c.ctx, "a local copy could not catch up", local, err)
 			c.retire(local)
 		}
 		c.release(local)
@@ -173,7 +176,7 @@ func (l *localCopy) forget(snapshot int64) {
 	for i := range l.commits {
 		l.commits[i].changes -= taken
 	}
-	l.recent, l.stored, l.storing, l.storedAt, l.catchingUp = slices.Clone(l.recent[taken:]), snapshot, 0, time.Now(), nil
+	l.recent, l.stored, l.storing, l.storedAt, l.catchingUp = slices.Clone(l.recent[taken:]), snapshot, 0, time.Now(), false
 	l.reach(snapshot)
 }
 

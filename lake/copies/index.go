@@ -41,11 +41,11 @@ type rowVersion struct {
 	row      []types.Value // nil if deleted
 }
 
-func (x *index) add(snapshot int64, changes []stage.Change) {
+// add returns the memory that the changes take. A nil index takes none.
+func (x *index) add(snapshot int64, changes []stage.Change) (memory int64) {
 	if x == nil {
-		return
+		return 0
 	}
-	x.memory += int64(stage.Bytes(changes))
 	for _, c := range changes {
 		if x.versions[c.ID] = append(x.versions[c.ID], rowVersion{snapshot, c.Row}); c.Row == nil {
 			continue
@@ -55,6 +55,9 @@ func (x *index) add(snapshot int64, changes []stage.Change) {
 			x.arrivals[hash] = append(ids, c.ID)
 		}
 	}
+	memory = int64(stage.Bytes(changes))
+	x.memory += memory
+	return memory
 }
 
 func (x *index) has(columns []int) bool {

@@ -17,8 +17,8 @@ const (
 	// By then the engine has spent about as long on them as building takes.
 	minMisses    = 16
 	bytesPerMiss = 256 << 10
-	// It is built again once its changes take an eighth as much memory as it takes disk, within these bounds.
-	minChanges, maxChanges = 128 << 10, 16 << 20
+	// It is built again once its changes take an eighth as much memory as it takes disk, within the first two bounds, or those of all indexes pass the third.
+	minChanges, maxChanges, allChanges = 128 << 10, 16 << 20, 64 << 20
 	// maxIndexRows bounds the memory that building takes.
 	maxIndexRows = 1 << 25
 )
@@ -29,7 +29,8 @@ type indexing struct {
 	// misses counts the searches that ready could not answer, and wanted has the columns of all searches.
 	misses int64
 	wanted []int
-	failed bool
+	// restUntil is when a build that has failed may be tried again.
+	restUntil time.Time
 }
 
 // indexFor returns an index that can answer a search, or nil, and sees to it that one is built when it is due.
@@ -42,13 +43,13 @@ func (c *Cache) indexFor(p *Pin, search Search) *index {
 	}
 	x, due := state.ready, false
 	if x != nil && x.has(search.Columns) {
-		due = x.memory > x.memoryLimit()
+		due = x.memory > c.memoryLimit(x)
 	} else {
 		state.wanted = slices.Compact(slices.Sorted(slices.Values(append(state.wanted, search.Columns...))))
 		x, state.misses = nil, state.misses+1
 		due = state.misses >= minMisses+local.bytes/bytesPerMiss
 	}
-	if due && state.building == nil && !state.failed && !local.retired {
+	if due && state.building == nil && time.Now().After(state.restUntil) && !local.retired {
 		c.startIndexing(local, search, state)
 	}
 	if x != nil && p.snapshot < x.since {
@@ -57,7 +58,12 @@ func (c *Cache) indexFor(p *Pin, search Search) *index {
 	return x
 }
 
-func (x *index) memoryLimit() int64 { return min(max(x.file.Bytes()/8, minChanges), maxChanges) }
+func (c *Cache) memoryLimit(x *index) int64 {
+	if c.indexMemory > allChanges {
+		return 0
+	}
+	return min(max(x.file.Bytes()/8, minChanges), maxChanges)
+}
 
 // startIndexing builds an index in the background. From now on it takes each change as it comes,
 // so it does not matter which of them its scan of the table sees.
@@ -67,20 +73,24 @@ func (c *Cache) startIndexing(local *localCopy, search Search, state *indexing) 
 	x.memory = 0 // the copy holds those anyway
 	state.building, state.misses, local.users = x, 0, local.users+1
 	c.workers.Go(func() {
+		start := time.Now()
 		file, err := c.writeIndex(local, x, len(search.Probe))
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		defer c.release(local)
 		state.building = nil
-		if state.failed = err != nil; state.failed {
-			return
-		}
-		if state.failed = local.indexes[search.Constraint] != state || !c.makeRoom(file.Bytes(), time.Now()); state.failed {
+		if err == nil && (local.indexes[search.Constraint] != state || !c.makeRoom(file.Bytes(), time.Now())) {
 			file.Close()
+			err = errNoRoom
+		}
+		if err != nil {
+			state.restUntil = restAfter(start)
+			c.complain(c.ctx, "could not index a local copy", local, err)
 			return
 		}
 		c.dropIndex(state)
 		x.file, x.since, state.ready, c.bytes = file, local.to, x, c.bytes+file.Bytes()
+		c.indexMemory += x.memory
 		c.indexBuilds.Inc()
 	})
 }
@@ -130,17 +140,17 @@ func (c *Cache) writeIndex(local *localCopy, x *index, width int) (*keyfile.File
 // indexChanges passes a commit's changes on to a copy's indexes. One that is no longer searched, and so not built again, is dropped in time.
 func (c *Cache) indexChanges(local *localCopy, snapshot int64, changes []stage.Change) {
 	for _, state := range local.indexes {
-		if x := state.ready; x != nil && state.building == nil && x.memory > 2*x.memoryLimit() {
+		if x := state.ready; x != nil && state.building == nil && x.memory > 2*c.memoryLimit(x) {
 			c.dropIndex(state)
 		}
-		state.ready.add(snapshot, changes)
+		c.indexMemory += state.ready.add(snapshot, changes)
 		state.building.add(snapshot, changes)
 	}
 }
 
 func (c *Cache) dropIndex(state *indexing) {
 	if x := state.ready; x != nil {
-		c.bytes, state.ready = c.bytes-x.file.Bytes(), nil
+		c.bytes, c.indexMemory, state.ready = c.bytes-x.file.Bytes(), c.indexMemory-x.memory, nil
 		x.file.Close()
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/lakegate/lakegate/lake/stage"
 )
 
-// catchUpWait is how long a statement waits for a copy to catch up before it reads the lake.
+// catchUpWait is how long from its start statements wait for a copy to catch up. After that they read the lake.
 const catchUpWait = 250 * time.Millisecond
 
 // Pin is one statement's hold on a copy.
@@ -48,7 +48,7 @@ func (c *Cache) Pin(ctx context.Context, slice meta.Slice) *Pin {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for deadline := time.Now().Add(catchUpWait); ; {
+	for {
 		local := c.copies[keyOf(slice)]
 		if local == nil && c.readThrough(ctx, slice) {
 			continue // it has a copy now, or rests
@@ -56,22 +56,23 @@ func (c *Cache) Pin(ctx context.Context, slice meta.Slice) *Pin {
 		if local == nil || slice.Snapshot < local.from {
 			return nil
 		}
-		if catchingUp := local.catchingUp; catchingUp != nil {
-			if !c.await(ctx, catchingUp, deadline) {
+		if local.catchingUp {
+			if !c.await(ctx, local) {
 				return nil
 			}
-		} else if commits, usable := local.behind(slice.Version); !usable {
+		} else if commits, usable := local.behind(slice.Version); !usable || len(local.recent) > maxBacklog {
 			c.retire(local)
 		} else if len(commits) == 0 {
 			return c.pin(local, slice)
-		} else if !c.follow(ctx, local, slice, commits) && !c.startCatchUp(ctx, local, slice, deadline) {
+		} else if !c.follow(ctx, local, slice, commits) && !c.startCatchUp(ctx, local, slice) {
 			return nil
 		}
 	}
 }
 
-// await lets go of the mutex until done is closed, and reports whether that was in time.
-func (c *Cache) await(ctx context.Context, done <-chan struct{}, deadline time.Time) bool {
+// await lets go of the mutex until a copy's storing ends, and reports whether that was in time.
+func (c *Cache) await(ctx context.Context, local *localCopy) bool {
+	done, deadline := local.finished, local.storingSince.Add(catchUpWait)
 	c.mu.Unlock()
 	defer c.mu.Lock()
 	select {

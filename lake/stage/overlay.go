@@ -135,7 +135,7 @@ func (o *Overlay) readSpool(segment *Segment) (removed, from string) {
 		removed = "(SELECT rowid FROM " + segment.Spool + " WHERE NOT fresh)"
 	}
 	for _, filter := range o.Filters {
-		if filter.Operator == "=" && segment.digest.lacks(filter.Column, filter.Value) {
+		if filter.Operator == "=" && o.comparesInGo(filter) && segment.digest.lacks(filter.Column, filter.Value) {
 			if from = ""; segment.digest.before[filter.Column] {
 				removed = ""
 			}
@@ -216,12 +216,12 @@ func (k *Key) at(column int) types.Value {
 }
 
 // Supersedes reports whether the segments hold the one row that the filters allow, so that the rows beneath need not be read.
-// That is so if they fix the primary key, and an update has kept it.
+// That is so if they fix a primary key that holds at all times, and an update has kept it.
 func (o *Overlay) Supersedes(segments State) bool {
 	key, tenant := LeadingKey(o.Relation), o.Relation.TenantIndex()
 	at := slices.IndexFunc(o.Filters, func(f plan.Filter) bool { return f.Column == key && f.Operator == "=" })
 	if key < 0 || at < 0 || tenant >= 0 && o.Tenant == "" || slices.ContainsFunc(o.Relation.Constraints, func(c catalog.Constraint) bool {
-		return c.Kind == catalog.PrimaryKey && slices.ContainsFunc(c.Columns, func(column int) bool { return column != key && column != tenant })
+		return c.Kind == catalog.PrimaryKey && (c.Deferrable || slices.ContainsFunc(c.Columns, func(column int) bool { return column != key && column != tenant }))
 	}) {
 		return false
 	}
@@ -236,23 +236,24 @@ func (o *Overlay) Supersedes(segments State) bool {
 // mayPass is false only for a row that surely fails a filter. A nil value may be any.
 func (o *Overlay) mayPass(row func(column int) types.Value) bool {
 	for _, filter := range o.Filters {
-		if filter.Column == plan.RowID {
+		if !o.comparesInGo(filter) {
 			continue
 		}
 		switch value := row(filter.Column).(type) {
+		case nil:
 		case int64:
-			if constant, ok := filter.Value.(int64); ok && !strings.Contains(filter.Operator, [...]string{"<", "=", ">"}[cmp.Compare(value, constant)+1]) {
+			if !strings.Contains(filter.Operator, [...]string{"<", "=", ">"}[cmp.Compare(value, filter.Value.(int64))+1]) {
 				return false
 			}
-		case string:
-			if constant, ok := filter.Value.(string); ok && filter.Operator == "=" && value != constant {
-				return false
-			}
-		case [16]byte:
-			if constant, ok := filter.Value.([16]byte); ok && filter.Operator == "=" && value != constant {
+		default:
+			if filter.Operator == "=" && value != filter.Value {
 				return false
 			}
 		}
 	}
 	return true
+}
+
+func (o *Overlay) comparesInGo(filter plan.Filter) bool {
+	return filter.Column != plan.RowID && types.ComparesInGo(o.Relation.Columns[filter.Column].Type, filter.Type)
 }
