@@ -62,17 +62,30 @@ func editSQL(r *catalog.Relation, change func(tree *pg.Node) bool) error {
 	if err != nil {
 		return err
 	}
-	names := parse.Nodes[*pg.RangeVar](moved)
-	for i, name := range parse.Nodes[*pg.RangeVar](tree) {
-		if oid, isRelation := r.View.Reads[name.Location]; isRelation {
-			view.Reads[names[i].Location] = oid
+	places := relationPlaces(moved)
+	for i, place := range relationPlaces(tree) {
+		if oid, isRelation := r.View.Reads[place]; isRelation {
+			view.Reads[places[i]] = oid
 		}
-		if name.Location == r.View.Base {
-			view.Base = names[i].Location
+		if place == r.View.Base {
+			view.Base = places[i]
 		}
 	}
 	r.View = view
 	return nil
+}
+
+// relationPlaces lists where a view's text may name a relation: in FROM, or in a string that is a regclass.
+func relationPlaces(tree *pg.Node) (places []int32) {
+	for _, name := range parse.Nodes[*pg.RangeVar](tree) {
+		places = append(places, name.Location)
+	}
+	for _, constant := range parse.Nodes[*pg.A_Const](tree) {
+		if constant.GetSval() != nil {
+			places = append(places, constant.Location)
+		}
+	}
+	return places
 }
 
 func viewTree(sql string) (*pg.Node, error) {

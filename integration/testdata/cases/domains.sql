@@ -66,3 +66,12 @@ SELECT domain_name::text, data_type::text, domain_default::text FROM information
 DROP DOMAIN amount;
 DROP DOMAIN amount CASCADE;
 SELECT * FROM item;
+
+-- A view that names a domain keeps the meaning of its regclass strings.
+CREATE DOMAIN serial_number AS bigint;
+CREATE SEQUENCE numbers;
+CREATE VIEW next_number AS SELECT 0::serial_number AS first, nextval('numbers') AS next, 'numbers'::regclass::text AS source;
+ALTER SEQUENCE numbers RENAME TO tickets;
+ALTER DOMAIN serial_number RENAME TO ticket;
+SELECT * FROM next_number;
+DROP SEQUENCE tickets;
