@@ -160,7 +160,11 @@ func (e *editor) checkRowTypes(before, after *catalog.Relation) error {
 	for _, r := range e.Catalog.Relations() {
 		uses := func(column catalog.Column) bool { return column.Type.Row == before.TypeOID() }
 		if r.Kind != catalog.KindView && slices.ContainsFunc(r.Columns, uses) {
-			return pgerr.Unsupported("changing the columns of %s, whose rows are the type of another column,", e.describe(after))
+			refusal := pgerr.Unsupported("changing the columns of %s, whose rows are the type of another column,", e.describe(after))
+			if e.Lists(r) {
+				return refusal.WithDetail("That column is in %s.", e.describe(r))
+			}
+			return refusal
 		}
 	}
 	return nil
