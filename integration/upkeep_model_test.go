@@ -44,6 +44,8 @@ type upkeepModel struct {
 	lastID  int
 	rows    keptRows
 	history map[int]keptRows
+	// derivedFrom is what the table derived was made from, unless that has expired.
+	derivedFrom keptRows
 }
 
 var keptTenants = []string{"acme", "globex", "a/b=c %"}
@@ -133,6 +135,7 @@ func (m *upkeepModel) expire() {
 	// The interval is a little longer than the snapshot's age, so the snapshot is sure to stay.
 	m.admin.exec(fmt.Sprintf("CALL lake_expire((SELECT now() - max(committed_at) + interval '0.3s' FROM lake_snapshots() WHERE snapshot_id <= %d))", kept))
 	maps.DeleteFunc(m.history, func(snapshot int, _ keptRows) bool { return snapshot < kept })
+	m.derivedFrom = nil
 }
 
 // checkChanges replays the change feed over the oldest snapshot, and compares it with each later one.
@@ -175,6 +178,9 @@ func TestHistoryHoldsThroughUpkeepAndCrashes(t *testing.T) {
 			case round%50 == 30:
 				vacuumed()
 				m.expire()
+			case round%50 == 35:
+				m.admin.exec("DROP TABLE IF EXISTS derived; CREATE TABLE derived AS SELECT id, n + 1 AS n FROM t")
+				m.derivedFrom = m.rows
 			case round%25 == 0:
 				m.admin.exec(fmt.Sprintf("ALTER TABLE t DROP spare%d, ADD spare%d int DEFAULT 7", spare, spare+1))
 				spare++
@@ -189,6 +195,11 @@ func TestHistoryHoldsThroughUpkeepAndCrashes(t *testing.T) {
 		vacuumed()
 		m.admin.exec("VACUUM")
 		m.checkChanges()
+		for id, row := range m.derivedFrom {
+			if id%8 == 0 {
+				m.admin.gives(fmt.Sprintf("SELECT row_id, value FROM lineage_cells('derived', (SELECT rowid FROM derived WHERE id = %d), 'n')", id), fmt.Sprint(row.rowid, "|", row.n))
+			}
+		}
 		for snapshot, rows := range m.history {
 			m.admin.gives(fmt.Sprintf("SELECT %s FROM lake_at('t', %d) ORDER BY id", keptColumns, snapshot), rows.String())
 		}

@@ -78,6 +78,7 @@ func (t *Txn) keep(snapshot int64) {
 
 // forget drops what the process has derived from the lake's rows.
 func (l *Lake) forget(ctx context.Context) error {
+	l.forgetAnswers()
 	l.results.Clear()
 	return l.copies.Clear(ctx)
 }

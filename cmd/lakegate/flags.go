@@ -99,14 +99,14 @@ func (s *size) UnmarshalText(text []byte) error {
 type period time.Duration
 
 func (p *period) UnmarshalText(text []byte) error {
-	spelled, scale := string(text), time.Duration(1)
+	spelled, scale := string(text), int64(1)
 	if days, ok := strings.CutSuffix(spelled, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		spelled, scale = days+"h", 24
 	}
 	length, err := time.ParseDuration(spelled)
-	if err != nil || length < 0 || length > math.MaxInt64/scale {
+	if err != nil || length < 0 || int64(length) > math.MaxInt64/scale {
 		return fmt.Errorf("%q is not a length of time such as 7d, 36h or 90m", text)
 	}
-	*p = period(length * scale)
+	*p = period(int64(length) * scale)
 	return nil
 }
