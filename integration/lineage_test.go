@@ -2,6 +2,8 @@ package integration
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lakegate/lakegate/internal/testenv"
@@ -300,4 +302,43 @@ func TestLineageExpiresWithItsSnapshots(t *testing.T) {
 		admin.exec("INSERT INTO totals SELECT 9, sum(amount) FROM sales WHERE shop = 1")
 		admin.gives(cellsOf("totals", "k = 9", "v", ", depth => 0"), "sales.amount=14 sales.amount=20")
 	})
+}
+
+func TestLineageKeepsValuesOfEveryKind(t *testing.T) {
+	_, admin := lineageGateway(t)
+	admin.exec(`CREATE TYPE pair AS (n int, s text); SET TimeZone = 'Asia/Kolkata';
+		CREATE TABLE odd (k int, texts text[], bytes bytea, span interval, doc jsonb, ratio float8, exact numeric, at timestamptz, code char(3), p pair);
+		INSERT INTO odd VALUES (1, ARRAY['NULL', NULL, '', ' a"b\', '{~ ''x'', ]'], '\x005c27ff', '-1 month 3 days -0.000001 sec', '{"a": [1.50, "{"]}',
+			0.1::float8 + 0.2, 1e19 + 0.000000000000000001, '2025-01-01 01:00', 'a', (1, 'x, y'))`)
+	admin.exec("CREATE TEMP TABLE passing AS TABLE odd")
+	admin.exec("CREATE TABLE kept AS SELECT *, at::date AS day, now() AS loaded, current_user AS who FROM passing WHERE at < now()")
+	admin.exec("CREATE TABLE witnessed AS SELECT * FROM odd WHERE random() < 2; SET TimeZone = 'UTC'")
+	for _, column := range []string{"texts", "bytes", "span", "doc", "ratio", "exact", "at", "code", "p"} {
+		want := "odd." + column + "=" + admin.exec("SELECT "+column+"::text FROM odd")
+		admin.gives(cellsOf("kept", "true", column, ""), want)
+		admin.gives(cellsOf("witnessed", "true", column, ""), want)
+	}
+}
+
+func TestConcurrentStepsTraceToTheirOwnInputs(t *testing.T) {
+	g, admin := lineageGateway(t)
+	admin.exec("CREATE TABLE alike (v int)")
+	var waits []func()
+	for _, id := range []string{"1", "2", "3", "5"} {
+		writer := asAdmin(t, g)
+		waits = append(waits, inBackground(t, func() {
+			writer.gives("INSERT INTO alike VALUES (0)", "")
+			writer.gives("INSERT INTO alike SELECT amount * 0 FROM sales WHERE id = "+id, "")
+		}))
+	}
+	for _, wait := range waits {
+		wait()
+	}
+	var sources []string
+	for _, row := range strings.Split(admin.exec("SELECT rowid FROM alike"), ", ") {
+		sources = append(sources, admin.exec("SELECT row_id, status FROM lineage_cells('alike', $1, 'v')", row))
+	}
+	if slices.Sort(sources); strings.Join(sources, ";") != ";;;;0|exact;1|exact;2|exact;4|exact" {
+		t.Errorf("the rows come from %q", sources)
+	}
 }

@@ -82,7 +82,7 @@ func (t *tracer) event(step meta.Step) object {
 		"run": object{"runId": uuid.NewSHA1(uuid.NameSpaceURL, []byte(d.ID)).String()}, "job": job,
 		"inputs": mapped(slices.Sorted(maps.Keys(inputs)), func(name string) object { return inputs[name] }),
 		"outputs": []object{dataset(d.Name, step.Stored, object{
-			"schema": facet("1-1-1", "SchemaDatasetFacet", object{"fields": fields}), "columnLineage": t.columnLineage(d),
+			"schema": facet("1-2-0", "SchemaDatasetFacet", object{"fields": fields}), "columnLineage": t.columnLineage(d),
 		})},
 	}
 }
