@@ -123,7 +123,9 @@ func (s *statement) scan(ctx context.Context, slice meta.Slice, overlay *stage.O
 	if slice.Tenant != "" && !layout.Split || !s.mayStream() {
 		return s.filtered(ctx, scan)
 	}
-	l.reads.scan.Inc()
+	if l.reads.scan.Inc(); slice.Tenant == "" && s.query.Unfiltered && s.builds() {
+		return scan, nil // a fence, which copies each row, would keep nothing out
+	}
 	if s.query.Reorders && layout.Size(slice.Tenant).Rows > rowGroup {
 		// DuckDB reads a fenced scan on one thread to keep its order, unless it is joined to something that has none.
 		// No two such partners are alike, or it would share one and so fix the order of joins.

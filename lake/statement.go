@@ -120,7 +120,9 @@ func (s *statement) started() {
 
 func (s *statement) close() {
 	s.worked()
-	s.lake.copies.Want(s.missed, time.Since(s.began))
+	if !s.builds() { // which reads its inputs once
+		s.lake.copies.Want(s.missed, time.Since(s.began))
+	}
 	if s.temporary > 0 {
 		s.conn.Close()
 	} else {

@@ -88,6 +88,15 @@ func (t *Txn) HasSteps(table catalog.OID) bool {
 	return slices.ContainsFunc(t.writers, is) || slices.ContainsFunc(t.temporaries.writers, is)
 }
 
+// builds reports that the statement fills a new table or a materialized view.
+func (e *execution) builds() bool {
+	if e.plan == nil || len(e.plan.Steps) != 1 {
+		return false
+	}
+	write, _ := e.plan.Steps[0].(*plan.Write)
+	return write != nil && write.Derivation != nil && write.Derivation.Form != plan.AsStatement
+}
+
 // tracedWrite is write, with the record that lineage needs. A query does not fail just because it was changed for that.
 func (e *execution) tracedWrite(ctx context.Context, write *plan.Write, staged stage.State, before int) (*batch, error) {
 	start := e.Savepoint()

@@ -91,12 +91,16 @@ func (t *tracer) list(a *answer, p *part) {
 		}
 	}
 	from := unionAll(queries)
-	if only := p.cells[0]; len(p.cells) == 1 && only.within != "" {
+	order := "id, k"
+	if len(p.cells) == 1 {
+		order = "id"
+	}
+	if only := p.cells[0]; len(p.cells) == 1 && only.within != "" && only.valued {
 		items, from = "id, CAST(0 AS SMALLINT) AS k, "+only.weight()+" AS w, v AS v0", only.ids.name
 	} else if len(positions) > 1 {
 		from = t.read(p.at, p.at.table, t.right(p.at.table).scope, positions, nil) + " JOIN " + from + " ON id = rowid"
 	}
-	rows := t.fill("SELECT %s FROM %s ORDER BY id, k", items, from)
+	rows := t.fill("SELECT %s FROM %s ORDER BY %s", items, from, order)
 	if rows.count != p.rows.count {
 		refuse(codeExpired, "some of the cells are no longer in the lake's history")
 	}

@@ -1,6 +1,7 @@
 package lineage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,8 +21,9 @@ type cells struct {
 	// queries yield an id and a weight w. Once they have been gathered, ids has each id once.
 	queries []string
 	ids     table
-	// within, if set, names the table that the one query reads. That query then has each id once already, and the value as v.
+	// within, if set, names the table that the one query reads. That query then has each id once already, and if valued, the value as v.
 	within string
+	valued bool
 }
 
 // walk follows cells upstream, a step at a time for all of them together.
@@ -286,9 +288,9 @@ func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind
 				times = 1
 			}
 			in := h.input(d, term.Table.OID)
-			if right := h.right(in.table); term.Value != 0 && in.loose == nil && in.stored != nil && right.shows(in.table, numberOf(term)) && right.scope.covers(in.scope) {
-				h.add(in.stored, numberOf(term), kind, "FROM "+idsOf(term, from, fmt.Sprintf("w * %d AS w, %s AS v", times, plan.ColumnName(term.Value))))
-				h.next[len(h.next)-1].within = from
+			if right := h.right(in.table); term.Unique && in.loose == nil && in.stored != nil && right.shows(in.table, numberOf(term)) && right.scope.covers(in.scope) {
+				h.add(in.stored, numberOf(term), kind, "FROM "+idsOf(term, from, fmt.Sprintf("w * %d AS w, %s AS v", times, plan.ColumnName(cmp.Or(term.Value, term.At)))))
+				h.next[len(h.next)-1].within, h.next[len(h.next)-1].valued = from, term.Value != 0
 			} else {
 				h.arrive(in, numberOf(term), kind, fmt.Sprintf("SELECT id, w * %d AS w FROM %s", times, ids))
 			}

@@ -170,10 +170,10 @@ func (t *tracer) unpacked(saved string, engineTypes []string) table {
 }
 
 // source is what a replay reads for a table. It holds just the rows that the step saw, which its expressions are known not to fail on.
-func (t *tracer) source(in *input, read *plan.TableRead) string {
+func (t *tracer) source(in *input, read *plan.TableRead, bare bool) string {
 	switch {
 	case in.loose == nil && in.stored != nil:
-		return t.scan(in.stored, in.table, in.scope, read.Columns, read.Filters, false)
+		return t.scan(in.stored, in.table, in.scope, read.Columns, read.Filters, bare)
 	case in.loose == nil:
 		nulls := mapped(read.Columns, func(position int) string {
 			if position == plan.RowID {
@@ -199,7 +199,7 @@ func (t *tracer) embed(d *plan.Derivation, query *plan.Query) string {
 	}
 	sources := mapped(query.Reads, func(read plan.Read) string {
 		if table, isTable := read.(*plan.TableRead); isTable {
-			return t.source(t.input(d, table.Table.OID), table)
+			return t.source(t.input(d, table.Table.OID), table, query.Unfiltered)
 		}
 		return t.hole(read)
 	})

@@ -45,8 +45,9 @@ type Term struct {
 	Table *catalog.Relation
 	// Column is a position, or plan.RowID for the row as such. Times is how often it is used.
 	Column, Times int
-	// Value, unless it is 0, is the column that has the cell's value. No two rows then name the same cell.
-	Value int
+	// Unique says that no two rows name the same cell. Value, unless it is 0, is then the column that has its value.
+	Unique bool
+	Value  int
 
 	Link *Link
 }
@@ -66,6 +67,8 @@ type Tracing struct {
 	subject *subject
 	filters map[*bound.Table][]plan.Filter
 	links   map[*provenance.Link]*linkPlan
+	// valued says that the terms being placed are likely to be listed.
+	valued bool
 	// Matched are the target's columns of which a row's Digest is taken.
 	Matched []Match
 }
@@ -105,7 +108,8 @@ func (t *Tracing) Trace(column int, wants []Want, known []types.Value) (*Trace, 
 			trace.Witness = append(trace.Witness, term.EngineType())
 		}
 	}
-	for _, terms := range found {
+	for i, terms := range found {
+		t.valued = wants[i] == WantValue
 		trace.Terms = append(trace.Terms, t.place(&outputs, terms, nil))
 	}
 	for _, term := range row {
@@ -216,7 +220,9 @@ func (t *Tracing) place(outputs *provenance.Terms, terms provenance.Terms, withi
 		if term.Link != nil {
 			next.Link = t.link(term.Link, term.Inner)
 		} else if within != nil && within.Cell(term) != nil {
-			next.Value = columnFor(outputs, provenance.Term{IDs: within.Cell(term)})
+			if next.Unique = true; t.valued {
+				next.Value = columnFor(outputs, provenance.Term{IDs: within.Cell(term)})
+			}
 		}
 		placed = append(placed, next)
 	}

@@ -12,7 +12,7 @@ import (
 type PastRead struct {
 	TableRead
 	Snapshot int64
-	// Bare says that only the gateway's own expressions will reach the rows, so that a whole table needs no fence.
+	// Bare says that no condition of a user's will reach the rows, so that a whole table needs no fence.
 	Bare bool
 }
 

@@ -25,6 +25,8 @@ type Query struct {
 	Volatile bool
 	// Reorders says that the query groups, sorts or joins, so that it gains nothing by reading rows in their stored order.
 	Reorders bool
+	// Unfiltered says that it has no limit, and no condition but that two columns are equal, so that no constant of its own can reach a scan.
+	Unfiltered bool
 }
 
 // Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead, *RemoteRead, *CallRead or *OutputRead. The source that stands for it

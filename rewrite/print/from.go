@@ -108,6 +108,9 @@ func (p *printer) join(join *bound.Join) string {
 		return p.hole(join, func() (plan.Read, error) { return p.goJoinRead(chain) }) + p.alias(chain.columns)
 	}
 	p.noteJoinFilters(join)
+	p.filtered = p.filtered || slices.ContainsFunc(conjuncts(join.On), func(e *bound.Expr) bool {
+		return e.Op != bound.Call || e.Match.Func.Name != "=" || slices.ContainsFunc(e.Args, func(arg *bound.Expr) bool { return arg.Op != bound.Ref || arg.Column.Table == nil })
+	})
 	left, right := p.from(join.Left), p.from(join.Right)
 	if _, nested := unmarked(join.Right).(*bound.Join); nested && asGoJoin(join.Right) == nil {
 		right = "(" + right + ")"

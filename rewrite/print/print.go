@@ -47,8 +47,8 @@ type printer struct {
 	// narrow allows 64-bit arithmetic in sums, and narrowed says that some was printed.
 	narrow, narrowed bool
 	// onceOnly marks a query that may fail after its first row, or that has effects, and so cannot be run again.
-	onceOnly           bool
-	volatile, reorders bool
+	onceOnly                     bool
+	volatile, reorders, filtered bool
 }
 
 // Query prints a query. The map has the read of each table in it.
@@ -69,6 +69,7 @@ func Query(query *bound.Select, env *funcs.Env, sources Sources) (*plan.Query, m
 		}
 	}
 	result.Reads, result.Volatile, result.Reorders = p.reads, p.volatile, p.reorders || len(p.reads) > 1
+	result.Unfiltered = !p.filtered
 	tables := map[*bound.Table]plan.Read{}
 	for relation, hole := range p.holes {
 		if table, isTable := relation.(*bound.Table); isTable {

@@ -57,6 +57,7 @@ func (p *printer) selectBody(s *bound.Select) string {
 	defer p.mayStopEarly(s.Limit != nil)()
 	p.noteFilters(s.From, s.Where)
 	p.reorders = p.reorders || s.Sets != nil || len(s.Order)+len(s.DistinctOn) > 0
+	p.filtered = p.filtered || s.Where != nil || s.Limit != nil
 	sql := "SELECT " + p.distinct(s) + p.outputs(s)
 	sql += p.rows(s)
 	sql += p.groupBy(s)
