@@ -172,6 +172,7 @@ func (t *Tracker) refresh(ctx context.Context, id int64) (*Snapshot, error) {
 		if err := t.remodel(ctx, head, &next); err != nil {
 			return nil, err
 		}
+		t.past.Add(next.ID, next.model)
 	}
 	for _, c := range commits {
 		if c.info.Erases {
