@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/types"
+	"github.com/lakegate/lakegate/internal/vector"
 )
 
 const (
@@ -110,6 +112,7 @@ type scan struct {
 	*boundFeed
 	wanted  []int // the feed's column for each output column
 	writers []*writer
+	growing []*writer // those whose values have no fixed size
 	reader  types.RowReader
 	drained bool
 }
@@ -132,6 +135,9 @@ func (s *scan) fill(output duckdb.DataChunk) (err error) {
 		if s.writers[i] == nil {
 			if s.writers[i], err = newWriter(raw, s.columnType(column)); err != nil {
 				return err
+			}
+			if slices.Contains([]vector.Kind{vector.String, vector.Blob, vector.List, vector.Struct}, s.writers[i].vector.Kind) {
+				s.growing = append(s.growing, s.writers[i])
 			}
 		}
 		s.writers[i].reset(raw, chunkRows)
@@ -167,7 +173,6 @@ func (s *scan) read() (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		bytes := 0
 		for i, column := range s.wanted {
 			var value types.Value
 			if column < len(s.columns) {
@@ -176,7 +181,10 @@ func (s *scan) read() (int, error) {
 			if err := s.writers[i].Set(row, value); err != nil {
 				return 0, err
 			}
-			bytes += s.writers[i].bytes()
+		}
+		bytes := 0
+		for _, w := range s.growing {
+			bytes += w.bytes()
 		}
 		if bytes > chunkBytes {
 			return row + 1, nil

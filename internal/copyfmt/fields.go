@@ -22,9 +22,15 @@ func (o *Options) split(fields []field, line string) ([]field, error) {
 	if o.csv {
 		marker, decode = o.quote, o.unquote
 	}
+	marked := strings.IndexByte(line, marker) >= 0
 	for len(fields) < maxFields {
 		end := 0
-		for end < len(line) && line[end] != o.delimiter && line[end] != marker {
+		if !marked {
+			if end = strings.IndexByte(line, o.delimiter); end < 0 {
+				end = len(line)
+			}
+		}
+		for marked && end < len(line) && line[end] != o.delimiter && line[end] != marker {
 			end++
 		}
 		text := line[:end]

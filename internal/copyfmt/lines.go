@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lakegate/lakegate/internal/pgerr"
+	"github.com/lakegate/lakegate/internal/types"
 )
 
 // MaxLineSize is the most bytes in one row of input.
@@ -28,6 +29,7 @@ type lineReader struct {
 	failure error // of the source
 	buffer  []byte
 	pending string
+	valid   bool   // pending is known to be text up to its last newline
 	atEOF   bool   // pending is all that is left
 	ending  string // the first line's ending, which all others must have
 	number  int64  // of the line last read
@@ -66,6 +68,8 @@ func (r *lineReader) fill() error {
 		}
 	}
 	r.pending = string(r.buffer)
+	whole := r.pending[:strings.LastIndexByte(r.pending, '\n')+1]
+	r.valid = r.ending == "\n" && !r.atEOF && types.CheckText(whole) == nil
 	return nil
 }
 

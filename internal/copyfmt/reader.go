@@ -59,7 +59,7 @@ func (r *reader) nextLine() ([]types.Value, error) {
 	if len(r.fields) > len(r.types) && (len(r.types) > 0 || r.line != "") {
 		return nil, r.inLine(badFormat("extra data after last expected column"))
 	}
-	for i, t := range r.types {
+	for i := range r.types {
 		if i == len(r.fields) {
 			return nil, r.inLine(badFormat(`missing data for column "%s"`, r.columns[i]))
 		}
@@ -69,7 +69,7 @@ func (r *reader) nextLine() ([]types.Value, error) {
 			continue
 		}
 		var err error
-		if r.row[i], err = types.ParseColumn(t, f.text, r.style); err != nil {
+		if r.row[i], err = types.ParseColumn(r.types[i], f.text, r.style); err != nil {
 			if r.ignoresErrors && strings.HasPrefix(string(pgerr.From(err).Code), dataException) {
 				r.skip(r.lines.number, r.columns[i], f.text)
 				return nil, nil
@@ -82,7 +82,7 @@ func (r *reader) nextLine() ([]types.Value, error) {
 }
 
 func (r *reader) readLine() (err error) {
-	if r.line, err = r.lines.next(); err == nil {
+	if r.line, err = r.lines.next(); err == nil && !r.lines.valid {
 		err = types.CheckText(r.line)
 	}
 	if r.csv && r.lines.number == 1 { // spreadsheets add a byte-order mark, which Postgres would store

@@ -41,7 +41,8 @@ func (c *Cache) indexFor(p *Pin, search Search) *index {
 		state = &indexing{wanted: slices.Clone(search.Key)}
 		local.indexes[search.Constraint] = state
 	}
-	x, due := state.ready, false
+	var due bool
+	x := state.ready
 	if x != nil && x.has(search.Columns) {
 		due = x.memory > c.memoryLimit(x)
 	} else {
