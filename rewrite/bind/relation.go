@@ -208,7 +208,7 @@ func (b *Binder) View(query *pg.Node) (_ *catalog.View, _ *bound.Select, err err
 	if len(b.statement.Steps) > 0 {
 		refuse(nowhere, "a view that changes or locks rows")
 	}
-	text, err := parse.Text(query)
+	text, err := parse.FaithfulText(query)
 	check(err, nowhere)
 	stored, err := parse.Stored(text)
 	check(err, nowhere)

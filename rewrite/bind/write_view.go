@@ -22,6 +22,7 @@ func (b *Binder) noteSources(query *pg.SelectStmt, result *bound.Select) {
 	_, it := b.named(query.FromClause[0].GetRangeVar())
 	b.aliased(it, query.FromClause[0].GetRangeVar().Alias, "table")
 	b.level.items, b.level.clause = []*item{it}, selectList
+	b.defineWindows(query.WindowClause)
 	targets := b.targets(query.TargetList)
 	if l := b.level; l.aggregates || l.hasWindows || l.hasSets || len(targets) != len(result.Outputs) {
 		return

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"regexp"
-	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -14,9 +13,6 @@ import (
 
 	"github.com/lakegate/lakegate/internal/pgerr"
 )
-
-// treeVersion is that of the trees that the parser makes, which its deparser asks for.
-const treeVersion = 170007
 
 // Parsing takes up to a hundred bytes of memory for each byte of text, so texts are bounded, and long ones take turns.
 const (
@@ -67,6 +63,9 @@ func parse(text string) ([]*pg.Node, error) {
 	if err := checkDepth(text); err != nil {
 		return nil, err
 	}
+	if err := checkParameters(text); err != nil {
+		return nil, err
+	}
 	result, err := pg.Parse(text)
 	if err != nil {
 		return nil, explain(err, text)
@@ -114,20 +113,6 @@ func explain(err error, text string) error {
 		}
 	}
 	return explained
-}
-
-// Text spells a statement in a normal form.
-func Text(statement *pg.Node) (string, error) {
-	return pg.Deparse(&pg.ParseResult{Version: treeVersion, Stmts: []*pg.RawStmt{{Stmt: statement}}})
-}
-
-const selectKeyword = "SELECT "
-
-// ExpressionText spells an expression in a normal form.
-func ExpressionText(expression *pg.Node) (string, error) {
-	query := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(expression, -1)}, Op: pg.SetOperation_SETOP_NONE}
-	text, err := Text(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}})
-	return strings.TrimPrefix(text, selectKeyword), err
 }
 
 var stored, _ = lru.New[string, *pg.SelectStmt](1024)

@@ -95,3 +95,8 @@ CREATE TRIGGER audit AFTER INSERT ON orders EXECUTE FUNCTION audit();
 CREATE PUBLICATION everything FOR ALL TABLES;
 -- refused
 COPY orders TO PROGRAM 'true';
+
+-- A name may not touch a parameter.
+SELECT $1a;
+SELECT 'é', $12é_3 + 1;
+SELECT '$1a' AS "$2b", 1 AS x$3c, $q$ $4d $q$;
