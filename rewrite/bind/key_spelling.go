@@ -27,17 +27,43 @@ func (c *change) checkKeySpelling(row []*bound.Expr) []*bound.Expr {
 }
 
 func (c *change) spelledShortest(e *bound.Expr) *bound.Expr {
-	if e.Type.OID != types.JSONB && !e.Type.KeepsSpaces() {
+	if !hasSpellings(e.Type) {
 		return e
 	}
-	text := func(s string) *bound.Expr { return constant(s, types.Text) }
 	return sharing(e, func(e *bound.Expr) *bound.Expr {
-		if e.Type.KeepsSpaces() {
-			refusal := pgerr.Unsupported("a trailing space in a key of type bpchar with no width")
-			return choose(c.operator("~~", nowhere, e, text("% ")), raise(refusal, e.Type), e)
-		}
-		numbers := c.function("regexp_replace", nowhere, c.coerce(e, types.Text), text(jsonString), text(""), text("g"))
-		refusal := pgerr.Unsupported("a number with trailing zeros after its point, in a key of type jsonb,")
-		return choose(c.operator("~", nowhere, numbers, text(trailingZero)), raise(refusal, e.Type), e)
+		return node(bound.Case, e.Type, append(c.longSpellings(e, e.Type), e)...)
 	})
+}
+
+// hasSpellings reports a type whose equal values can be stored differently.
+func hasSpellings(t types.Type) bool {
+	if t.OID.Elem() != 0 {
+		return hasSpellings(t.Elem())
+	}
+	return t.OID == types.JSONB || t.KeepsSpaces() || slices.ContainsFunc(t.Fields(), func(f types.Field) bool { return hasSpellings(f.Type) })
+}
+
+// longSpellings lists the conditions under which a value may equal a shorter one, each followed by its refusal as an expression of the type result.
+func (c *change) longSpellings(e *bound.Expr, result types.Type) (cases []*bound.Expr) {
+	text := func(s string) *bound.Expr { return constant(s, types.Text) }
+	refusing := func(condition *bound.Expr, what string) []*bound.Expr {
+		return []*bound.Expr{condition, raise(pgerr.Unsupported("%s", what), result)}
+	}
+	switch {
+	case !hasSpellings(e.Type):
+	case e.Type.KeepsSpaces():
+		return refusing(c.operator("~~", nowhere, e, text("% ")), "a trailing space in a key of type bpchar with no width")
+	case e.Type.OID == types.JSONB:
+		numbers := c.function("regexp_replace", nowhere, c.coerce(e, types.Text), text(jsonString), text(""), text("g"))
+		return refusing(c.operator("~", nowhere, numbers, text(trailingZero)), "a number with trailing zeros after its point, in a key of type jsonb,")
+	case e.Type.OID.Elem() == types.JSONB:
+		return c.longSpellings(c.function("to_jsonb", nowhere, e), result)
+	case e.Type.OID == types.Record:
+		for i := range e.Type.Fields() {
+			cases = append(cases, c.longSpellings(fieldAt(e, i), result)...)
+		}
+	default:
+		return refusing(not(isNull(e)), "in a key, an array of bpchar with no width, or of rows that have it or jsonb,")
+	}
+	return cases
 }
