@@ -185,16 +185,11 @@ func (t *Txn) errOrphan(l link) *pgerr.Error {
 // requireParents fails unless each row that a batch has stored finds its parent, and keeps those from going.
 func (e *execution) requireParents(ctx context.Context, b *batch, l link) error {
 	arrived, columns := b.rows.where(b.arrivals(l.child.columns)), l.key.Columns
-
+	subject := anyNull(columns...).not()
 	if l.key.References.MatchFull {
-		partial := anyNull(columns...).and(anyOf(columns, func(column int) condition { return anyNull(column).not() }))
-		if row, err := arrived.where(partial).first(ctx, e.lake.db); err != nil {
-			return err
-		} else if row != nil {
-			return e.errOrphan(l).WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
-		}
+		subject = anyValue(columns)
 	}
-	keys := arrived.where(anyNull(columns...).not()).project(l.child.columns...)
+	keys := arrived.where(subject).project(l.child.columns...)
 	if e.defers(l.key) {
 		e.postpone(b.Write, l.key, false, keys)
 		return nil
@@ -202,8 +197,30 @@ func (e *execution) requireParents(ctx context.Context, b *batch, l link) error 
 	return e.requireKeys(ctx, b.Write, l, keys)
 }
 
+func anyValue(positions []int) condition {
+	return anyOf(positions, func(position int) condition { return anyNull(position).not() })
+}
+
+// forbidPartial fails if a row still has one of the keys, in which MATCH FULL has found a NULL.
+func (e *execution) forbidPartial(ctx context.Context, l link, keys *rowset) error {
+	if key, err := keys.first(ctx, e.lake.db); key == nil {
+		return err
+	}
+	if child, err := e.anyChild(ctx, e.view(), e.match(keys, l.child, true)); child == nil {
+		return err
+	}
+	return e.errOrphan(l).WithDetail("MATCH FULL does not allow mixing of null and nonnull key values.")
+}
+
 // requireKeys is requireParents for the keys that a write has stored, less those that no child has any more.
 func (e *execution) requireKeys(ctx context.Context, w *plan.Write, l link, keys *rowset) error {
+	if l.key.References.MatchFull {
+		partial := anyNull(upTo(len(l.key.Columns))...)
+		if err := e.forbidPartial(ctx, l, keys.where(partial)); err != nil {
+			return err
+		}
+		keys = keys.where(partial.not())
+	}
 	if keys.rows = distinct(keys.rows, identity{always, upTo(len(keys.columns))}); keys.empty() {
 		return nil
 	}

@@ -1,0 +1,25 @@
+-- A deferred MATCH FULL key lets a row mix NULLs and values until it is checked.
+CREATE TABLE seat (line int, place int, PRIMARY KEY (line, place));
+CREATE TABLE ticket (id int, line int, place int, FOREIGN KEY (line, place) REFERENCES seat MATCH FULL DEFERRABLE INITIALLY DEFERRED);
+INSERT INTO seat VALUES (1, 1);
+BEGIN;
+INSERT INTO ticket VALUES (1, 1, NULL), (2, NULL, 1), (3, NULL, NULL);
+UPDATE ticket SET place = 1 WHERE id = 1;
+DELETE FROM ticket WHERE id = 2;
+COMMIT;
+BEGIN;
+UPDATE ticket SET line = NULL WHERE id = 1;
+COMMIT;
+BEGIN;
+INSERT INTO ticket VALUES (4, 1, NULL);
+SET CONSTRAINTS ALL IMMEDIATE;
+ROLLBACK;
+BEGIN;
+INSERT INTO ticket SELECT n, 1, NULL FROM generate_series(10, 12000) AS n;
+DELETE FROM ticket WHERE id > 10;
+SAVEPOINT one_left;
+SET CONSTRAINTS ALL IMMEDIATE;
+ROLLBACK TO one_left;
+UPDATE ticket SET place = 1 WHERE id = 10;
+COMMIT;
+SELECT * FROM ticket;
