@@ -111,8 +111,10 @@ func (s *Site) jsonObject(of []types.Type, values []types.Value, marks punctuati
 		if err != nil {
 			return nil, err
 		}
-		if !s.omits(values[i+1]) {
-			members = append(members, key+marks.colon+s.json(of[(i+1)%len(of)], values[i+1]))
+		value := s.json(of[(i+1)%len(of)], values[i+1])
+		// A strict object of jsonb leaves out JSON's null too.
+		if !s.omits(values[i+1]) && (s.Result.OID != types.JSONB || strings.TrimSpace(value) != "null" || !s.omits(nil)) {
+			members = append(members, key+marks.colon+value)
 		}
 	}
 	return s.jsonResult(marks.open+strings.Join(members, marks.comma)+marks.end, nil)

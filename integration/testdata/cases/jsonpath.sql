@@ -73,3 +73,7 @@ CREATE VIEW skus AS SELECT id, JSON_VALUE(doc, '$.items[0].sku') AS sku FROM doc
 SELECT * FROM skus;
 SELECT jsonb_path_query('["10:00:00+3", "2024-01-01 10:00:00-3:30"]', '$.datetime()');
 SELECT path FROM docs ORDER BY path;
+
+-- ABSENT ON NULL takes JSON's null out of an object of jsonb, and out of nothing else.
+SELECT JSON_OBJECT('a': 'null'::jsonb, 'b': '{"c": null}'::jsonb, 'd': 'null' ABSENT ON NULL), JSON_OBJECT('a': 'null'::json ABSENT ON NULL), JSON_ARRAY('null'::jsonb);
+SELECT jsonb_object_agg_strict(k, v), json_object_agg_strict(k, v), jsonb_object_agg(k, v) FROM (VALUES ('a', 'null'::jsonb), ('b', '1')) AS pairs (k, v);

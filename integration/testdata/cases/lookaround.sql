@@ -17,3 +17,6 @@ SELECT 'a' ~ '(a)[\1]';
 SELECT 'aba' ~ '^(?:(a)|b)*\1$';
 -- refused
 SELECT regexp_match('a,b,c', '^(?:(.*?),)?(.*)$');
+
+-- refused
+SELECT 'a' ~ '$()|^\1';

@@ -41,6 +41,7 @@ type backtracker struct {
 	shortest bool
 	// ignoreCase has the text put in lower case, so that a back reference ignores the case of ASCII alone.
 	ignoreCase bool
+	refersBack bool
 }
 
 var operators = map[syntax.Op]string{
@@ -158,6 +159,10 @@ func (s *search) run(source string, from int) (*regexp2.Match, error) {
 	if err != nil || time.Now().After(s.deadline) {
 		return nil, pgerr.New(pgerr.StatementTooComplex, "a regular expression took more than %s on one value", maxSearchTime).
 			WithHint("An expression with no back reference, lookahead or lookbehind has no such limit.")
+	}
+	// Whether Postgres tries the text's end depends on where a back reference has failed before.
+	if s.refersBack && match != nil && from < match.Index && match.Index == len(s.runes) {
+		return nil, unsupported("a back reference beside an empty match at the end of the text")
 	}
 	return match, nil
 }

@@ -83,7 +83,7 @@ func (re *Regexp) build(t *translator) error {
 	if t.refersBack && mayKeepStaleGroup(tree, false, false) {
 		return unsupported("a back reference beside an optional group inside a repetition")
 	}
-	re.backtracker = &backtracker{source: spell(tree), shortest: !longest, ignoreCase: t.ignoreCase}
+	re.backtracker = &backtracker{source: spell(tree), shortest: !longest, ignoreCase: t.ignoreCase, refersBack: t.refersBack}
 	return nil
 }
 
