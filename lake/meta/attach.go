@@ -226,7 +226,21 @@ func (db *DB) openStore(ctx context.Context, options Options, found existing) (e
 	if options.ReadOnly {
 		return nil
 	}
+	if original := originalOf(options.Location.File, db.DataPath); found.exists && original != "" {
+		return fmt.Errorf("the catalog seems to be a copy of %s, and each would delete the other's files in %s; serve that one, or put the copy in its place", original, db.DataPath)
+	}
 	return db.Store.Check(ctx, db.DataPath)
+}
+
+// originalOf finds another catalog file of the same name beside the data path, as there is when a data folder has been copied.
+func originalOf(file, dataPath string) string {
+	beside := filepath.Join(dataPath, "..", filepath.Base(file))
+	own, ownErr := os.Stat(file)
+	other, otherErr := os.Stat(beside)
+	if ownErr != nil || otherErr != nil || os.SameFile(own, other) {
+		return ""
+	}
+	return beside
 }
 
 // UseBucket lets the engine use the keys under a prefix.
