@@ -86,8 +86,9 @@ func orNull(n int64) types.Value {
 func (s *Script) Statements(info *Info) ([]string, error) {
 	extra, err := info.encode()
 	// Caches of statistics go by next_file_id, so it moves even if no file is added.
+	// If the latest snapshot is a later one, its id is repeated, which fails even if the script's own has expired.
 	statements := []string{fmt.Sprintf("INSERT INTO %s.ducklake_snapshot (snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id) "+
-		"SELECT %d, now(), schema_version, next_catalog_id, %d FROM %[1]s.ducklake_snapshot WHERE snapshot_id = %[4]d", s.db.tables, s.snapshot, s.nextFile+1, s.snapshot-1)}
+		"SELECT greatest(snapshot_id, %d), now(), schema_version, next_catalog_id, %d FROM %[1]s.ducklake_snapshot ORDER BY snapshot_id DESC LIMIT 1", s.db.tables, s.snapshot, s.nextFile+1)}
 	s.insert("snapshot_changes (snapshot_id, changes_made, author, commit_message, commit_extra_info)",
 		s.snapshot, strings.Join(s.changes, ","), commitAuthor, commitMessage, verbatim(extra))
 	statements = append(statements, s.statements...)

@@ -236,6 +236,7 @@ func (r *repack) enter(ctx context.Context, script *meta.Script) (bool, error) {
 		return false, err
 	}
 	script.Note("merge_adjacent", r.table)
+	script.Note("inline_flush", r.table) // another writer's inlined delete conflicts with this alone, and would be lost with its file
 	script.Forget(r.table, now)
 	for _, p := range r.parts {
 		script.AddFile(r.table, p.Placed)
