@@ -68,7 +68,12 @@ func TestRetentionExpiresUnasked(t *testing.T) {
 	admin := asAdmin(t, testenv.StartGateway(t, lake.Gateway("--retention", "1s")))
 	admin.exec("CREATE TABLE t AS SELECT 1 AS n")
 	admin.exec("UPDATE t SET n = 2")
-	eventually(t, "the first file is deleted", func() bool { return len(filesUnder(t, lake, "main/t/")) == 1 })
+	admin.exec("CREATE TABLE witnessed AS SELECT n + random() FROM t")
+	saved := func() int { return len(filesUnder(t, lake, "_lakegate/lineage_rows/")) }
+	if saved() == 0 {
+		t.Error("the step saved no rows")
+	}
+	eventually(t, "the first file and the saved rows are deleted", func() bool { return len(filesUnder(t, lake, "main/t/")) == 1 && saved() == 0 })
 	admin.gives("SELECT n FROM t", "2")
 }
 

@@ -99,5 +99,8 @@ func (c *Committer) tryMove(ctx context.Context, plan func(*meta.Snapshot) (*Mov
 	}
 	// DuckLake makes no snapshot if it finds nothing to do.
 	latest, err := c.tracker.Latest(ctx)
+	if err == nil {
+		c.tracker.Committed(latest.ID) // or every statement would look for that snapshot
+	}
 	return err == nil && latest.ID > head.ID, err
 }

@@ -3,6 +3,8 @@ package meta
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,6 +80,30 @@ func (db *DB) Scheduled(ctx context.Context, waited time.Duration) ([]Scheduled,
 		files[i] = Scheduled{Path: subfolder(db.DataPath, row[0], row[1]), stored: text(row[0])}
 	}
 	return files, err
+}
+
+// StillRead returns the paths of those scheduled files that a table has all the same, as ducklake_add_data_files can give one file to several.
+func (db *DB) StillRead(ctx context.Context, files []Scheduled) (map[string]bool, error) {
+	spellings := map[string]bool{} // in full, and relative to each folder above
+	for _, f := range files {
+		for rest, more := f.Path, true; more; _, rest, more = strings.Cut(rest, "/") {
+			spellings[ducksql.String(rest)] = true
+		}
+	}
+	rows, err := db.query(ctx, "SELECT table_id, path, CAST(CAST(path_is_relative AS INTEGER) AS BIGINT) FROM $meta.ducklake_data_file WHERE path IN ($paths)",
+		args{"paths": strings.Join(slices.Collect(maps.Keys(spellings)), ", ")})
+	if len(rows) == 0 {
+		return nil, err
+	}
+	tables, err := db.StoredTables(ctx)
+	dirs, read := map[int64]string{}, map[string]bool{}
+	for _, table := range tables {
+		dirs[table.ID] = table.Dir
+	}
+	for _, row := range rows {
+		read[subfolder(dirs[number(row[0])], row[1], row[2])] = true
+	}
+	return read, err
 }
 
 // Unschedule forgets files that have been dealt with.

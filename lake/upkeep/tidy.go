@@ -114,6 +114,9 @@ func (k *Keeper) expire(ctx context.Context, before int64) (reached int64, count
 			k.expired.Add(float64(expired))
 		}
 	}
+	if count > 0 && err == nil {
+		err = k.dropSavedRows(ctx)
+	}
 	return reached, count, err
 }
 
@@ -192,9 +195,13 @@ func (k *Keeper) await(ctx context.Context, moment meta.Moment, limit time.Durat
 // delete may be called once the files' moment is past.
 func (k *Keeper) delete(ctx context.Context, d *doomed) (count int, err error) {
 	for batch := range slices.Chunk(d.scheduled, deletionBatch) {
+		read, err := k.db.StillRead(ctx, batch)
+		if err != nil {
+			return count, err
+		}
 		var files []string
 		for _, f := range batch {
-			if k.db.Owns(f.Path) {
+			if k.db.Owns(f.Path) && !read[f.Path] {
 				files = append(files, f.Path)
 			}
 		}
@@ -281,11 +288,6 @@ func (k *Keeper) tidy(ctx context.Context, before int64, delay time.Duration, fo
 			return false, err
 		}
 		run.tell("expired %d snapshots", count)
-		if count > 0 {
-			if err := k.dropSavedRows(ctx); err != nil {
-				return false, err
-			}
-		}
 	}
 	d, err := k.doom(ctx, delay, true, foreign)
 	if err != nil {
