@@ -87,6 +87,8 @@ func withMarkedTenant(t *testing.T, g *testenv.Gateway) (middle string) {
 	admin.exec(marked("BEGIN; SET LOCAL lakegate.commit_message = 'a fix for @'; UPDATE t SET v = v || '!' WHERE id = 1; COMMIT"))
 	admin.exec("CREATE TABLE totals AS SELECT tenant_id, max(v) AS v FROM t GROUP BY 1")
 	admin.exec(marked("CREATE TEMP TABLE staged AS TABLE t; CREATE TABLE restaged AS TABLE staged; CREATE TABLE counted AS SELECT count(*) FROM @.derived"))
+	admin.exec(marked("CREATE TABLE picked AS SELECT tenant_id, v FROM t WHERE tenant_id = '@'"))
+	admin.exec("INSERT INTO picked SELECT tenant_id, v FROM t WHERE tenant_id = $1", marker)
 	own.exec("DELETE FROM t WHERE id = 3")
 	admin.exec("VACUUM t")
 	own.exec("DELETE FROM t WHERE id = 4")
@@ -139,6 +141,7 @@ func TestAnErasedTenantLeavesNoTrace(t *testing.T) {
 		db := duck.Attach(t, lake)
 		duckGives(t, db, "SELECT min(v), max(v), count(*) FROM t WHERE v > 'a'", "a!|zzz|3")
 		duckGives(t, db, "SELECT count(*) FROM t AT (VERSION => "+middle+")", "2")
+		lacks(t, joinRows(db.Rows("SELECT body FROM _lakegate.lineage_steps")), marker)
 		lacks(t, joinRows(db.Rows("SELECT CAST(decode(body) AS text) FROM _lakegate.objects UNION ALL SELECT CAST(s AS text) FROM lake.snapshots() s")), marker)
 	})
 }

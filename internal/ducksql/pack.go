@@ -16,7 +16,7 @@ func Pack(values []string) string {
 
 // Unpack is the list of texts in what Pack gave.
 func Unpack(packed string) string {
-	return "from_json(replace(" + packed + `, '{~', '{'), '["VARCHAR"]')`
+	return "from_json(" + Restored(packed) + `, '["VARCHAR"]')`
 }
 
 // Unpacked is one of the values in such a list.
@@ -29,3 +29,6 @@ func Defuse(text string) string { return strings.ReplaceAll(text, "{", "{~") }
 
 // Restore undoes Defuse.
 func Restore(text string) string { return strings.ReplaceAll(text, "{~", "{") }
+
+// Restored is Restore in SQL.
+func Restored(sql string) string { return "replace(" + sql + ", '{~', '{')" }

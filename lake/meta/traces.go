@@ -102,6 +102,13 @@ func (t *Traces) Obsolete() string {
 	return "CASE WHEN c4 IS NOT NULL AND list_contains([" + strings.Join(conditions, ", ") + "], true) THEN 0 END"
 }
 
+// ObsoleteSteps is Obsolete for the steps of lineage that have the tenant as a string constant or a parameter.
+func (t *Traces) ObsoleteSteps() string {
+	step := ducksql.Restored("c5")
+	return fmt.Sprintf("CASE WHEN contains(%s ->> 'sql', %s) OR list_contains(%[1]s ->> '$.params[*].text', %[3]s) THEN 0 END",
+		step, ducksql.String(ducksql.String(t.Tenant)), ducksql.String(t.Tenant))
+}
+
 // Dirs lists the folders that bear the names of the tenant's schemas.
 func (t *Traces) Dirs(db *DB) (dirs []string) {
 	for name := range t.schemas {

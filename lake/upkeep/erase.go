@@ -62,7 +62,7 @@ func (k *Keeper) Erasable(ctx context.Context, id string) error {
 func (k *Keeper) Erase(ctx context.Context, id string, mentions meta.Mentions, run Run) (left []string, err error) {
 	e := &erasure{Keeper: k, Run: run, tenant: id, mentions: mentions}
 	err = inOrder(ctx, e.awaitWork, e.alone(e.findTraces, e.eraseRows, e.eraseCommits), e.deleteFiles,
-		e.alone(e.eraseRecords, e.narrowBounds), e.deleteFiles, k.forget, e.scrubCatalog)
+		e.alone(e.eraseRecords, e.eraseSteps, e.narrowBounds), e.deleteFiles, k.forget, e.scrubCatalog)
 	if err == nil {
 		e.tell("took %d files out of all snapshots, and deleted %d that none reads", e.taken, e.removed)
 	}
@@ -237,27 +237,39 @@ func (e *erasure) eraseCommits(ctx context.Context) error {
 	return err
 }
 
-// eraseRecords writes the gateway's state again in one step, without the traces.
+// eraseRecords writes the gateway's state again without the traces.
 func (e *erasure) eraseRecords(ctx context.Context) error {
+	head := e.tracker.Head()
+	return e.purge(ctx, head.State, "", "the definitions of the tenant's dropped roles and schemas", func(oldest int64) string {
+		return "least(" + e.traces.Obsolete() + ", " + head.Obsolete(head.State, oldest) + ")"
+	})
+}
+
+// eraseSteps takes out the steps of lineage that are no tenant's, and name this one.
+func (e *erasure) eraseSteps(ctx context.Context) error {
+	return e.purge(ctx, e.tracker.Head().Lineage.Steps, meta.NoTenant, "the steps of lineage that name the tenant", func(int64) string { return e.traces.ObsoleteSteps() })
+}
+
+// purge repacks in one step an owner's files in one of the gateway's own tables, without the rows that dies picks. what describes those.
+func (e *erasure) purge(ctx context.Context, table *meta.Table, owner, what string, dies func(oldest int64) string) error {
 	for range maxPasses {
-		head := e.tracker.Head()
-		s, err := e.survey(ctx, head.State.ID, vacuum)
+		s, err := e.survey(ctx, table.ID, vacuum)
 		if s == nil {
 			return err
 		}
-		if s.hold.Release(); len(s.files) == 0 { // the erasure has a hold of its own
+		s.hold.Release() // the erasure has a hold of its own
+		files := only(s.files, func(f *meta.File) bool { return f.Tenant == owner })
+		if len(files) == 0 {
 			return nil
 		}
-		r := &repack{db: e.db, table: s.table, jobs: []job{{files: s.files}}, oldest: s.oldest}
-		r.dies = "least(" + e.traces.Obsolete() + ", " + head.Obsolete(s.table, s.oldest) + ")"
-		if slices.ContainsFunc(s.files, func(f *meta.File) bool { return !readable(f) || e.unfit[f.ID] }) {
+		if slices.ContainsFunc(files, func(f *meta.File) bool { return !readable(f) || e.unfit[f.ID] }) {
 			break
 		}
-		if done, err := e.step(ctx, r); done || err != nil {
+		if done, err := e.step(ctx, &repack{db: e.db, table: s.table, jobs: []job{{files: files}}, oldest: s.oldest, dies: dies(s.oldest)}); done || err != nil {
 			return err
 		}
 	}
-	e.left = append(e.left, "remove the definitions of the tenant's dropped roles and schemas from "+meta.HiddenSchema+", whose files the gateway cannot rewrite")
+	e.left = append(e.left, "remove "+what+" from "+meta.HiddenSchema+", whose files the gateway cannot rewrite")
 	return nil
 }
 
