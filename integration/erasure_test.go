@@ -177,14 +177,17 @@ func TestErasureOfATenantInAnAdoptedLake(t *testing.T) {
 		db := duck.Attach(t, lake)
 		fill := fmt.Sprintf("AS SELECT if(range %% 2 = 0, 'acme', '%s') AS tenant_id, range AS n FROM range(100)", marker)
 		db.Exec("CREATE TABLE t "+fill, "CREATE TABLE dropped "+fill, "DROP TABLE dropped",
-			"INSERT INTO t VALUES ('"+marker+"', -2), ('acme', -1)") // which is inlined
+			"INSERT INTO t VALUES ('"+marker+"', -2), ('acme', -1)", "DELETE FROM t WHERE n IN (50, 51)") // which are inlined
 		db.Close()
 		g := testenv.StartGateway(t, lake.Gateway())
 		admin := asAdmin(t, g)
 		const erase = "CALL lake_erase_tenant('" + marker + "')"
 		contains(t, admin.refuses(erase, "55000").Hint, "VACUUM t")
-		admin.gives("SELECT count(*) FROM t", "102")
+		admin.gives("SELECT live_rows, deleted_rows FROM lake_storage()", "98|2")
+		mixed := admin.snapshot()
 		admin.exec("VACUUM t")
+		admin.gives("SELECT count(*), (SELECT count(*) FROM lake_at('t', "+mixed+")) FROM t", "100|100")
+		admin.gives("SELECT count(*) FROM lake_changes('t', "+mixed+", lake_current_snapshot())", "0")
 		contains(t, admin.refuses(erase, "55000").Hint, "CALL lake_expire(")
 		admin.exec("CALL lake_expire(interval '0')")
 		admin.exec(erase)

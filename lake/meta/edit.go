@@ -49,15 +49,25 @@ func (s *Script) editDeletes(ctx context.Context, edit *Edit) (ok bool, err erro
 	}
 	s.Note("deleted_from_table", edit.Table)
 	for file, deletes := range edit.Deletes {
-		if file.Inlined || !slices.ContainsFunc(files, func(now *File) bool { return now.ID == file.ID && file.Unchanged(now) }) {
+		if file.Inlined > 0 || !slices.ContainsFunc(files, func(now *File) bool { return now.ID == file.ID && file.Unchanged(now) }) {
 			return false, nil
 		}
-		end := "UPDATE %s.ducklake_%s SET end_snapshot = %d WHERE table_id = %d AND data_file_id = %d AND end_snapshot IS NULL"
-		if s.add(end, "delete_file", s.snapshot, edit.Table.ID, file.ID); deletes == nil {
-			s.add(end, "data_file", s.snapshot, edit.Table.ID, file.ID)
+		if deletes == nil {
+			s.EndFile(edit.Table, file)
 		} else {
+			s.end("delete_file", edit.Table, file)
 			s.addDeletes(edit.Table, file.ID, deletes, 0)
 		}
 	}
 	return true, nil
+}
+
+// EndFile leaves a file and its deletes to the earlier snapshots.
+func (s *Script) EndFile(table *Table, file *File) {
+	s.end("delete_file", table, file)
+	s.end("data_file", table, file)
+}
+
+func (s *Script) end(kind string, table *Table, file *File) {
+	s.add("UPDATE %s.ducklake_%s SET end_snapshot = %d WHERE table_id = %d AND data_file_id = %d AND end_snapshot IS NULL", kind, s.snapshot, table.ID, file.ID)
 }

@@ -23,9 +23,9 @@ type File struct {
 	Partial bool
 	// FirstRowID numbers the rows, unless they hold their ids. Mapping names the columns, unless it is nil and they hold their ids.
 	FirstRowID, Mapping types.Value
-	// Deletes are oldest first. Inlined says that the catalog itself lists more deleted rows.
+	// Deletes are oldest first. Inlined counts the further deleted rows that the catalog itself lists.
 	Deletes []DeleteFile
-	Inlined bool
+	Inlined int64
 
 	Group Group
 	// Mixed says that the table is scoped, and the file was not written for one tenant. Otherwise Tenant is that one, or "" for none.
@@ -61,6 +61,9 @@ func (g Group) Keys() (keys []types.Value) {
 	}
 	return keys
 }
+
+// Live counts the rows that no delete lists.
+func (f *File) Live() int64 { return f.Rows - f.Deleted - f.Inlined }
 
 // Unchanged reports whether no row of the file was deleted between two listings.
 func (f *File) Unchanged(now *File) bool {
@@ -119,10 +122,10 @@ func (db *DB) markInlined(ctx context.Context, table *Table, files map[int64]*Fi
 	if exists, err := db.hasTable(ctx, name); !exists {
 		return err
 	}
-	rows, err := db.query(ctx, "SELECT DISTINCT file_id FROM $meta."+name, nil)
+	rows, err := db.query(ctx, "SELECT file_id, count(DISTINCT row_id) FROM $meta."+name+" GROUP BY 1", nil)
 	for _, row := range rows {
 		if f := files[number(row[0])]; f != nil {
-			f.Inlined = true
+			f.Inlined = number(row[1])
 		}
 	}
 	return err

@@ -30,7 +30,7 @@ func (db *DB) Storage(ctx context.Context, table *Table) ([]plan.Storage, error)
 			}
 		}
 		if count(f.Bytes, f.End == 0); f.End == 0 {
-			sum.Rows, sum.DeletedRows = sum.Rows+f.Rows-f.Deleted, sum.DeletedRows+f.Deleted
+			sum.Rows, sum.DeletedRows = sum.Rows+f.Live(), sum.DeletedRows+f.Rows-f.Live()
 		}
 		for i, deletes := range f.Deletes {
 			count(deletes.Bytes, f.End == 0 && i == len(f.Deletes)-1)

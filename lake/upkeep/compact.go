@@ -254,7 +254,7 @@ func (k *Keeper) rewriteRest(ctx context.Context, id int64, run Run) error {
 	rest := k.leftover(s)
 	chosen := filesOf(vacuum.jobs(rest, traits{sorted: s.sorted}))
 	files := only(s.files, func(f *meta.File) bool {
-		return isLive(f) && (f.Inlined || f.Mixed && !run.DryRun || slices.Contains(chosen, f))
+		return isLive(f) && (f.Inlined > 0 || f.Mixed && !run.DryRun || slices.Contains(chosen, f))
 	})
 	for _, chunk := range chunks(files) {
 		if run.DryRun {
@@ -287,7 +287,30 @@ func (k *Keeper) rewrite(ctx context.Context, surveyed *meta.Table, files []*met
 	if moved {
 		k.steps.WithLabelValues("rewrite").Inc()
 	}
-	return moved, err
+	if err != nil {
+		return moved, err
+	}
+	ended, err := k.endEmptied(ctx, surveyed)
+	return moved || ended, err
+}
+
+// endEmptied ends the files that have no row left. DuckLake keeps them for ever if some of their deletes are inlined.
+func (k *Keeper) endEmptied(ctx context.Context, table *meta.Table) (bool, error) {
+	return k.committer.Move(ctx, func(head *meta.Snapshot) (*commit.Move, error) {
+		files, err := k.db.Files(ctx, table)
+		if files = only(files, func(f *meta.File) bool { return f.Inlined > 0 && f.Live() == 0 }); len(files) == 0 || err != nil {
+			return nil, err
+		}
+		script, err := k.db.NewScript(ctx, head)
+		if err != nil {
+			return nil, err
+		}
+		script.Note("rewrite_delete", table)
+		for _, f := range files {
+			script.EndFile(table, f)
+		}
+		return &commit.Move{Script: script}, nil
+	})
 }
 
 // hidesFileName reports whether a column takes the name by which files are chosen, so that all are rewritten.

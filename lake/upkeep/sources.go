@@ -34,7 +34,7 @@ func readable(f *meta.File) bool {
 	plain := func(path string) bool {
 		return strings.HasSuffix(path, ".parquet") && !strings.ContainsAny(path, "*?[")
 	}
-	return plain(f.Path) && !f.Inlined && !slices.ContainsFunc(f.Deletes, func(d meta.DeleteFile) bool { return !plain(d.Path) })
+	return plain(f.Path) && f.Inlined == 0 && !slices.ContainsFunc(f.Deletes, func(d meta.DeleteFile) bool { return !plain(d.Path) })
 }
 
 // canRepack reports whether the gateway can write files with these fields, and their statistics.
