@@ -145,6 +145,8 @@ var rules = []rule{
 	when(badData, `^Error when sniffing file`, pgerr.BadCopyFileFormat, "the file is not valid CSV"),
 	when(badData, `^Malformed JSON in file`, pgerr.BadCopyFileFormat, "the file is not valid JSON"),
 	when(badData, `^No magic bytes found|^File '.*' too small to be a Parquet file`, pgerr.BadCopyFileFormat, "the file is not valid Parquet"),
+	when(badData, `(?s)^Object .* (does not have|has unknown) key|^Expected OBJECT, but got`, pgerr.InvalidTextRepresentation,
+		"a value for a struct must be a JSON object with all its fields and no others"),
 	when(badData, `^Malformed JSON`, pgerr.InvalidTextRepresentation, "invalid input syntax for type json"),
 	when(badData, `^Could not convert string `, pgerr.InvalidTextRepresentation, "invalid input syntax"),
 

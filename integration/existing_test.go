@@ -129,6 +129,30 @@ func TestOutsideCommitsAreSeenByTheNextStatement(t *testing.T) {
 	acme.gives("SELECT count(*) FROM lake_snapshots() WHERE role = 'etl' OR message IS NOT NULL", "0")
 }
 
+func TestHistoryFollowsTheFieldsOfStructs(t *testing.T) {
+	t.Parallel()
+	lake := testenv.RemoteLake(t)
+	g := testenv.StartGateway(t, lake.Gateway())
+	admin, db := asAdmin(t, g), duck.Attach(t, lake)
+	admin.exec("CREATE TYPE pair AS (a int, b text); CREATE TABLE t (tenant_id text, id int, p pair)")
+	admin.addTenant("acme_app", "acme", "t")
+	admin.exec("GRANT ALL ON t TO acme_app")
+	db.Exec("SET ducklake_max_retry_count = 0", "ALTER TABLE t ADD l STRUCT(a int)[]", "ALTER TABLE t ADD m MAP(text, STRUCT(a int))",
+		"INSERT INTO t SELECT ['acme', 'globex'][1 + range % 2], range, {a: 1, b: 'x'}, [{a: 2}, NULL], MAP {'k': {a: 3}} FROM range(20)")
+	good := admin.snapshot()
+	db.Exec("ALTER TABLE t ADD p.c int DEFAULT 7", "ALTER TABLE t RENAME p.b TO d", "ALTER TABLE t DROP p.a",
+		"ALTER TABLE t RENAME l.element.a TO b", "ALTER TABLE t ADD m.value.b int")
+	acme := asRole(t, g, "acme_app")
+	const rows, then = "SELECT DISTINCT p, l, m FROM ", `{"c": 7, "d": "x"}|[{"b": 2}, null]|{"k": {"a": 3, "b": null}}`
+	acme.gives(rows+"t", then)
+	acme.refuses(`UPDATE t SET p = '{"d": "y"}'`, "22P02")
+	bad := acme.snapshot(`UPDATE t SET p = '{"c": 0, "d": "y"}', l = NULL WHERE id = 0; DELETE FROM t WHERE id = 2`)
+	acme.gives(rows+"lake_changes('t', "+good+", "+bad+") WHERE change_type <> 'update_postimage'", then)
+	restored := acme.snapshot("CALL lake_restore('t', " + good + ")")
+	acme.gives(rows+"t", then)
+	admin.gives("SELECT DISTINCT id FROM lake_changes('t', "+restored+", "+restored+") ORDER BY 1", "0, 2")
+}
+
 // check runs lakegate check, and returns what it prints.
 func check(t *testing.T, lake testenv.Lake) (string, error) {
 	config := lake.Gateway("--extension-source", "wheels", "--data-dir", lake.Dir)

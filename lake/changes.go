@@ -219,7 +219,7 @@ func (f *feed) before(ctx context.Context, c meta.Change) (_ meta.Slice, found b
 // values lists the wanted columns of a slice's rows, in their last form.
 func (f *feed) values(slice meta.Slice) string {
 	return f.columns(func(position int) string {
-		return slice.Table.Value(f.last.Table.Columns[position], f.read.Table.Columns[position].Missing)
+		return slice.Table.Value(f.last.Table, position, f.read.Table.Columns[position].Missing)
 	})
 }
 

@@ -84,6 +84,9 @@ func (s *statement) pastSource(ctx context.Context, read *plan.PastRead) (string
 	if err != nil {
 		return "", err
 	}
+	if latest := s.snapshot.Version(read.Table.OID); hasRows && read.LatestFields && latest != nil {
+		slice = slice.WithFieldsOf(latest.Table)
+	}
 	overlay := &stage.Overlay{Relation: read.Table, Tenant: slice.Tenant, Columns: read.Columns, Filters: read.Filters}
 	var rows string
 	if hasRows && read.Bare && slice.Tenant == "" && s.mayStream() {

@@ -90,7 +90,7 @@ func (r *Rewriter) sources(scopeOf scoper, scans systemScans) print.Sources {
 			return scans.add(r.Env, table, positions, filters)
 		}
 		read := &plan.TableRead{Table: table.Relation, Scope: scope, Columns: positions, Filters: filters, SkipLocked: table.SkipLocked}
-		past := plan.PastRead{TableRead: *read, Snapshot: table.Past}
+		past := plan.PastRead{TableRead: *read, Snapshot: table.Past, LatestFields: table.LatestFields}
 		switch {
 		case table.Past == 0 || table.Written: // a session in the past refuses the write
 			return read, nil

@@ -14,6 +14,8 @@ type PastRead struct {
 	Snapshot int64
 	// Bare says that no condition of a user's will reach the rows, so that a whole table needs no fence.
 	Bare bool
+	// LatestFields gives the structs that are served as jsonb the fields that they have today.
+	LatestFields bool
 }
 
 // ChangeRead reads the changes that the snapshots from From to Snapshot made to a table's rows. Two columns follow the

@@ -1,8 +1,8 @@
 package meta
 
 import (
-	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -109,7 +109,7 @@ func SpareName(id int64) string {
 // Reshaped reports whether the transaction has changed the table's name or columns since the slice's snapshot.
 func (s Slice) Reshaped() bool {
 	stored := s.Version.Table
-	return s.Table != stored && (s.Table.Name != stored.Name || !slices.Equal(s.Table.Columns, stored.Columns))
+	return s.Table != stored && (s.Table.Name != stored.Name || !slices.Equal(s.Table.Columns, stored.Columns) || !reflect.DeepEqual(s.Table.nested, stored.nested))
 }
 
 // from is a FROM item that has the committed rows in the form of Table.
@@ -120,11 +120,7 @@ func (s Slice) from() string {
 	}
 	items := []string{Alias + ".rowid"}
 	for _, c := range s.Table.Columns {
-		value := cmp.Or(c.Missing, "NULL")
-		if old, kept := s.Version.Table.column(c.ID); kept {
-			value = Alias + "." + ducksql.Ident(old.Name)
-		}
-		items = append(items, fmt.Sprintf("CAST(%s AS %s) AS %s", value, c.Stored, ducksql.Ident(c.Name)))
+		items = append(items, s.Version.Table.valueIn(s.Table, c, c.Missing)+" AS "+ducksql.Ident(c.Name))
 	}
 	return "(SELECT " + strings.Join(items, ", ") + " FROM " + stored + ") AS " + Alias
 }

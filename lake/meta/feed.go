@@ -1,14 +1,11 @@
 package meta
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
-	"github.com/lakegate/lakegate/internal/ducksql"
 )
 
 // Change is what one snapshot did to a table's rows.
@@ -72,10 +69,7 @@ func (s Slice) Earlier(form *Table, snapshot int64) (_ Slice, found bool) {
 }
 
 // Value selects from a row of the table the column that a later form has, in its engine type. missing is for one that was added since.
-func (t *Table) Value(later Column, missing string) string {
-	value := cmp.Or(missing, "NULL")
-	if c, kept := t.column(later.ID); kept {
-		value = Alias + "." + ducksql.Ident(c.Name)
-	}
-	return later.Stored.Read(fmt.Sprintf("CAST(%s AS %s)", value, later.Stored), later.Type)
+func (t *Table) Value(form *Table, position int, missing string) string {
+	later := form.Columns[position]
+	return later.Stored.Read(t.valueIn(form, later, missing), later.Type)
 }

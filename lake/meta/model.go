@@ -163,6 +163,7 @@ func (m *model) linkTable(stored *lakeTable, r record) (*catalog.Relation, *Tabl
 	relation := *declared
 	relation.Name, relation.Columns, relation.TenantColumn = nameAt(stored.names, m.snapshot), nil, ""
 	table := &Table{ID: stored.id, Schema: stored.schema.name, Name: relation.Name, Dir: stored.dir, Tenant: -1, Partition: stored.partition}
+	table.nested = nestedFields(stored.columns, m.snapshot)
 	for i, c := range stored.columns {
 		kept := Column{ID: c.id, Name: nameAt(c.names, m.snapshot), Stored: c.stored(m.snapshot), NotNull: c.notNull}
 		served := catalog.Column{Number: declared.LastColumn + int16(c.id), Missing: c.initial}

@@ -24,6 +24,9 @@ type Table struct {
 	Tenant int
 	// Partition holds the keys by which new files are split, in SQL.
 	Partition []string
+
+	// nested has the fields of the columns that have any, by column id.
+	nested map[int64]Field
 }
 
 // Column is a stored column with the Postgres type that it is served as.

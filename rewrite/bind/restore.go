@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lakegate/lakegate/catalog"
@@ -55,7 +56,7 @@ func (b *Binder) Restore(all []Restoration) (_ *bound.Statement, err error) {
 // that was added since keeps its value, or in a row that comes back takes its default.
 func (b *Binder) restore(from Form, into *catalog.Relation) {
 	b.need(into, catalog.Select|catalog.Insert|catalog.Update|catalog.Delete)
-	c, past := b.newChange(into), b.pastTable(from)
+	c, past := b.newChange(into), b.restored(from, into)
 	source, values := rows{from: past}, b.pastValues(past, into)
 	// The rowids of another table in the lake pair no rows.
 	id := ref(past.RowID)
@@ -73,7 +74,7 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 		if column := &into.Columns[i]; value == nil || column.Generated {
 			values[i], inserted[i] = nil, b.missingOf(column, b.defaultOf(column))
 		} else {
-			differences = append(differences, not(node(bound.Same, boolType, b.exactly(value), b.exactly(c.old(i)))))
+			differences = append(differences, b.differs(value, c.old(i)))
 		}
 	}
 	c.branches = []branch{
@@ -84,10 +85,32 @@ func (b *Binder) restore(from Form, into *catalog.Relation) {
 	c.finish(nil)
 }
 
-// exactly gives values that are the same only if they read the same, as '1 day' and '24 hours' do not.
-func (b *Binder) exactly(value *bound.Expr) *bound.Expr {
-	if oid := value.Type.OID; oid == types.Interval || oid.Elem() == types.Interval {
-		return b.coerce(value, types.Text)
+// restored reads the rows that are to come back. Another writer may have changed a struct's fields since, which makes jsonb of a composite column.
+func (b *Binder) restored(from Form, into *catalog.Relation) *bound.Table {
+	if from.Table.OID != into.OID {
+		return b.pastTable(from)
 	}
-	return value
+	from.Table = from.Table.Clone()
+	for i, then := range from.Table.Columns {
+		if now := into.Position(then.Number); now >= 0 && into.Columns[now].Type.OID == types.JSONB && then.Type.OID != types.JSON {
+			from.Table.Columns[i].Type = into.Columns[now].Type
+		}
+	}
+	past := b.pastTable(from)
+	past.LatestFields = true
+	return past
+}
+
+// differs holds unless two values read the same, which some equal ones do not: '1 day' and '24 hours', 0 and -0, or 1.0 and 1.00 in jsonb.
+func (b *Binder) differs(x, y *bound.Expr) *bound.Expr {
+	distinct := func(x, y *bound.Expr) *bound.Expr { return not(node(bound.Same, boolType, x, y)) }
+	spelled := func() *bound.Expr { return distinct(b.coerce(x, types.Text), b.coerce(y, types.Text)) }
+	switch oid := x.Type.OID; {
+	case oid == types.Float4, oid == types.Float8: // which are slow to spell
+		zero := node(bound.Same, boolType, x, b.coerce(bigint(0), oid))
+		return node(bound.Case, boolType, zero, spelled(), distinct(x, y))
+	case slices.Contains([]types.OID{types.Interval, types.JSONB, types.Record, types.Float4, types.Float8}, cmp.Or(oid.Elem(), oid)):
+		return spelled()
+	}
+	return distinct(x, y)
 }

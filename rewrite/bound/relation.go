@@ -53,6 +53,8 @@ type Table struct {
 	Past int64
 	// ChangesFrom, if set, asks for the changes from that snapshot up to Past. Columns then ends with those of a plan.ChangeRead.
 	ChangesFrom *int64
+	// LatestFields is that of a plan.PastRead.
+	LatestFields bool
 	// Access, if set, has the rights that hold for Relation, in place of the session's.
 	Access *tenant.Access
 	// Written says that the statement changes or locks the rows.
