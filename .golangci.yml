@@ -23,6 +23,7 @@ linters:
       #   cmd -> server -> session -> ddl -> rewrite -> rewrite/system -> rewrite/funcs -> tenant -> catalog
       #                    session -> lineage -> rewrite, lake
       #                    session -> lake -> catalog, engine
+      #   cmd -> ingest -> session, lake, engine
       # Each rule lists the project's packages that the files may import.
       rules:
         duckdb:
@@ -46,6 +47,18 @@ linters:
             - github.com/lakegate/lakegate/lake
             - github.com/lakegate/lakegate/tenant
             - github.com/lakegate/lakegate/catalog
+            - github.com/lakegate/lakegate/internal
+        ingest:
+          list-mode: lax
+          files: ["**/ingest/*.go", "**/ingest/*/*.go", "!$test"]
+          deny: *project
+          allow:
+            - github.com/lakegate/lakegate/ingest/
+            - github.com/lakegate/lakegate/session
+            - github.com/lakegate/lakegate/rewrite/parse
+            - github.com/lakegate/lakegate/lake
+            - github.com/lakegate/lakegate/catalog
+            - github.com/lakegate/lakegate/engine
             - github.com/lakegate/lakegate/internal
         session:
           list-mode: lax

@@ -222,6 +222,30 @@ func IsMissingFile(err error) bool { return missingFile.MatchString(causeOf(err)
 // IsBadFile reports that a file to be read is not in the format that was asked for.
 func IsBadFile(err error) bool { return badFile.MatchString(causeOf(err).message) }
 
+var (
+	missingName = regexp.MustCompile(`(?s)^(?:Referenced (?:column|table)|Column|.* does not have a column named) "([^\n]*?)"`)
+	excerptLine = regexp.MustCompile(`^\s*LINE (\d+)`)
+)
+
+// MissingName returns a column's name that a query uses and none of its tables has, or "".
+func MissingName(err error) string {
+	if cause := causeOf(err); cause.class == "Binder" {
+		if match := missingName.FindStringSubmatch(cause.message); match != nil {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+// Complaint is the first line of what DuckDB says of a query, and the query's line that it means, or 0. It is for the operator only.
+func Complaint(err error) (text string, line int) {
+	text, _, _ = strings.Cut(Reason(err), "\n")
+	if match := excerptLine.FindStringSubmatch(causeOf(err).excerpt); match != nil {
+		line, _ = strconv.Atoi(match[1])
+	}
+	return text, line
+}
+
 // IsFatal reports that the instance is invalidated: every statement fails until it is opened again.
 func IsFatal(err error) bool { return causeOf(err).fatal }
 

@@ -72,6 +72,8 @@ func (e *execution) survey(ctx context.Context, v view, query *plan.Query) (surv
 				}
 				small = layout.Size(slice.Tenant).Rows <= manyRows
 			}
+		case *plan.QueryRead:
+			small = small && read.Few
 		case *plan.OutputRead:
 			small = small && !e.outputs[read.Step].bulk()
 		default:

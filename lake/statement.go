@@ -69,6 +69,8 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 		source, release := s.lake.db.Engine.CountedFeed(read.Columns, read.Count, func() types.RowReader { return read.Open(ctx) })
 		s.releases, s.readsOnce = append(s.releases, release), true
 		return source, nil
+	case *plan.QueryRead:
+		return s.querySource(ctx, read)
 	case *plan.OutputRead:
 		rows := s.outputs[read.Step]
 		if rows.bulk() {
@@ -88,6 +90,16 @@ func (s *statement) source(ctx context.Context, read plan.Read) (string, error) 
 		return files.Source, nil
 	}
 	return "", fmt.Errorf("%T has no source", read)
+}
+
+func (s *statement) querySource(ctx context.Context, query *plan.QueryRead) (_ string, err error) {
+	sources := make([]string, len(query.Reads))
+	for i, read := range query.Reads {
+		if sources[i], err = s.source(ctx, read); err != nil {
+			return "", err
+		}
+	}
+	return "(" + query.SQL.Fill(sources) + ")", nil
 }
 
 // run calls attempt with the query's SQL, and again with its wide form if a decimal overflows.

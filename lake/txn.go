@@ -52,6 +52,7 @@ type Txn struct {
 	// unsure says that the journal has forgotten transactions that this one should have known of.
 	unsure   bool
 	deferral deferral
+	counters []meta.CounterChange
 	computed map[catalog.OID]rememberedKey
 }
 
@@ -217,8 +218,8 @@ func (t *Txn) Commit(ctx context.Context) error {
 func (t *Txn) commit(ctx context.Context) error {
 	staged := t.stage.State
 	txn := &commit.Txn{Catalog: t.catalog, Changes: t.view().changes(), Staged: staged, Reads: slices.Concat(t.held, t.reads), After: t.after, Recheck: t.recheck}
-	txn.NewSpool = t.stage.NewSpool
-	if len(txn.Changes) == 0 && len(staged) == 0 {
+	txn.NewSpool, txn.Counters = t.stage.NewSpool, t.counters
+	if len(txn.Changes)+len(txn.Counters)+len(staged) == 0 {
 		committed, err := awaitAll(ctx, t.after)
 		if err == nil && len(committed) < len(t.after) {
 			err = errConcurrentUpdate // what it has read never came to be
@@ -235,7 +236,7 @@ func (t *Txn) commit(ctx context.Context) error {
 	}
 	txn.Author = t.record(txn.Changes, txn.Nets)
 	// Others may build on a small transaction that is all but sure to commit.
-	if len(txn.Changes) == 0 && len(txn.Reads) == 0 && !t.unsure && staged.InMemory() {
+	if len(txn.Changes)+len(txn.Counters)+len(txn.Reads) == 0 && !t.unsure && staged.InMemory() {
 		txn.Queued = func() { t.locks.ReleaseTo(0) }
 	} else {
 		staged = nil
@@ -250,6 +251,7 @@ func (t *Txn) Rollback() {
 		t.catalog = t.snapshot.Catalog
 	}
 	t.undoRows(Savepoint{})
+	t.counters = nil
 	t.lake.dropSaved(t.saving, t.temporaries.writers)
 	t.after, t.reads, t.computed, t.saving, t.unsure = nil, nil, nil, nil, false
 	if err := t.stage.Discard(); err != nil {

@@ -41,6 +41,8 @@ type Config struct {
 	TLS     *tls.Config
 	Log     *zap.Logger           // may be nil
 	Metrics prometheus.Registerer // may be nil
+	// Pipelines, if set, gives the rows of pg_stat_pipelines.
+	Pipelines func() []map[string]any
 	// LoginTimeout is DefaultLoginTimeout if it is 0.
 	LoginTimeout time.Duration
 }

@@ -17,6 +17,8 @@ import (
 // Registry is what the sessions of one server share. The zero value is empty.
 type Registry struct {
 	answers lineage.Cache
+	// Pipelines, if set, gives the rows of pg_stat_pipelines.
+	Pipelines func() []map[string]any
 
 	locks advisory.Table
 

@@ -13,6 +13,19 @@ import (
 
 // RunScript runs SQL as one simple query of a role, with no password, and discards the results.
 func RunScript(ctx context.Context, l *lake.Lake, roleName, sql string) error {
+	return asRole(ctx, l, roleName, func(s *Session) error {
+		if err := s.Query(sql); err != nil {
+			return err
+		}
+		if s.InTransaction() {
+			return pgerr.New(pgerr.ActiveSQLTransaction, "the script ends inside a transaction block, which was rolled back")
+		}
+		return nil
+	})
+}
+
+// asRole gives work a session that has no client.
+func asRole(ctx context.Context, l *lake.Lake, roleName string, work func(*Session) error) error {
 	today, err := l.Catalog(ctx)
 	if err != nil {
 		return err
@@ -28,13 +41,7 @@ func RunScript(ctx context.Context, l *lake.Lake, roleName, sql string) error {
 		return err
 	}
 	defer s.Close()
-	if err := s.Query(sql); err != nil {
-		return err
-	}
-	if s.InTransaction() {
-		return pgerr.New(pgerr.ActiveSQLTransaction, "the script ends inside a transaction block, which was rolled back")
-	}
-	return nil
+	return work(s)
 }
 
 // noClient discards all output and has no input.

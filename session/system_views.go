@@ -18,6 +18,10 @@ func (b backend) Rows(view string, viewer *tenant.Access) (rows []map[string]any
 		for _, peer := range s.peers(viewer) {
 			rows = append(rows, peer.activityRow(viewer))
 		}
+	case "pg_stat_pipelines":
+		if list := s.config.Registry.Pipelines; list != nil && viewer.IsAdmin() {
+			return list()
+		}
 	case "pg_cursors":
 		for _, name := range slices.Sorted(maps.Keys(s.portals)) {
 			if p := s.portals[name]; !p.scoped || p.tenant == viewer.Acting() {

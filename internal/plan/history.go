@@ -60,6 +60,8 @@ type Transaction struct {
 	Tenant  string  `json:"tenant,omitempty"`
 	Message string  `json:"message,omitempty"`
 	Tables  []Touch `json:"tables,omitempty"`
+	// Origin names the Kafka messages that the rows were made of.
+	Origin string `json:"origin,omitempty"`
 }
 
 // Touch is what a transaction did to a table.

@@ -29,7 +29,7 @@ type Query struct {
 	Unfiltered bool
 }
 
-// Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead, *RemoteRead, *CallRead or *OutputRead. The source that stands for it
+// Read is a *TableRead, *PastRead, *ChangeRead, *ViewRead, *RowsRead, *FileRead, *RemoteRead, *CallRead, *QueryRead or *OutputRead. The source that stands for it
 // is a FROM item with no alias, in which column i is named ColumnName(i).
 type Read interface{ read() }
 

@@ -61,7 +61,7 @@ func (a *attempt) admit(ctx context.Context, txn *Txn) error {
 	}
 	a.catalog, a.changes, a.records = next, append(a.changes, txn.Changes...), append(a.records, txn.Record)
 	a.draft, a.lineage = txn.draft, txn.Lineage // either commits alone
-	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 {
+	if a.counters = append(a.counters, txn.Counters...); len(txn.Counters) == 0 || len(txn.Nets) > 0 {
 		a.info.Transactions = append(a.info.Transactions, txn.Author)
 	}
 	for _, net := range txn.Nets {

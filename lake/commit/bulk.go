@@ -31,7 +31,7 @@ type draft struct {
 // newDraft returns nil for a transaction that is left to DuckLake.
 func (c *Committer) newDraft(txn *Txn) *draft {
 	head := c.tracker.Head()
-	if len(txn.Changes) > 0 || len(txn.Lineage.Steps) > 0 || !txn.alone() || slices.ContainsFunc(txn.Nets, func(net *stage.Net) bool {
+	if len(txn.Changes)+len(txn.Counters) > 0 || len(txn.Lineage.Steps) > 0 || !txn.alone() || slices.ContainsFunc(txn.Nets, func(net *stage.Net) bool {
 		version := head.Version(net.Relation.OID)
 		return version == nil || !c.db.CanEdit(version.Table) || len(net.Files)+len(net.Log) > 0 ||
 			net.Tenants == nil || version.Table.Tenant >= 0 && slices.Contains(net.Tenants, "")

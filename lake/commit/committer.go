@@ -70,9 +70,9 @@ type Read struct {
 	Snapshot int64
 }
 
-// alone reports whether the transaction is a batch of its own, as one with DDL, steps of lineage or bulk changes is.
+// alone reports whether the transaction is a batch of its own, as one with an origin, DDL, steps of lineage or bulk changes is.
 func (t *Txn) alone() bool {
-	return len(t.Changes) > 0 || len(t.Lineage.Fresh) > 0 || slices.ContainsFunc(t.Nets, func(net *stage.Net) bool { return net.Updated != "" || net.Deleted != "" })
+	return t.Author.Origin != "" || len(t.Changes) > 0 || len(t.Lineage.Fresh) > 0 || slices.ContainsFunc(t.Nets, func(net *stage.Net) bool { return net.Updated != "" || net.Deleted != "" })
 }
 
 // Committer is the only writer of the lake in its process. Its goroutine runs from Start to Close.

@@ -15,7 +15,8 @@ var errOvertaken = pgerr.New(pgerr.SerializationFailure, "could not serialize ac
 // define returns the catalog with a transaction's DDL, unless the counters that it moves have changed.
 func (a *attempt) define(txn *Txn) (*catalog.Catalog, error) {
 	for _, change := range txn.Counters {
-		if a.head.Counter(change.After.Name) != change.Before {
+		moved := slices.ContainsFunc(a.counters, func(ahead meta.CounterChange) bool { return ahead.After.Name == change.After.Name })
+		if moved || a.head.Counter(change.After.Name) != change.Before {
 			return nil, errOvertaken
 		}
 	}

@@ -5,6 +5,7 @@ import "github.com/lakegate/lakegate/catalog"
 const counterKind = "counter"
 
 // Counter says how far the gateways have reserved a sequence's values. Its zero value is that of a sequence that none has used.
+// The position of a Kafka partition is kept as a counter too.
 type Counter struct {
 	// Name is the sequence's catalog.Sequence.Counter.
 	Name string `json:"name"`

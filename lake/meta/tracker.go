@@ -212,6 +212,10 @@ func (t *Tracker) remodel(ctx context.Context, head, next *Snapshot) (err error)
 		}
 	}
 	next.Lineage = t.db.lineageTables(inv, next.ID)
+	if inv == head.model.inventory && maps.Equal(known, head.model.records) {
+		next.State, next.Lineage = head.State, head.Lineage
+		return nil // only counters have moved, and what is cached for the catalog stays good
+	}
 	next.LastOID = max(next.LastOID, known.lastOID())
 	next.model = buildModel(next.ID, inv, known, t.tenantColumn)
 	next.Catalog, next.versions = next.model.catalog, map[catalog.OID]*Version{}

@@ -24,6 +24,11 @@ import (
 //go:embed relations.json
 var relationsJSON []byte
 
+// ownJSON has, in the same form, the relations that Postgres lacks.
+//
+//go:embed own_relations.json
+var ownJSON []byte
+
 // schema and standardSchema stand for pg_catalog and information_schema, which are in no Catalog.
 var (
 	schema         = builtInSchema(catalog.SystemSchema, "pg_catalog")
@@ -63,17 +68,17 @@ var definitions = sync.OnceValue(func() *registry {
 		Mod     int32
 		NotNull bool
 	}
-	var generated []struct {
+	var generated, own []struct {
 		OID, Schema      catalog.OID
 		Name             string
 		IsView, IsShared bool
 		Columns          []column
 	}
-	if err := json.Unmarshal(relationsJSON, &generated); err != nil {
+	if err := cmp.Or(json.Unmarshal(relationsJSON, &generated), json.Unmarshal(ownJSON, &own)); err != nil {
 		panic(err)
 	}
 	r := &registry{byName: map[string]*definition{}, byOID: map[catalog.OID]*definition{}}
-	for _, g := range generated {
+	for _, g := range append(generated, own...) {
 		d := &definition{isView: g.IsView, isShared: g.IsShared, positions: map[string]int{}, Relation: &catalog.Relation{
 			OID: g.OID, Schema: g.Schema, Name: g.Name, Kind: catalog.KindSystem, Owner: catalog.AdminRole,
 			Grants: []catalog.Grant{{Role: catalog.Everyone, Privileges: catalog.Select}},

@@ -33,6 +33,7 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 		"pg_sequence":            fillSequence,
 		"pg_sequences":           fillSequences,
 		"pg_settings":            fillFromSession,
+		"pg_stat_pipelines":      fillFromSession,
 		"pg_stat_activity":       fillFromSession,
 		"pg_tables":              fillTables,
 		"pg_tablespace":          fillTablespaces,
@@ -107,7 +108,7 @@ func init() { // pg_class lists what has a filler, so a plain initialiser would 
 }
 
 // live lists the relations whose rows follow from more than the catalog and who looks at it. The others' are cached.
-var live = strings.Fields(`pg_cursors pg_locks pg_prepared_statements pg_sequences pg_settings pg_stat_activity pg_timezone_names`)
+var live = strings.Fields(`pg_cursors pg_locks pg_prepared_statements pg_sequences pg_settings pg_stat_activity pg_stat_pipelines pg_timezone_names`)
 
 // empty lists the relations of features that a lake does not have.
 var empty = strings.Fields(`

@@ -1,0 +1,65 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lakegate/lakegate/catalog"
+	"github.com/lakegate/lakegate/lake/meta"
+)
+
+// Stream is one partition of a topic, as one group consumes it.
+type Stream struct {
+	Group, Topic string
+	Partition    int32
+}
+
+// A topic's name has no slash, and a sequence's counter has none.
+func (s Stream) counter() string { return fmt.Sprintf("%s/%s/%d", s.Group, s.Topic, s.Partition) }
+
+// Position is how far a stream has been stored. Its zero value is that of a stream of which the lake knows nothing.
+type Position struct {
+	Known bool
+	// Next is the offset of the first message that is not stored.
+	Next int64
+	// TopicID tells a topic from an earlier one of its name. It may be empty.
+	TopicID string
+}
+
+func (p Position) asCounter(s Stream) meta.Counter {
+	if !p.Known {
+		return meta.Counter{}
+	}
+	return meta.Counter{Name: s.counter(), Progress: catalog.Progress{Last: p.Next}, Token: p.TopicID}
+}
+
+// Positions returns a function that tells where streams stand in the latest snapshot.
+func (l *Lake) Positions(ctx context.Context) (func(Stream) Position, error) {
+	head, err := l.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(s Stream) Position {
+		counter := head.Counter(s.counter())
+		return Position{Known: counter.Name != "", Next: counter.Last, TopicID: counter.Token}
+	}, nil
+}
+
+// Consume moves a stream on in the same snapshot as the transaction's rows. The commit fails with 40001 unless the
+// stream still stands at from, so of two consumers that have read the same messages, one stores them. No savepoint undoes it.
+func (t *Txn) Consume(s Stream, from, to Position) {
+	t.counters = append(t.counters, meta.CounterChange{Before: from.asCounter(s), After: to.asCounter(s)})
+}
+
+// SetOrigin says where outside the lake the transaction's rows came from. It then commits alone, so that this holds for all the snapshot's rows.
+func (t *Txn) SetOrigin(origin string) { t.author.Origin = origin }
+
+// StagedTenants counts the tenants whose rows are staged, each of which costs the commit a file.
+func (t *Txn) StagedTenants() int { return len(t.stage.State.Tenants()) }
+
+// SameCatalog reports whether two values of --catalog name one lake.
+func SameCatalog(first, second string) bool {
+	a, errA := meta.ParseLocation(first)
+	b, errB := meta.ParseLocation(second)
+	return errA == nil && errB == nil && a.Same(b)
+}
