@@ -43,6 +43,7 @@ type Config struct {
 	DataDir      string
 	Catalog      string            // "" is DATA_DIR/catalog.ducklake
 	DataPath     string            // "" is what the catalog records, or else DATA_DIR/data/
+	NewDataPath  string            // if set, takes the place of DATA_DIR/data/
 	Existing     bool              // refuse to make a new lake
 	Sources      map[string]string // URLs by name
 	ImportPaths  []string
@@ -130,7 +131,7 @@ func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 	if err != nil {
 		return err
 	}
-	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: dir + "data/", Bucket: config.Bucket, ReadOnly: readOnly, Existing: config.Existing})
+	l.db, err = meta.Attach(ctx, eng, meta.Options{Location: location, DataPath: config.DataPath, DefaultDataPath: cmp.Or(config.NewDataPath, dir+"data/"), Bucket: config.Bucket, ReadOnly: readOnly, Existing: config.Existing})
 	if err != nil {
 		return err
 	}

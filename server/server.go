@@ -74,7 +74,7 @@ func New(config Config) *Server {
 		config.TLS = config.TLS.Clone()
 		config.TLS.NextProtos = []string{alpnProtocol}
 	}
-	return &Server{config: config, identity: identityOf(config.TLS), metrics: newMetrics(config.Metrics), conns: map[int32]*conn{}}
+	return &Server{config: config, sessions: session.Registry{Pipelines: config.Pipelines}, identity: identityOf(config.TLS), metrics: newMetrics(config.Metrics), conns: map[int32]*conn{}}
 }
 
 // Serve accepts connections until the listener is closed. After Shutdown it returns nil.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -45,11 +44,11 @@ func (c *ingestCommand) Run(ctx context.Context, out *output) (err error) {
 	if err != nil {
 		return err
 	}
-	removeScratch, err := c.locate(pipeline)
+	newDataPath, removeScratch, err := c.locate(pipeline)
 	if err != nil {
 		return err
 	}
-	defer removeScratch()
+	defer func() { err = errors.Join(err, removeScratch()) }()
 	status := monitor.New(out.log)
 	if c.HTTP != "" {
 		web, err := listen("--http", c.HTTP)
@@ -64,6 +63,7 @@ func (c *ingestCommand) Run(ctx context.Context, out *output) (err error) {
 		return err
 	}
 	config.Functions, config.Log, config.Metrics, config.Upkeep.Manual = funcs.GoFunctions(), out.log, status.NewMetrics(), !c.Upkeep
+	config.NewDataPath = newDataPath
 	l, err := lake.Open(ctx, config)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (c *ingestCommand) Run(ctx context.Context, out *output) (err error) {
 	if _, err := ensureAdmin(ctx, l, out); err != nil {
 		return err
 	}
-	if err := prepare(ctx, pipeline, l, out.log, config.Metrics); err != nil {
+	if err := preparePipeline(ctx, pipeline, l, out.log, config.Metrics); err != nil {
 		return err
 	}
 	if c.Replay {
@@ -89,25 +89,25 @@ func (c *ingestCommand) Run(ctx context.Context, out *output) (err error) {
 	return c.consume(ctx, pipeline, l, out, start)
 }
 
-// locate settles the lake from the flags and the file's ATTACH. Unless the lake is in the data folder, that is a temporary one.
-func (c *ingestCommand) locate(pipeline *ingest.Pipeline) (removeScratch func(), err error) {
+// locate settles the lake from the flags and the file's ATTACH. Unless the lake is in the data folder, that is a temporary
+// one, so that several instances can start side by side. It returns where a new lake is to keep its files.
+func (c *ingestCommand) locate(pipeline *ingest.Pipeline) (newDataPath string, removeScratch func() error, err error) {
+	scratch := c.DataDir == ""
+	c.DataDir = cmp.Or(c.DataDir, "./lakegate-data")
+	newDataPath = filepath.Join(c.DataDir, "data")
 	if attach := pipeline.Attach(); attach != nil {
 		c.Catalog, c.DataPath = cmp.Or(c.Catalog, attach.Catalog), cmp.Or(c.DataPath, attach.DataPath)
-		if path := strings.TrimPrefix(c.Catalog, "sqlite:"); c.DataPath == "" && !strings.Contains(path, "://") {
-			if _, err := os.Stat(path); err != nil {
-				c.DataPath = path + ".files" // as DuckDB does
-			}
+		if !strings.Contains(c.Catalog, "://") {
+			newDataPath = strings.TrimPrefix(c.Catalog, "sqlite:") + ".files" // as DuckDB does
 		}
 	}
-	if c.Catalog == "" {
-		c.DataDir = cmp.Or(c.DataDir, "./lakegate-data")
+	if err := c.checkAttach(c.File, pipeline); err != nil || !scratch || c.Catalog == "" {
+		return newDataPath, func() error { return nil }, err
 	}
-	if err := c.checkAttach(c.File, pipeline); err != nil || c.DataDir != "" {
-		return func() {}, err
-	}
-	c.DataDir, err = os.MkdirTemp("", "lakegate-ingest-")
-	c.scratchOnly = true
-	return func() { _ = os.RemoveAll(c.DataDir) }, err
+	imports := c.ImportPath
+	removeScratch, err = c.useScratchDir()
+	c.ImportPath = imports
+	return newDataPath, removeScratch, err
 }
 
 func (f *lakeFlags) checkAttach(path string, pipeline *ingest.Pipeline) error {
@@ -143,7 +143,7 @@ func (c *ingestCommand) consume(ctx context.Context, pipeline *ingest.Pipeline, 
 	}
 }
 
-func prepare(ctx context.Context, pipeline *ingest.Pipeline, l *lake.Lake, log *zap.Logger, metrics prometheus.Registerer) error {
+func preparePipeline(ctx context.Context, pipeline *ingest.Pipeline, l *lake.Lake, log *zap.Logger, metrics prometheus.Registerer) error {
 	today, err := l.Catalog(ctx)
 	if err != nil {
 		return err
@@ -181,7 +181,7 @@ func (all pipelines) rows() (rows []map[string]any) {
 // start runs the pipelines until stop is called. One that fails stops alone, and the gateway goes on.
 func (all pipelines) start(ctx context.Context, l *lake.Lake, log *zap.Logger, metrics prometheus.Registerer) (stop func(), err error) {
 	for _, pipeline := range all {
-		if err := prepare(ctx, pipeline, l, log, metrics); err != nil {
+		if err := preparePipeline(ctx, pipeline, l, log, metrics); err != nil {
 			return nil, err
 		}
 	}

@@ -25,6 +25,8 @@ type commandLine struct {
 
 	Serve      serveCommand    `cmd:"" set:"data_dir=./lakegate-data" help:"Run the gateway."`
 	Demo       demoCommand     `cmd:"" set:"data_dir=./lakegate-demo" help:"Run the gateway on a sample lake with two tenants."`
+	Ingest     ingestCommand   `cmd:"" set:"data_dir=" help:"Run one Kafka pipeline without the gateway."`
+	Publish    publishCommand  `cmd:"" help:"Publish made-up events to Kafka, for trying a pipeline."`
 	Check      checkCommand    `cmd:"" set:"data_dir=./lakegate-data" help:"Report how each table of a lake would be served, and change nothing."`
 	Maintain   maintainCommand `cmd:"" set:"data_dir=./lakegate-data" help:"Compact every table once, apply --retention, and delete unused files."`
 	Extensions struct {

@@ -23,13 +23,14 @@ import (
 const drainTime = 20 * time.Second
 
 type gatewayFlags struct {
-	Listen     string `default:"127.0.0.1:5433" help:"The address for the Postgres protocol."`
-	HTTP       string `default:"127.0.0.1:5480" help:"The address for /healthz, /readyz and /metrics; empty turns it off."`
-	TLSCert    string `placeholder:"FILE" help:"A PEM certificate. The default is self-signed."`
-	TLSKey     string `placeholder:"FILE" help:"The certificate's key."`
-	Upkeep     bool   `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
-	LineageURL string `placeholder:"URL" help:"Where to post OpenLineage events, with any bearer token in OPENLINEAGE_API_KEY."`
-	CPUProfile string `placeholder:"FILE" help:"Write a profile of the whole run, for go tool pprof."`
+	Listen     string   `default:"127.0.0.1:5433" help:"The address for the Postgres protocol."`
+	HTTP       string   `default:"127.0.0.1:5480" help:"The address for /healthz, /readyz and /metrics; empty turns it off."`
+	TLSCert    string   `placeholder:"FILE" help:"A PEM certificate. The default is self-signed."`
+	TLSKey     string   `placeholder:"FILE" help:"The certificate's key."`
+	Upkeep     bool     `default:"true" negatable:"" help:"Compact files, apply --retention and delete unused files in the background."`
+	LineageURL string   `placeholder:"URL" help:"Where to post OpenLineage events, with any bearer token in OPENLINEAGE_API_KEY."`
+	CPUProfile string   `placeholder:"FILE" help:"Write a profile of the whole run, for go tool pprof."`
+	Pipeline   []string `placeholder:"FILE" help:"A Kafka pipeline to run inside the gateway. Repeatable."`
 	lakeFlags
 }
 
@@ -75,26 +76,29 @@ func (f *gatewayFlags) serve(ctx context.Context, out *output, prepare preparati
 		banner = fmt.Sprintf("health and metrics are at http://%s\n", web.Addr())
 	}
 
-	err = f.serveLake(ctx, listener, status, out.log, func(l *lake.Lake) error {
+	err = f.serveLake(ctx, listener, status, out, func(l *lake.Lake) (string, error) {
 		greeting, err := prepare(l, address)
-		if err == nil {
-			out.printf("%slakegate is listening on %s\n%s", banner, address, greeting)
-		}
-		return err
+		return fmt.Sprintf("%slakegate is listening on %s\n%s", banner, address, greeting), err
 	})
 	// As after the crash of a Postgres backend, every session ends and the process carries on.
 	for errors.Is(err, errEngineFailed) && ctx.Err() == nil {
 		if listener, err = listen("--listen", address.String()); err == nil {
-			err = f.serveLake(ctx, listener, status, out.log, func(*lake.Lake) error { return nil })
+			err = f.serveLake(ctx, listener, status, out, func(*lake.Lake) (string, error) { return "", nil })
 		}
 	}
 	return err
 }
 
-// serveLake opens the lake, calls opened, and serves until ctx ends or the engine fails.
-func (f *gatewayFlags) serveLake(ctx context.Context, listener net.Listener, status *monitor.Monitor, log *zap.Logger, opened func(*lake.Lake) error) (err error) {
+// serveLake opens the lake, calls opened, starts the pipelines, prints what opened returned, and serves until ctx ends or the engine fails.
+func (f *gatewayFlags) serveLake(ctx context.Context, listener net.Listener, status *monitor.Monitor, out *output, opened func(*lake.Lake) (string, error)) (err error) {
+	log := out.log
 	defer func() { _ = listener.Close() }()
-	l, gateway, err := f.open(ctx, log, status.NewMetrics())
+	pipelines, err := f.openPipelines()
+	if err != nil {
+		return err
+	}
+	metrics := status.NewMetrics()
+	l, gateway, err := f.open(ctx, log, metrics, pipelines)
 	if err != nil {
 		return err
 	}
@@ -109,9 +113,16 @@ func (f *gatewayFlags) serveLake(ctx context.Context, listener net.Listener, sta
 		return err
 	}
 	defer stopPosting()
-	if err := opened(l); err != nil {
+	announcement, err := opened(l)
+	if err != nil {
 		return err
 	}
+	stopPipelines, err := pipelines.start(ctx, l, log, metrics)
+	if err != nil {
+		return err
+	}
+	defer stopPipelines()
+	out.printf("%s", announcement)
 
 	stopped := make(chan error, 1)
 	go func() { stopped <- gateway.Serve(listener) }()
@@ -140,7 +151,7 @@ func listen(flag, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-func (f *gatewayFlags) open(ctx context.Context, log *zap.Logger, metrics prometheus.Registerer) (*lake.Lake, *server.Server, error) {
+func (f *gatewayFlags) open(ctx context.Context, log *zap.Logger, metrics prometheus.Registerer, running pipelines) (*lake.Lake, *server.Server, error) {
 	config, err := f.config()
 	if err != nil {
 		return nil, nil, err
@@ -158,7 +169,7 @@ func (f *gatewayFlags) open(ctx context.Context, log *zap.Logger, metrics promet
 	log.Debug("opened the lake",
 		zap.String("memory_limit", humanize.Bytes(uint64(config.MemoryLimit))),
 		zap.String("cache_size", humanize.Bytes(uint64(config.CacheSize))))
-	return l, server.New(server.Config{Lake: l, TLS: tlsConfig, Log: log, Metrics: metrics}), nil
+	return l, server.New(server.Config{Lake: l, TLS: tlsConfig, Log: log, Metrics: metrics, Pipelines: running.rows}), nil
 }
 
 func drain(gateway *server.Server, log *zap.Logger) {

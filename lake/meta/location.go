@@ -96,6 +96,15 @@ func parsePostgres(catalog string) (*Location, error) {
 // Embedded reports whether the catalog serves one process only.
 func (l *Location) Embedded() bool { return l.kind == duckDBFile }
 
+// Same reports whether two locations are spellings of one.
+func (l *Location) Same(other *Location) bool {
+	if l.kind != postgres || other.kind != postgres {
+		return l.File == other.File
+	}
+	ours, theirs := l.pool.ConnConfig, other.pool.ConnConfig
+	return ours.Host == theirs.Host && ours.Port == theirs.Port && ours.Database == theirs.Database && l.schema == other.schema
+}
+
 // Extensions names what the engine must load to attach the catalog.
 func (l *Location) Extensions() []string {
 	return map[kind][]string{
