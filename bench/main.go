@@ -57,6 +57,8 @@ var workloads = []workload{
 	{"export", measureExport},
 	{"import", measureImport},
 	{"batch", measureBatch},
+	{"ingest", measureIngest},
+	{"ingest-tenants", measureStream},
 	{"connect", measureConnect},
 	{"tenants", measureTenants},
 	{"commits", measureCommits},

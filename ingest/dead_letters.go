@@ -34,7 +34,7 @@ const (
 	replayRows     = 10_000
 )
 
-var letterColumns = []plan.InputColumn{
+var letterColumns = []plan.SuppliedColumn{
 	{Name: "topic", Type: types.Of(types.Text)}, {Name: "kafka_partition", Type: types.Of(types.Int4)}, {Name: "kafka_offset", Type: types.Of(types.Int8)},
 	{Name: "kafka_timestamp", Type: types.Of(types.TimestampTZ)}, {Name: "key", Type: types.Of(types.Bytea)}, {Name: "value", Type: types.Of(types.Bytea)},
 	{Name: "headers", Type: types.Of(types.Bytea).Array()},
@@ -62,11 +62,11 @@ func (p *Pipeline) addDeadLetters(ctx context.Context, d *session.Direct, bad []
 		}
 		rows[i] = append(recordRow(m.Record), tenant, p.kafka.GroupID, storable(handler.Reason(m.Fault)))
 	}
-	read := &plan.RowsRead{Count: len(rows), Open: func() types.RowReader { return types.SliceReader(rows) }}
+	read := &plan.RowsRead{Count: len(rows), Open: func(context.Context) types.RowReader { return types.SliceReader(rows) }}
 	for _, column := range letterColumns {
 		read.Columns = append(read.Columns, column.Type)
 	}
-	_, err := d.Run(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s", deadLetters, letterNames(), plan.InputName), &plan.Input{Read: read, Columns: letterColumns})
+	_, err := d.Run(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT * FROM %s", deadLetters, letterNames(), plan.SuppliedName), &plan.Supplied{Read: read, Columns: letterColumns})
 	return err
 }
 

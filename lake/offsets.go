@@ -54,6 +54,15 @@ func (t *Txn) Consume(s Stream, from, to Position) {
 // SetOrigin says where outside the lake the transaction's rows came from. It then commits alone, so that this holds for all the snapshot's rows.
 func (t *Txn) SetOrigin(origin string) { t.author.Origin = origin }
 
+// Origin returns what SetOrigin said of a snapshot, or "".
+func (t *Txn) Origin(ctx context.Context, snapshot int64) (string, error) {
+	transactions, err := t.lake.db.TransactionsOf(ctx, snapshot)
+	if len(transactions) == 0 {
+		return "", t.lake.watch(err)
+	}
+	return transactions[0].Origin, nil
+}
+
 // StagedTenants counts the tenants whose rows are staged, each of which costs the commit a file.
 func (t *Txn) StagedTenants() int { return len(t.stage.State.Tenants()) }
 

@@ -6,6 +6,7 @@
 package lineage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -220,6 +221,9 @@ func (c *call) explain() string {
 		c.answer(root, r, func(a *answer) {
 			value, row[valueTotal], row[contextTotal] = a.value, total(a.of(rewrite.WantValue)), total(a.of(rewrite.WantContext))
 			row[status], row[reason] = c.verdict(a)
+			if a.origin.claim == nil && !a.origin.inPlace {
+				row[reason] = cmp.Or(c.streamed(c.firstCell(root, r.row, r.column)), row[reason])
+			}
 			if made := a.origin.claim; made != nil && made.formula != "" && c.mayQuote(made.step) {
 				row[formula] = made.formula
 			}
@@ -234,6 +238,18 @@ func (c *call) explain() string {
 	}
 	valueType := root.table.Columns[root.table.Position(r.column)].Type
 	return fmt.Sprintf("SELECT %s, * EXCLUDE (c0) FROM (%s)", c.asText(ducksql.Literal(value, valueType), valueType), c.constant([][]types.Value{row}))
+}
+
+// streamed names the Kafka messages of the commit that wrote a row, or returns nil.
+func (t *tracer) streamed(row cells) (reason types.Value) {
+	if row.at.loose == nil {
+		t.births(row.at, row.ids, func(snapshot int64, _ table) {
+			if origin := must(t.Txn.Origin(t.ctx, snapshot)); origin != "" {
+				reason = "loaded from " + origin
+			}
+		})
+	}
+	return reason
 }
 
 // verdict gives the status of a cell's own step, and the reason for it if there is one to give.

@@ -33,7 +33,7 @@ func Transact(ctx context.Context, l *lake.Lake, roleName string, work func(*Dir
 }
 
 // Run runs one SELECT, INSERT, UPDATE, DELETE or MERGE, and returns all its rows. input may be nil.
-func (d *Direct) Run(ctx context.Context, sql string, input *plan.Input) ([][]types.Value, error) {
+func (d *Direct) Run(ctx context.Context, sql string, input *plan.Supplied) ([][]types.Value, error) {
 	trees, err := rewrite.Parse(sql)
 	if err != nil {
 		return nil, err

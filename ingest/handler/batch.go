@@ -2,6 +2,7 @@ package handler
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -199,7 +200,7 @@ func (b *batch) read() *plan.RowsRead {
 			next++
 		}
 	}
-	return &plan.RowsRead{Columns: columns, Count: len(b.messages), Open: func() types.RowReader {
+	return &plan.RowsRead{Columns: columns, Count: len(b.messages), Open: func(context.Context) types.RowReader {
 		return &batchReader{b, b.messages, positions, make([]types.Value, len(columns))}
 	}}
 }

@@ -138,7 +138,7 @@ func (h *Handler) result(d *session.Direct, q *query, b *batch, bound *binding) 
 
 // assignment is how a query's columns become those that the statement reads.
 type assignment struct {
-	columns []plan.InputColumn
+	columns []plan.SuppliedColumn
 	// values holds the SQL of each column.
 	values []string
 }
@@ -190,7 +190,7 @@ func (h *Handler) assign(s *statement, table *catalog.Relation, b *batch, bound 
 
 // add converts a value as DuckDB would for an INSERT. A type that the engine holds as text is then read as Postgres would read that text.
 func (a *assignment) add(name, value string, from column.Stored, to types.Type) {
-	c, element := plan.InputColumn{Name: name, Type: to}, to
+	c, element := plan.SuppliedColumn{Name: name, Type: to}, to
 	if to.OID.Elem() != 0 {
 		element = to.Elem()
 	}

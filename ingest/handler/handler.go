@@ -213,7 +213,7 @@ func (h *Handler) run(ctx context.Context, d *session.Direct, s *statement, b *b
 	rows, outer := assigned.sql(from), s.outer(d.Catalog(), table, assigned.columns)
 	write := func(sql string) error {
 		read := &plan.QueryRead{SQL: plan.Text(sql), Reads: reads, Few: len(b.messages) <= stage.MaxRows || !bound.rowByRow}
-		_, err := d.Run(ctx, outer, &plan.Input{Read: read, Columns: assigned.columns})
+		_, err := d.Run(ctx, outer, &plan.Supplied{Read: read, Columns: assigned.columns})
 		return err
 	}
 	if len(b.messages) == 0 {
@@ -272,7 +272,7 @@ func (h *Handler) computedTenant(ctx context.Context, d *session.Direct, s *stat
 	if err != nil {
 		return ""
 	}
-	at := slices.IndexFunc(assigned.columns, func(c plan.InputColumn) bool { return c.Name == table.TenantColumn })
+	at := slices.IndexFunc(assigned.columns, func(c plan.SuppliedColumn) bool { return c.Name == table.TenantColumn })
 	if at < 0 {
 		return ""
 	}

@@ -104,10 +104,10 @@ func mergeSource(rest script.Tokens) (body, tail script.Tokens) {
 }
 
 // outer is the gateway's part of the statement, for a query that gives these columns.
-func (s *statement) outer(c *catalog.Catalog, table *catalog.Relation, columns []plan.InputColumn) string {
+func (s *statement) outer(c *catalog.Catalog, table *catalog.Relation, columns []plan.SuppliedColumn) string {
 	target := c.FullName(table) + " AS " + ducksql.Ident(strings.ToLower(s.alias))
 	if s.merges {
-		return "MERGE INTO " + target + " USING " + plan.InputName + " " + s.tail
+		return "MERGE INTO " + target + " USING " + plan.SuppliedName + " " + s.tail
 	}
 	var names, assignments, key []string
 	for _, column := range columns {
@@ -126,12 +126,12 @@ func (s *statement) outer(c *catalog.Catalog, table *catalog.Relation, columns [
 			tail = "ON CONFLICT (" + strings.Join(key, ", ") + ") DO UPDATE SET " + strings.Join(assignments, ", ")
 		}
 	}
-	return "INSERT INTO " + target + " SELECT * FROM " + plan.InputName + " " + tail
+	return "INSERT INTO " + target + " SELECT * FROM " + plan.SuppliedName + " " + tail
 }
 
 // overwrittenKey returns the positions, among the columns, of the key of an upsert that only copies proposed values. For
 // such an upsert, the first and the last row of each key have the effect of them all. For any other statement it is nil.
-func overwrittenKey(outer string, table *catalog.Relation, columns []plan.InputColumn) (key []int) {
+func overwrittenKey(outer string, table *catalog.Relation, columns []plan.SuppliedColumn) (key []int) {
 	trees, err := parse.Statements(outer)
 	if err != nil {
 		return nil
@@ -152,7 +152,7 @@ func overwrittenKey(outer string, table *catalog.Relation, columns []plan.InputC
 		names = append(names, table.TenantColumn)
 	}
 	for _, name := range names {
-		at := slices.IndexFunc(columns, func(c plan.InputColumn) bool { return catalog.SameName(c.Name, name) })
+		at := slices.IndexFunc(columns, func(c plan.SuppliedColumn) bool { return catalog.SameName(c.Name, name) })
 		if at < 0 {
 			return nil
 		}

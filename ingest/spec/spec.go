@@ -16,11 +16,14 @@ import (
 // File is a pipeline file that has passed its checks, with the defaults filled in.
 type File struct {
 	Path     string
-	Commands []struct {
-		Name string `yaml:"name"`
-		SQL  Text   `yaml:"sql"`
-	} `yaml:"commands"`
+	Commands []Command `yaml:"commands"`
 	Pipeline `yaml:"pipeline"`
+}
+
+// Command is SQL that runs at each start.
+type Command struct {
+	Name string `yaml:"name"`
+	SQL  Text   `yaml:"sql"`
 }
 
 // Pipeline is the part of a file under that key.

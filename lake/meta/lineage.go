@@ -155,17 +155,23 @@ func (db *DB) Writings(ctx context.Context, table *Table) (map[int64]Writing, er
 
 // Recomputed lists the columns of a table that any of a snapshot's transactions updated from their own values.
 func (db *DB) Recomputed(ctx context.Context, snapshot int64, table catalog.OID) (columns []int16, err error) {
-	rows, err := db.query(ctx, "SELECT commit_extra_info FROM $meta.ducklake_snapshot_changes WHERE snapshot_id = $id", args{"id": snapshot})
-	var info Info
-	if len(rows) == 0 || json.Unmarshal([]byte(text(rows[0][0])), &info) != nil {
-		return nil, err
-	}
-	for _, txn := range info.Transactions {
+	transactions, err := db.TransactionsOf(ctx, snapshot)
+	for _, txn := range transactions {
 		for _, touch := range txn.Tables {
 			if touch.Table == table {
 				columns = append(columns, touch.Recomputed...)
 			}
 		}
 	}
-	return columns, nil
+	return columns, err
+}
+
+// TransactionsOf lists the gateway's transactions in one snapshot, unless that has expired.
+func (db *DB) TransactionsOf(ctx context.Context, snapshot int64) ([]plan.Transaction, error) {
+	rows, err := db.query(ctx, "SELECT commit_extra_info FROM $meta.ducklake_snapshot_changes WHERE snapshot_id = $id", args{"id": snapshot})
+	var info Info
+	if len(rows) == 0 || json.Unmarshal([]byte(text(rows[0][0])), &info) != nil {
+		return nil, err
+	}
+	return info.Transactions, nil
 }

@@ -45,8 +45,8 @@ type Binder struct {
 	Evaluate func(*bound.Statement) ([]types.Value, error)
 	// Capture does the work of lineage_capture.
 	Capture func(query string) (table string, err error)
-	// Input, if set, is what plan.InputName means.
-	Input *plan.Input
+	// Supplied, if set, is what plan.SuppliedName means.
+	Supplied *plan.Supplied
 	// ParamTypes has 0 for a type that is not yet known. Values are used unless Describing.
 	ParamTypes  []types.OID
 	ParamValues []types.Value

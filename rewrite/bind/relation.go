@@ -65,8 +65,8 @@ func (b *Binder) relationLiteral(text string, at int32) *bound.Expr {
 // named binds a name in FROM: a CTE, a view or a table.
 func (b *Binder) named(name *pg.RangeVar) (bound.Relation, *item) {
 	if name.Schemaname == "" {
-		if b.Input != nil && name.Relname == plan.InputName {
-			return b.input()
+		if b.Supplied != nil && name.Relname == plan.SuppliedName {
+			return b.supplied()
 		}
 		if reference, fields := b.cteRef(name); reference != nil {
 			return reference, &item{name: name.Relname, fields: fields}

@@ -7,9 +7,9 @@ import (
 )
 
 // Fed plans a statement that may read an input. Like a COPY, it is where lineage ends.
-func (r *Rewriter) Fed(tree *pg.Node, input *plan.Input) (*plan.Statement, error) {
+func (r *Rewriter) Fed(tree *pg.Node, input *plan.Supplied) (*plan.Statement, error) {
 	binder := r.binder()
-	binder.Input = input
+	binder.Supplied = input
 	statement, err := binder.Statement(tree)
 	if err != nil {
 		return nil, err
