@@ -23,8 +23,8 @@ import (
 	"github.com/lakegate/lakegate/internal/testenv/duck"
 )
 
-func idPipeline(topic string) pipeline {
-	return pipeline{topic: topic, commands: "CREATE TABLE IF NOT EXISTS ids (id BIGINT)", handler: "INSERT INTO ids SELECT id FROM batch"}
+func idPipeline(topic string) recipe {
+	return recipe{topic: topic, commands: "CREATE TABLE IF NOT EXISTS ids (id BIGINT)", handler: "INSERT INTO ids SELECT id FROM batch"}
 }
 
 const idSummary = "SELECT count(*), count(DISTINCT id), min(id), max(id) FROM ids"

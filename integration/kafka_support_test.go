@@ -52,8 +52,8 @@ func (b broker) send(topic string, values ...string) {
 	must(b.t, b.client.ProduceSync(b.t.Context(), records...).FirstErr())
 }
 
-// A pipeline is the parts of a file that tests vary. Its topic, group and name are one.
-type pipeline struct {
+// A recipe is the parts of a pipeline file that tests vary. Its topic, group and name are one.
+type recipe struct {
 	topic, commands, handler string
 	// These are more keys, each as "key: value", in their three places.
 	top, kafka, handlerKey string
@@ -62,7 +62,7 @@ type pipeline struct {
 // The handler's SQL starts on this line, if the commands take one.
 const handlerLine = 20
 
-func (b broker) file(p pipeline) string {
+func (b broker) file(p recipe) string {
 	b.t.Helper()
 	indented := func(sql string) string { return strings.ReplaceAll(strings.TrimSpace(sql), "\n", "\n      ") }
 	path := filepath.Join(b.t.TempDir(), p.topic+".yml")
@@ -91,7 +91,7 @@ pipeline:
 }
 
 // serve starts a gateway with the pipelines.
-func (b broker) serve(lake testenv.Lake, pipelines ...pipeline) (*testenv.Gateway, client) {
+func (b broker) serve(lake testenv.Lake, pipelines ...recipe) (*testenv.Gateway, client) {
 	b.t.Helper()
 	var args []string
 	for _, p := range pipelines {
@@ -102,7 +102,7 @@ func (b broker) serve(lake testenv.Lake, pipelines ...pipeline) (*testenv.Gatewa
 }
 
 // ingest runs lakegate ingest in a folder, to its end.
-func (b broker) ingest(dir string, p pipeline, args ...string) (output string, err error) {
+func (b broker) ingest(dir string, p recipe, args ...string) (output string, err error) {
 	return testenv.StartCommand(b.t, dir, nil, append([]string{"ingest", b.file(p)}, args...)...).Wait()
 }
 

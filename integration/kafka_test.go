@@ -14,7 +14,7 @@ import (
 	"github.com/lakegate/lakegate/internal/testenv"
 )
 
-var orderPipeline = pipeline{
+var orderPipeline = recipe{
 	topic:    "orders",
 	commands: "CREATE TABLE IF NOT EXISTS orders (tenant_id VARCHAR, id BIGINT PRIMARY KEY, placed DATE, total DECIMAL(9,2) CHECK (total >= 0), note STRING)",
 	handler:  "INSERT INTO orders SELECT customer.org, id, CAST(placed AS DATE), total, note FROM batch",
@@ -31,7 +31,7 @@ func TestPipelineServesTenants(t *testing.T) {
 	acme := asRole(t, g, "acme_app")
 	kafka.deliver(admin, "orders", order("acme", 1, `, "total": 19.99, "placed": "2027-01-02"`), order("globex", 1, `, "note": "\"é\u00e9\""`))
 	kafka.deliver(admin, "orders", order("acme", 2, ""))
-	acme.gives("SELECT id, coalesce(total, 0) FROM orders ORDER BY 1", "1|19.99, 2|0")
+	acme.gives("SELECT concat_ws(' ', id, total) FROM orders ORDER BY 1", "1 19.99, 2")
 	admin.gives("SELECT note FROM orders WHERE tenant_id = 'globex'", `"éé"`)
 
 	admin.exec("VACUUM orders")
@@ -89,12 +89,12 @@ func TestBadMessagesAreSetAsideAndReplayed(t *testing.T) {
 
 func TestHandlers(t *testing.T) {
 	cases := []struct {
-		pipeline
+		recipe
 		flushes      [][]string
 		query, gives string
 		letters      string
 	}{{
-		pipeline: pipeline{topic: "drifting", commands: "CREATE TABLE drifting (id INT, amount DOUBLE, label TEXT, city TEXT, extra JSON)",
+		recipe: recipe{topic: "drifting", commands: "CREATE TABLE drifting (id INT, amount DOUBLE, label TEXT, city TEXT, extra JSON)",
 			handler: "INSERT INTO drifting SELECT id, amount * 2, label, place.city, extra FROM batch"},
 		flushes: [][]string{
 			{`{"id": 1}`},
@@ -103,50 +103,50 @@ func TestHandlers(t *testing.T) {
 		},
 		query: "SELECT concat_ws(' ', id, amount, label, city, extra) FROM drifting ORDER BY id", gives: `1, 2 2 7 {"a":[1]}, 3 0.5 x Oslo "s"`, letters: "3",
 	}, {
-		pipeline: pipeline{topic: "starred", commands: "CREATE TABLE starred (a INT, b TEXT)", handler: "INSERT INTO starred SELECT * FROM batch"},
-		flushes:  [][]string{{`{"b": "x"}`}, {`{"c": 1.5, "a": 2}`, `{"rowid": 1}`}},
-		query:    "SELECT concat_ws(' ', a, b, c) FROM starred ORDER BY 1", gives: "2 1.5, x", letters: "2",
+		recipe:  recipe{topic: "starred", commands: "CREATE TABLE starred (a INT, b TEXT)", handler: "INSERT INTO starred SELECT * FROM batch"},
+		flushes: [][]string{{`{"b": "x"}`}, {`{"c": 1.5, "a": 2}`, `{"rowid": 1}`}},
+		query:   "SELECT concat_ws(' ', a, b, c) FROM starred ORDER BY 1", gives: "2 1.5, x", letters: "2",
 	}, {
-		pipeline: pipeline{topic: "declared", handlerKey: "type: handlers.StructuredBatch\n    table: source",
+		recipe: recipe{topic: "declared", handlerKey: "type: handlers.StructuredBatch\n    table: source",
 			commands: "CREATE TABLE source (seen TIMESTAMP, n INTEGER, who STRUCT(id INT, tags TEXT[])); CREATE TABLE declared (day DATE, n INT, id INT, tags TEXT[])",
 			handler:  "INSERT INTO declared SELECT date_trunc('day', seen), n, who.id, who.tags FROM source"},
 		flushes: [][]string{{`{"seen": "2027-03-04T05:06:07Z", "n": "1", "who": {"id": 5, "tags": ["a"], "more": 1}}`, `{"n": 2}`, `{"who": {"id": "x"}}`, `{"who": 1}`}},
 		query:   "SELECT concat_ws(' ', day, n, id, tags) FROM declared ORDER BY n", gives: "2027-03-04 1 5 {a}, 2", letters: "2, 3",
 	}, {
-		pipeline: pipeline{topic: "counted", top: "batch_size: 1", commands: "CREATE TABLE counted (n BIGINT)", handler: "INSERT INTO counted SELECT count(*) FROM batch"},
-		flushes:  [][]string{{`{}`, `{}`, `{}`}},
-		query:    "SELECT n FROM counted", gives: "1, 1, 1",
+		recipe:  recipe{topic: "counted", top: "batch_size: 1", commands: "CREATE TABLE counted (n BIGINT)", handler: "INSERT INTO counted SELECT count(*) FROM batch"},
+		flushes: [][]string{{`{}`, `{}`, `{}`}},
+		query:   "SELECT n FROM counted", gives: "1, 1, 1",
 	}, {
-		pipeline: pipeline{topic: "summed", top: "batch_size: 100", commands: "CREATE TABLE summed (tenant_id TEXT, k TEXT PRIMARY KEY, n BIGINT)",
+		recipe: recipe{topic: "summed", top: "batch_size: 100", commands: "CREATE TABLE summed (tenant_id TEXT, k TEXT PRIMARY KEY, n BIGINT)",
 			handler: "WITH own AS (SELECT 'acme' AS t, * FROM batch)\nINSERT INTO summed SELECT t, k, sum(n) FROM own GROUP BY ALL\nON CONFLICT (k) DO UPDATE SET n = summed.n + excluded.n"},
 		flushes: [][]string{{`{"k": "a", "n": 1}`, `{"k": "a", "n": 2}`}, {`{"k": "a", "n": 4}`, `{"k": "b", "n": 8}`}},
 		query:   "SELECT k, n FROM summed ORDER BY 1", gives: "a|7, b|8",
 	}, {
-		pipeline: pipeline{topic: "latest", commands: "CREATE TABLE latest (k INT PRIMARY KEY, born INT, v INT)",
+		recipe: recipe{topic: "latest", commands: "CREATE TABLE latest (k INT PRIMARY KEY, born INT, v INT)",
 			handler: "INSERT INTO latest SELECT k, v, v FROM batch ON CONFLICT (k) DO UPDATE SET v = excluded.v"},
 		flushes: [][]string{{`{"k": 1, "v": 1}`, `{"k": 2, "v": 2}`, `{"k": 1, "v": 3}`, `{"k": 1, "v": 4}`}, {`{"k": 2, "v": 5}`}},
 		query:   "SELECT * FROM latest ORDER BY 1", gives: "1|1|4, 2|2|5",
 	}, {
-		pipeline: pipeline{topic: "replaced", commands: "CREATE TABLE replaced (k INT PRIMARY KEY, v INT); CREATE TABLE kept (k INT PRIMARY KEY, v INT)",
+		recipe: recipe{topic: "replaced", commands: "CREATE TABLE replaced (k INT PRIMARY KEY, v INT); CREATE TABLE kept (k INT PRIMARY KEY, v INT)",
 			handler: "BEGIN; INSERT OR REPLACE INTO replaced SELECT k, v FROM batch; INSERT OR IGNORE INTO kept (v, k) SELECT v, k FROM batch; COMMIT"},
 		flushes: [][]string{{`{"k": 1, "v": 1}`, `{"k": 1, "v": 2}`}},
 		query:   "SELECT * FROM replaced, kept", gives: "1|2|1|1",
 	}, {
-		pipeline: pipeline{topic: "merged", commands: "CREATE TABLE merged (k INT, v TEXT)",
+		recipe: recipe{topic: "merged", commands: "CREATE TABLE merged (k INT, v TEXT)",
 			handler: `MERGE INTO merged m USING (SELECT k, v, op FROM batch) s ON m.k = s.k
 				WHEN MATCHED AND op = 'd' THEN DELETE WHEN MATCHED THEN UPDATE SET v = s.v WHEN NOT MATCHED THEN INSERT VALUES (s.k, s.v)`},
 		flushes: [][]string{{`{"k": 1, "v": "a"}`, `{"k": 2, "v": "b"}`, `{"k": 1, "v": "c"}`, `{"k": 2, "op": "d"}`}},
 		query:   "SELECT * FROM merged", gives: "1|c",
 	}, {
-		pipeline: pipeline{topic: "joined", commands: "CREATE TABLE skus (sku TEXT, price INT); INSERT INTO skus VALUES ('a', 3); CREATE TABLE joined (id INT, cost INT)",
+		recipe: recipe{topic: "joined", commands: "CREATE TABLE skus (sku TEXT, price INT); INSERT INTO skus VALUES ('a', 3); CREATE TABLE joined (id INT, cost INT)",
 			handler: "INSERT INTO joined SELECT b.id, coalesce(price * item.n, -1) FROM batch b, unnest(b.items) AS u (item) LEFT JOIN main.skus ON skus.sku = item.sku"},
 		flushes: [][]string{{`{"id": 1}`}, {`{"id": 2, "items": [{"sku": "a", "n": 2}, {"sku": "z"}]}`}},
 		query:   "SELECT * FROM joined ORDER BY 2", gives: "2|-1, 2|6",
 	}}
 	var topics []string
-	var pipelines []pipeline
+	var pipelines []recipe
 	for _, c := range cases {
-		topics, pipelines = append(topics, c.topic), append(pipelines, c.pipeline)
+		topics, pipelines = append(topics, c.topic), append(pipelines, c.recipe)
 	}
 	kafka := fakeKafka(t, topics...)
 	g, _ := kafka.serve(testenv.EmbeddedLake(t), pipelines...)
@@ -166,7 +166,7 @@ func TestHandlers(t *testing.T) {
 
 func TestHandlerSeesTheRecord(t *testing.T) {
 	kafka := fakeKafka(t, "raw")
-	_, admin := kafka.serve(testenv.EmbeddedLake(t), pipeline{
+	_, admin := kafka.serve(testenv.EmbeddedLake(t), recipe{
 		topic: "raw", commands: "CREATE TABLE raw (tenant_id TEXT, place TEXT, sent TIMESTAMPTZ, trace TEXT, body TEXT)",
 		handler: "INSERT INTO raw SELECT kafka_key, concat_ws('/', kafka_topic, kafka_partition, kafka_offset), kafka_timestamp, kafka_headers ->> 'trace', kafka_value FROM batch",
 	})
@@ -196,7 +196,7 @@ func TestSchemaRegistry(t *testing.T) {
 	}))
 	defer registry.Close()
 	kafka := fakeKafka(t, "typed")
-	_, admin := kafka.serve(testenv.EmbeddedLake(t), pipeline{
+	_, admin := kafka.serve(testenv.EmbeddedLake(t), recipe{
 		topic: "typed", kafka: "schema_registry: {url: '" + registry.URL + "', username: reader, password: secret}",
 		commands: "CREATE TABLE typed (id INT, who TEXT)", handler: "INSERT INTO typed SELECT id + 1, coalesce(who, named.first) FROM batch",
 	})
@@ -212,28 +212,28 @@ func TestMistakesAreReportedByLine(t *testing.T) {
 	nowhere, dir := fakeKafka(t, "t"), t.TempDir()
 	const table = "CREATE TABLE IF NOT EXISTS t (a INT, b INT)"
 	for _, c := range []struct {
-		pipeline
+		recipe
 		line int
 		says string
 	}{
-		{pipeline{commands: table, handler: "INSERT INTO t\nSELECT a,\n b + FROM batch"}, handlerLine + 2, "syntax error"},
-		{pipeline{commands: table, handler: "INSERT INTO t\nSELECT a,\n no_such(b) FROM batch"}, handlerLine + 2, "no_such"},
-		{pipeline{commands: table, handler: "INSERT INTO t SELECT a FROM batch"}, handlerLine, "fills 2 columns"},
-		{pipeline{commands: table, handler: "\nINSERT INTO u SELECT a FROM batch"}, handlerLine, "no table u"},
-		{pipeline{commands: table, handler: "INSERT INTO t SELECT a, b FROM batch\nON CONFLICT (a) DO SOMETHING"}, handlerLine + 1, "syntax error"},
-		{pipeline{commands: table, handler: "SELECT a FROM batch"}, handlerLine, "INSERT or MERGE"},
-		{pipeline{commands: "CREATE TABLE v (a nothing)", handler: "INSERT INTO v SELECT 1"}, 4, "nothing"},
-		{pipeline{commands: "ATTACH 'md:other'", handler: "INSERT INTO t SELECT 1, 2"}, 4, "its lake"},
-		{pipeline{commands: table, top: "sink: {type: iceberg, iceberg: {}}", handler: "INSERT INTO t SELECT 1, 2"}, 7, `"iceberg" is not supported`},
+		{recipe{commands: table, handler: "INSERT INTO t\nSELECT a,\n b + FROM batch"}, handlerLine + 2, "syntax error"},
+		{recipe{commands: table, handler: "INSERT INTO t\nSELECT a,\n no_such(b) FROM batch"}, handlerLine + 2, "no_such"},
+		{recipe{commands: table, handler: "INSERT INTO t SELECT a FROM batch"}, handlerLine, "fills 2 columns"},
+		{recipe{commands: table, handler: "\nINSERT INTO u SELECT a FROM batch"}, handlerLine, "no table u"},
+		{recipe{commands: table, handler: "INSERT INTO t SELECT a, b FROM batch\nON CONFLICT (a) DO SOMETHING"}, handlerLine + 1, "syntax error"},
+		{recipe{commands: table, handler: "SELECT a FROM batch"}, handlerLine, "INSERT or MERGE"},
+		{recipe{commands: "CREATE TABLE v (a nothing)", handler: "INSERT INTO v SELECT 1"}, 4, "nothing"},
+		{recipe{commands: "ATTACH 'md:other'", handler: "INSERT INTO t SELECT 1, 2"}, 4, "its lake"},
+		{recipe{commands: table, top: "sink: {type: iceberg, iceberg: {}}", handler: "INSERT INTO t SELECT 1, 2"}, 7, `"iceberg" is not supported`},
 	} {
 		c.topic = "t"
-		output, err := nowhere.ingest(dir, c.pipeline, "--replay")
+		output, err := nowhere.ingest(dir, c.recipe, "--replay")
 		if err == nil {
 			t.Errorf("%s was accepted", c.handler)
 		}
 		contains(t, output, fmt.Sprintf("t.yml: line %d: ", c.line), c.says)
 	}
-	elsewhere := nowhere.file(pipeline{topic: "t", commands: "ATTACH 'ducklake:other.ducklake' AS other", handler: "INSERT INTO t SELECT 1, 2"})
+	elsewhere := nowhere.file(recipe{topic: "t", commands: "ATTACH 'ducklake:other.ducklake' AS other", handler: "INSERT INTO t SELECT 1, 2"})
 	if _, err := testenv.TryGateway(t, testenv.GatewayConfig{Args: []string{"--pipeline", elsewhere}}); err == nil || !strings.Contains(err.Error(), "line 4: ATTACH names another lake") {
 		t.Errorf("a gateway given another lake's pipeline: %v", err)
 	}

@@ -1,5 +1,5 @@
 // Package testenv starts real services on loopback, for tests and benchmarks:
-// PostgreSQL, SeaweedFS and the gateway itself. No process that it starts
+// PostgreSQL, SeaweedFS, Kafka and the gateway itself. No process that it starts
 // outlives the caller, even one that is killed.
 //
 // PostgreSQL and SeaweedFS are taken from the PATH, or else installed from
