@@ -67,9 +67,8 @@ func readStatement(rest script.Tokens, batch string) (*statement, error) {
 		s.tail, s.tailLine = rest.String(), max(rest[0].Line, s.line)
 	}
 	if with != nil {
-		opening := script.Token{Text: "FROM (", Space: " " + strings.Repeat("\n", body[0].Line-with[len(with)-1].Line)}
-		body = slices.Concat(with, script.Tokens{opening}, body, script.Tokens{{Text: ")"}})
-		body[len(with)+1].Space = ""
+		body = slices.Concat(with, body)
+		body[len(with)].Space = " " + strings.Repeat("\n", body[len(with)].Line-with[len(with)-1].Line)
 	}
 	s.query = &query{tokens: body, bindings: map[string]*binding{}}
 	return s, nil
