@@ -132,6 +132,13 @@ func (b *batch) has(name string) bool {
 	return slices.ContainsFunc(b.fields, func(f *field) bool { return f != nil && f.shape.Kind != 0 && strings.EqualFold(f.name, name) })
 }
 
+// lacks reports whether a field is in the batch only as a NULL of no type.
+func (b *batch) lacks(name string) bool {
+	return slices.ContainsFunc(b.fields, func(f *field) bool {
+		return f != nil && f.declared == "" && f.shape.Type() == message.Unknown && strings.EqualFold(f.name, name)
+	})
+}
+
 // convert turns the field's text into its value. absent is the type for a field of which nothing is known, or "".
 func (f *field) convert(text, absent string) string {
 	switch inferred := f.shape.Type(); {

@@ -34,6 +34,9 @@ type output struct {
 
 const maxBindings = 256
 
+// nullKind is how DuckDB describes a NULL of no type.
+const nullKind column.Stored = "INTEGER"
+
 // absentTypes are tried in turn for a missing field, since not every function takes a NULL of no type.
 var absentTypes = []string{"", "VARCHAR", "DOUBLE", "JSON[]"}
 
@@ -176,6 +179,7 @@ func (h *Handler) assign(s *statement, table *catalog.Relation, b *batch, bound 
 			a.add(table.Columns[at].Name, value, out.kind, t)
 		case s.merges:
 			a.add(name, value, out.kind, out.kind.Nearest())
+			a.columns[len(a.columns)-1].Untyped = out.kind == nullKind && b.lacks(name)
 		case byName && s.starred && b.has(name) && !h.refused[newField{table.OID, name}]:
 			lacking.fields = append(lacking.fields, out)
 		default:

@@ -25,4 +25,6 @@ type Supplied struct {
 type SuppliedColumn struct {
 	Name     string
 	Type, As types.Type
+	// Untyped says that the column is always NULL, and takes its type from its use.
+	Untyped bool
 }

@@ -11,7 +11,9 @@ func (b *Binder) supplied() (bound.Relation, *item) {
 	source.Columns = mapped(b.Supplied.Columns, func(c plan.SuppliedColumn) *bound.Column { return b.newColumn(c.Name, c.Type) })
 	fields := b.looseFields(source.Columns)
 	for i, column := range b.Supplied.Columns {
-		if value := fields[i].value; column.As.OID != 0 {
+		if value := fields[i].value; column.Untyped {
+			fields[i].value = func() *bound.Expr { return null(unknownType) }
+		} else if column.As.OID != 0 {
 			fields[i].value = func() *bound.Expr { return b.explicit(value(), column.As, nowhere) }
 		}
 	}
