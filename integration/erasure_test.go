@@ -198,3 +198,14 @@ func TestErasureOfATenantInAnAdoptedLake(t *testing.T) {
 		duckGives(t, duck.Attach(t, lake), "SELECT count(*), min(n) FROM t WHERE n < 1", "2|-1")
 	})
 }
+
+func TestErasureKeepsMessagesThatOnlyResembleTheTenant(t *testing.T) {
+	t.Parallel()
+	admin := asAdmin(t, testenv.StartGateway(t, testenv.GatewayConfig{}))
+	admin.exec("CREATE TABLE t (tenant_id int)")
+	for _, message := range []string{"for tenant 21", "as 1 asked"} {
+		admin.exec("BEGIN; SET LOCAL lakegate.commit_message = '" + message + "'; INSERT INTO t VALUES (21); COMMIT")
+	}
+	admin.exec("CALL lake_erase_tenant('1')")
+	admin.gives("SELECT message FROM lake_snapshots() WHERE message IS NOT NULL", "for tenant 21")
+}

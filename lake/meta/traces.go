@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 // Traces are what the gateway's state has of a tenant, besides its rows.
 type Traces struct {
 	Tenant string
+	// word finds the tenant in a text, unless as a part of a longer word or number.
+	word *regexp.Regexp
 	// Roles are the names of those that are, or were when they were dropped, the tenant.
 	Roles map[string]bool
 	// objects are the schemas that those roles owned and that have been dropped, and all that was in them.
@@ -32,6 +35,7 @@ type Mentions func(*catalog.Role) (is, names bool)
 // Traces reads every record of the state.
 func (db *DB) Traces(ctx context.Context, head *Snapshot, tenant string, mentions Mentions) (*Traces, error) {
 	t := &Traces{Tenant: tenant, Roles: map[string]bool{}, objects: map[catalog.OID]bool{}, schemas: map[string][]int64{}}
+	t.word = regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(tenant) + `($|[^\pL\pN])`)
 	all, err := db.allRecords(ctx, head)
 	if err != nil {
 		return nil, err
@@ -185,7 +189,7 @@ func (t *Traces) scrub(info *Info) {
 	})
 	for i := range info.Transactions {
 		txn := &info.Transactions[i]
-		concerned := txn.Tenant == "" && strings.Contains(txn.Message, t.Tenant)
+		concerned := txn.Tenant == "" && t.word.MatchString(txn.Message)
 		for j, touch := range txn.Tables {
 			concerned = concerned || t.objects[touch.Table] || slices.Contains(touch.Tenants, t.Tenant)
 			txn.Tables[j].Tenants = slices.DeleteFunc(touch.Tenants, isTenant)
