@@ -148,7 +148,12 @@ func (l *Lake) attach(ctx context.Context, readOnly bool) error {
 	if err := eng.Lock(ctx, append([]string{l.db.DataPath, l.copyDir, l.spillDir}, l.imports.Allowed...)); err != nil {
 		return err
 	}
-	if l.tracker, err = meta.Track(ctx, l.db, config.TenantColumn); err != nil {
+	l.tracker, err = meta.Track(ctx, l.db, config.TenantColumn)
+	// The keeper does this in the background, which is too late for a file of the gateway's own state.
+	if err != nil && !readOnly && l.db.Remote() && upkeep.RecoverFiles(ctx, l.db) == nil {
+		l.tracker, err = meta.Track(ctx, l.db, config.TenantColumn)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot read the lake (%s); check that --catalog and --data-path belong together", meta.Reason(err))
 	}
 	return nil

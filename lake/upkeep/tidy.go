@@ -2,8 +2,6 @@ package upkeep
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -221,16 +219,8 @@ func (k *Keeper) delete(ctx context.Context, d *doomed) (count int, err error) {
 		return count, err
 	}
 	orphans := slices.DeleteFunc(d.strays, func(file string) bool { return known[path.Base(file)] })
-	for _, file := range orphans {
-		// A process that died while it was in doubt about a commit may have left only the spare.
-		if original, spare := strings.CutSuffix(file, commit.SpareSuffix); spare && known[path.Base(original)] {
-			if err := k.db.Store.Copy(ctx, file, original); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return count, stage.FileError(err)
-			}
-			if err := k.db.Store.Sync(k.db.DataPath, []string{original}); err != nil {
-				return count, stage.FileError(err)
-			}
-		}
+	if err := putBack(ctx, k.db, orphans, known); err != nil {
+		return count, err
 	}
 	return count + len(orphans), k.remove(ctx, orphans)
 }
