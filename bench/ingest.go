@@ -78,7 +78,9 @@ func (r *run) loadFromFile(events sample.Events) time.Duration {
 	}
 	r.check(errors.Join(buffered.Flush(), file.Close()))
 	r.dir = r.TempDir()
-	db := duck.Attach(r, r.openLake())
+	lake := r.openLake()
+	r.check(os.MkdirAll(lake.Dir, 0o700))
+	db := duck.Attach(r, lake)
 	defer db.Close()
 	db.Exec("CREATE TABLE events (" + ingestColumns + ")")
 	return r.medianTime(func() {
