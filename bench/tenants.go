@@ -92,16 +92,19 @@ func measureTenants(r *run) {
 	}
 	work := fmt.Sprint(c.tenants, " tenants")
 	r.scoreRate(work+", just started", rate(sessions), "DuckDB", theirs, 0)
-	rate(sessions)
+	r.checkTotals(c, sessions[0])
 	r.scoreRate(work, rate(sessions), "DuckDB", theirs, 5)
+	r.checkTotals(c, sessions[0])
 	_, memory := peak()
-	for n := range c.writes {
-		if written := c.writes[n].Load(); written > 0 {
-			r.check(expectValue(fmt.Sprint(written))(sessions[0](fmt.Sprint("t", n), "SELECT sum(total) FROM orders")))
-		}
-	}
 	r.reportSize("peak memory", memory, tenantMemory)
 	r.reportSize("disk space for copies", int64(gateway.Metric("lakegate_copy_bytes")), tenantDisk)
+}
+
+// checkTotals reads every tenant, which also ends the time in which some are new to the gateway.
+func (r *run) checkTotals(c *crowd, run session) {
+	for n := int64(1); n <= c.tenants; n++ {
+		r.check(expectValue(fmt.Sprint(c.writes[n].Load()))(run(fmt.Sprint("t", n), "SELECT sum(total) FROM orders")))
+	}
 }
 
 // duckSessions read side by side. They write in turn, since DuckLake would abort most of their updates, and can lose one.

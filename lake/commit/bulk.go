@@ -121,7 +121,7 @@ func (d *draft) locate(ctx context.Context, head *meta.Snapshot, table *meta.Tab
 	defer done()
 	wanted, w := strings.Join(ids, " UNION ALL "), write{table: table, tenants: net.Tenants}
 	err = d.db.Exec(ctx, fmt.Sprintf("CREATE TABLE %s AS SELECT f.c1 AS file, t.file_row_number AS pos FROM %s AS t AT (VERSION => %d) "+
-		"JOIN %s AS f ON f.c0 = t.filename WHERE t.rowid IN (%s)%s", spool, table.SQL(), head.ID, named, wanted, w.tenantFilter()))
+		"JOIN %s AS f ON f.c0 = t.filename WHERE t.rowid IN (%s)%s", spool, table.SQL(), head.ID, named, wanted, w.tenantFilter(w.tenants)))
 	if err != nil {
 		return nil, err
 	}

@@ -78,10 +78,10 @@ func (f *files) expectIn(table *meta.Table, dirs []string) {
 	}
 }
 
-func (f *files) expectFiles(w *write) {
+func (f *files) expectFiles(w *write, tenants []string) {
 	var dirs []string
-	if w.table.ID != meta.Planned && f.db.CanRegister(w.table) && (w.table.Tenant < 0 || !slices.Contains(w.tenants, "")) {
-		for _, tenant := range w.tenants {
+	if w.table.ID != meta.Planned && f.db.CanRegister(w.table) && (w.table.Tenant < 0 || !slices.Contains(tenants, "")) {
+		for _, tenant := range tenants {
 			dirs = append(dirs, w.table.Dir+stage.TenantDir(w.table, tenant))
 		}
 	}

@@ -131,7 +131,7 @@ func (a *attempt) changeRows(ctx context.Context, conn *engine.Conn, w *write) e
 }
 
 func (a *attempt) insert(ctx context.Context, conn *engine.Conn, w *write, query string) error {
-	a.expectFiles(w)
+	a.expectFiles(w, w.tenants)
 	return execAll(ctx, conn, "INSERT INTO "+w.table.SQL()+" "+query)
 }
 
@@ -164,8 +164,9 @@ func (a *attempt) replace(ctx context.Context, conn *engine.Conn, w *write, stat
 		}
 		wanted = rows[0][0].(int64)
 	}
-	a.expectFiles(w)
-	count, err := conn.Exec(ctx, statement(from)+w.tenantFilter()+w.keyFilter(changes))
+	tenants := w.tenantsOf(changes)
+	a.expectFiles(w, tenants)
+	count, err := conn.Exec(ctx, statement(from)+w.tenantFilter(tenants)+w.keyFilter(changes))
 	if err == nil && count != wanted { // a merge outside the gateway can give rows other ids
 		return errRowGone
 	}
@@ -184,13 +185,27 @@ func (w *write) updateSQL(from string) string {
 	return "UPDATE " + w.table.SQL() + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + from + " AS r WHERE t.rowid = r.rowid"
 }
 
+// tenantsOf narrows the write's tenants to those of some changes in memory, if there are any.
+func (w *write) tenantsOf(changes []stage.Change) (tenants []string) {
+	if len(changes) == 0 || w.tenants == nil {
+		return w.tenants
+	}
+	for _, c := range changes {
+		if tenants = append(tenants, c.From); c.Row != nil {
+			tenants = append(tenants, c.To)
+		}
+	}
+	slices.Sort(tenants)
+	return slices.Compact(tenants)
+}
+
 // tenantFilter and keyFilter spare DuckLake the files that have none of the rows, which a rowid does not.
-func (w *write) tenantFilter() string {
-	if w.table.Tenant < 0 || w.tenants == nil || slices.Contains(w.tenants, "") {
+func (w *write) tenantFilter(tenants []string) string {
+	if w.table.Tenant < 0 || tenants == nil || slices.Contains(tenants, "") {
 		return ""
 	}
-	values := make([]string, len(w.tenants))
-	for i, tenant := range w.tenants {
+	values := make([]string, len(tenants))
+	for i, tenant := range tenants {
 		values[i] = meta.Slice{Table: w.table, Tenant: tenant}.TenantLiteral()
 	}
 	return " AND t." + ducksql.Ident(w.table.Columns[w.table.Tenant].Name) + " IN (" + strings.Join(values, ", ") + ")"

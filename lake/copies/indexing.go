@@ -15,7 +15,7 @@ import (
 const (
 	// An index is built after minMisses searches, and one more for each bytesPerMiss of the copy.
 	// By then the engine has spent about as long on them as building takes.
-	minMisses    = 16
+	minMisses    = 4
 	bytesPerMiss = 256 << 10
 	// It is built again once its changes take an eighth as much memory as it takes disk, within the first two bounds, or those of all indexes pass the third.
 	minChanges, maxChanges, allChanges = 128 << 10, 16 << 20, 64 << 20
