@@ -108,7 +108,7 @@ func TestBulkChangesAreOrdinarySnapshots(t *testing.T) {
 		updated := f.begin().Snapshot()
 		f.change("t", acme, nil, "c1 = 5")
 		f.change("t", acme, nil, "c1 > 7")
-		f.equal(len(f.files("/lakegate-")) > 5, !strings.HasPrefix(config.Catalog, "sqlite"))
+		f.equal(len(f.files("/lakegate-")) > 5 || strings.HasPrefix(config.Catalog, "sqlite"), true) // there DuckLake writes them
 
 		// Plain DuckDB trusts the statistics, and reads the history.
 		f, rows := f.outside(fmt.Sprintf(`SELECT

@@ -138,7 +138,7 @@ func (c *Cache) build(ctx context.Context, local *localCopy, slice meta.Slice, e
 	return c.db.Exec(ctx,
 		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d, RECOVERY_MODE 'no_wal_writes')", ducksql.String(c.path(local)), local.name, block),
 		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan(),
-		"CHECKPOINT "+local.name)
+		"FORCE CHECKPOINT "+local.name)
 }
 
 func selectList(slice meta.Slice, column func(position int) string) string {

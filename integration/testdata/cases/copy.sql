@@ -113,10 +113,6 @@ COPY t TO STDOUT (FORMAT csv, FORMAT text);
 COPY t TO STDOUT (DELIMITER 'ab');
 COPY t TO STDOUT (QUOTE '"');
 COPY (SELECT 1 / (id - 1) FROM t) TO STDOUT;
-CREATE VIEW v AS SELECT * FROM t;
-COPY v TO STDOUT;
-COPY v FROM STDIN;
-\.
 
 -- COPY TO leaves out generated columns, as COPY FROM does.
 CREATE TABLE doubled (n int, twice int GENERATED ALWAYS AS (n * 2) STORED, "Note" text);
@@ -125,3 +121,9 @@ COPY doubled TO STDOUT (HEADER);
 COPY doubled (twice) TO STDOUT;
 CREATE SEQUENCE counter;
 COPY counter TO STDOUT;
+
+-- This stays last: in the extended protocol, PostgreSQL is an answer behind after it.
+CREATE VIEW v AS SELECT * FROM t;
+COPY v TO STDOUT;
+COPY v FROM STDIN;
+\.
