@@ -83,6 +83,8 @@ func (e *Engine) start(config Config) error {
 		"allow_persistent_secrets":     "false",
 		"disabled_optimizers":          disabledOptimizers,
 		"max_expression_depth":         strconv.Itoa(maxExpressionDepth),
+		// To suggest a name for one that is missing, as DuckLake's probes are, DuckDB would begin a transaction in other databases.
+		"catalog_error_max_schemas": "0",
 		// Scans of strings are half as fast again without FSST, for twice the space.
 		"disabled_compression_methods": "fsst",
 		"temp_directory":               config.SpillDir,

@@ -135,10 +135,24 @@ func (c *Cache) build(ctx context.Context, local *localCopy, slice meta.Slice, e
 	}
 	defer done()
 	// No copy outlives the process, so none needs a log.
-	return c.db.Exec(ctx,
+	err = c.db.Exec(ctx,
 		fmt.Sprintf("ATTACH %s AS %s (BLOCK_SIZE %d, RECOVERY_MODE 'no_wal_writes')", ducksql.String(c.path(local)), local.name, block),
-		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan(),
-		"FORCE CHECKPOINT "+local.name)
+		"CREATE TABLE "+local.table()+" AS "+selectList(slice, slice.Column)+slice.Scan())
+	if err != nil {
+		return err
+	}
+	return c.save(ctx, local)
+}
+
+// save writes a copy to its file. DuckDB may refuse that while a transaction is open that began before the last write.
+func (c *Cache) save(ctx context.Context, local *localCopy) error {
+	for pause := time.Millisecond; ; pause *= 2 {
+		err := c.db.Exec(ctx, "CHECKPOINT "+local.name)
+		if err == nil || pause > time.Second || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(pause)
+	}
 }
 
 func selectList(slice meta.Slice, column func(position int) string) string {

@@ -149,7 +149,7 @@ func (c *Cache) store(local *localCopy, slice meta.Slice, work func() error) {
 		c.mu.Unlock()
 		err := work()
 		if err == nil && save {
-			_ = c.db.Exec(c.ctx, "CHECKPOINT "+local.name) // it gives way to transactions, and the next one saves these rows too
+			_ = c.save(c.ctx, local) // if a slow statement is in the way, the next time saves these rows too
 		}
 		bytes := c.measure(local)
 
