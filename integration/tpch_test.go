@@ -45,6 +45,7 @@ func TestTPCH(t *testing.T) {
 		g.Config = lake.Gateway()
 		g.Restart()
 		analyst := asRole(t, g, "analyst")
+		analyst.exec("SET lakegate.result_cache = off")
 		if !g.Warm(func() { askAll(analyst, binaryMode) }) {
 			t.Error("the queries do not come to read local copies")
 		}

@@ -110,7 +110,7 @@ func TestSmallFilesAreMergedUnasked(t *testing.T) {
 		for n := range 20 {
 			admin.exec(fmt.Sprintf("INSERT INTO t VALUES ('acme', %d), ('a b/é', %[1]d)", n))
 		}
-		eventually(t, "files are merged", func() bool { return g.Metric(upkeepSteps) > 0 })
+		eventually(t, "files are merged", func() bool { return admin.exec("SELECT sum(files) < 16 FROM lake_storage()") == "t" })
 		served := admin.exec(identifiedRows)
 		copies(true).settle(g, admin, identifiedRows)
 		if g.Metric("lakegate_copy_builds_total") != builds {
