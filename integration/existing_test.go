@@ -153,6 +153,29 @@ func TestHistoryFollowsTheFieldsOfStructs(t *testing.T) {
 	admin.gives("SELECT DISTINCT id FROM lake_changes('t', "+restored+", "+restored+") ORDER BY 1", "0, 2")
 }
 
+func TestWritesKeepTheValuesOfTypesThatPostgresLacks(t *testing.T) {
+	t.Parallel()
+	lake := testenv.EmbeddedLake(t)
+	db := duck.Attach(t, lake)
+	db.Exec("CREATE TABLE t (id int, stamp timestamp_ns, span interval, v variant, s STRUCT(b blob, d double[], n decimal(30,10), note text))",
+		`INSERT INTO t SELECT range, '2020-01-01 00:00:00.123456789', '1 day', DATE '2020-01-01',
+			{b: '\xFF\x5C', d: ['nan', '-inf', '1e-7'], n: 12345678901234567890.0123456789, note: 'NaN "1" \'} FROM range(20)`)
+	db.Close()
+	g := testenv.StartGateway(t, lake.Gateway())
+	admin := asAdmin(t, g)
+	const served = `{"b": "\\xFF\\x5C", "d": ["NaN", "-Infinity", 0.0000001], "n": 12345678901234567890.0123456789, "note": "NaN \"1\" \\"}`
+	admin.gives("SELECT DISTINCT s FROM t", served)
+	good := admin.snapshot()
+	admin.exec("DELETE FROM t WHERE id = 0; UPDATE t SET s = NULL WHERE id = 1")
+	admin.exec("CALL lake_restore('t', " + good + ")")
+	admin.exec("UPDATE t SET id = 100, span = '24 hours' WHERE id = 2")
+	admin.gives("SELECT DISTINCT s FROM t", served)
+	must(t, g.Stop())
+	db = duck.Attach(t, lake)
+	duckGives(t, db, "SELECT count(DISTINCT s), count(s) FROM t", "1|20")
+	duckGives(t, db, "SELECT stamp::text, span::text, variant_typeof(v) FROM t WHERE id = 100", "2020-01-01 00:00:00.123456789|24:00:00|DATE")
+}
+
 // check runs lakegate check, and returns what it prints.
 func check(t *testing.T, lake testenv.Lake) (string, error) {
 	config := lake.Gateway("--extension-source", "wheels", "--data-dir", lake.Dir)

@@ -114,7 +114,7 @@ func (s Stored) Read(value string, t types.Type) string {
 	case s.isSpan():
 		return fmt.Sprintf("(to_months(%[1]s['months']) + to_days(%[1]s['days']) + to_microseconds(%[1]s['micros']))", "("+value+")")
 	case t.OID == types.JSONB && s != "JSON":
-		return NormalJSON.Name + "(CAST(CAST(" + value + " AS JSON) AS VARCHAR))"
+		return NormalJSON.Name + "(" + s.toJSON(value) + ")"
 	}
 	return ducksql.Cast(value, t)
 }
@@ -139,7 +139,7 @@ func (s Stored) Write(value string, t types.Type) string {
 	case s == "HUGEINT", s == "UHUGEINT":
 		value = refuse(value, "abs("+value+") > 9007199254740992", "this column stores integers exactly only up to 2^53")
 	case t.OID == types.JSONB && s != "JSON":
-		value = "CAST(" + value + " AS JSON)"
+		value = s.fromJSON(value)
 	}
 	return "CAST(" + value + " AS " + string(s) + ")"
 }

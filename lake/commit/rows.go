@@ -180,7 +180,12 @@ func (w *write) deleteSQL(from string) string {
 func (w *write) updateSQL(from string) string {
 	assignments := make([]string, len(w.table.Columns))
 	for i, c := range w.table.Columns {
-		assignments[i] = ducksql.Ident(c.Name) + " = " + c.Stored.Write("r."+plan.ColumnName(i), c.Type)
+		name, given := ducksql.Ident(c.Name), "r."+plan.ColumnName(i)
+		value := c.Stored.Write(given, c.Type)
+		if !c.Native() { // it may hold more than is served, such as nanoseconds, which stay unless the value has changed
+			value = fmt.Sprintf("CASE WHEN CAST(%s AS VARCHAR) = CAST(%s AS VARCHAR) THEN t.%s ELSE %s END", c.Read("t"), given, name, value)
+		}
+		assignments[i] = name + " = " + value
 	}
 	return "UPDATE " + w.table.SQL() + " AS t SET " + strings.Join(assignments, ", ") + " FROM " + from + " AS r WHERE t.rowid = r.rowid"
 }
