@@ -46,9 +46,13 @@ func (t *Txn) record(changes []catalog.Change, nets []*stage.Net) plan.Transacti
 			touched.Tenants = net.Tenants
 		}
 		for _, w := range t.writers {
-			if w.table == net.Relation.OID && w.recomputed != 0 {
-				touched := touch(t.catalog, net.Relation)
-				touched.Recomputed = append(touched.Recomputed, w.recomputed)
+			if w.table != net.Relation.OID || w.assigned == 0 {
+				continue
+			}
+			if touched := touch(t.catalog, net.Relation); w.recomputed {
+				touched.Recomputed = append(touched.Recomputed, w.assigned)
+			} else {
+				touched.Overwritten = append(touched.Overwritten, w.assigned)
 			}
 		}
 	}

@@ -24,8 +24,9 @@ var lastStep atomic.Int64
 type writer struct {
 	table catalog.OID
 	step  *step
-	// recomputed is a column of plan.Write.Recomputed, for each of which there is a writer.
-	recomputed int16
+	// An update that is no step has a writer for each column, with its number. recomputed says that it is in plan.Write.Recomputed.
+	assigned   int16
+	recomputed bool
 }
 
 // writers are in the order of their statements.
@@ -120,7 +121,13 @@ func (t *Txn) noteWriter(b *batch, v view, before int) {
 		d = &plan.Derivation{Target: b.Table, Owner: t.settings.Tenant, Session: plan.Session{Tenant: t.settings.Tenant}, Unsupported: "a change that was made on another statement's behalf"}
 	}
 	switch {
-	case b.Action == plan.Delete, b.count == 0 && (d == nil || d.Form == plan.AsStatement):
+	case b.count == 0 && (d == nil || d.Form == plan.AsStatement):
+		return
+	case b.Action == plan.Delete:
+		steps, _ := t.allWriters().of(w.table)
+		for _, s := range steps {
+			s.Thinned = true
+		}
 		return
 	case d != nil:
 		w.step = t.newStep(*d, v, slices.Concat(t.temporaries.writers, t.writers[:before]))
@@ -128,9 +135,16 @@ func (t *Txn) noteWriter(b *batch, v view, before int) {
 			w.step.witnesses = b.rows.where(b.stores()).project(max(b.check.Stored.Tenant, 0), b.Witness)
 		}
 	}
-	for _, w.recomputed = range append([]int16{0}, b.Recomputed...) {
-		if !slices.Contains(t.writers, w) && (w.step == nil || w.recomputed == 0) {
-			t.writers = append(slices.Clip(t.writers), w)
+	t.writers = slices.Clip(t.writers)
+	add := func(w writer) {
+		if !slices.Contains(t.writers, w) {
+			t.writers = append(t.writers, w)
+		}
+	}
+	if add(w); w.step == nil {
+		for _, position := range b.Assigned {
+			number := b.Table.Columns[position].Number
+			add(writer{table: w.table, assigned: number, recomputed: slices.Contains(b.Recomputed, number)})
 		}
 	}
 }

@@ -122,10 +122,17 @@ func (t *Txn) Writings(ctx context.Context, snapshot int64, table catalog.OID) (
 	return writings, stepped, t.lake.watch(err)
 }
 
-// Recomputed lists the columns of a table that a snapshot updated from their own values.
-func (t *Txn) Recomputed(ctx context.Context, snapshot int64, table catalog.OID) ([]int16, error) {
-	columns, err := t.lake.db.Recomputed(ctx, snapshot, table)
-	return columns, t.lake.watch(err)
+// Assignments says how a snapshot's updates that are no steps may have set a column in the rows of a scope.
+func (t *Txn) Assignments(ctx context.Context, snapshot int64, table catalog.OID, column int16, scope catalog.Scope) (recomputed, overwritten bool, err error) {
+	transactions, err := t.lake.db.TransactionsOf(ctx, snapshot)
+	for _, txn := range transactions {
+		for _, touch := range txn.Tables {
+			if touch.Table == table && (scope.All || txn.Tenant == "" || txn.Tenant == scope.Tenant) {
+				recomputed, overwritten = recomputed || slices.Contains(touch.Recomputed, column), overwritten || slices.Contains(touch.Overwritten, column)
+			}
+		}
+	}
+	return recomputed, overwritten, t.lake.watch(err)
 }
 
 // SessionSteps returns the steps that wrote to a temporary table, and whether other statements did too. all also has the earlier steps that they need.

@@ -45,6 +45,9 @@ func (t *tracer) claims(v *version, steps []*plan.Derivation, accompanied bool, 
 			unsupported(d.Unsupported)
 		}
 		c := t.claim(v, d, q, shared, len(traceable) == 1, taken)
+		if d.Thinned && (accompanied || len(traceable) < len(steps)) { // a loaded row may equal one that the step has lost
+			c.pairs = t.fill("SELECT * REPLACE (alike + 1 AS alike) FROM %s", c.pairs)
+		}
 		taken += " AND rowid NOT IN (SELECT id FROM " + c.pairs.name + ")"
 		if claims = append(claims, c); q.ids.name == "" {
 			continue

@@ -21,6 +21,8 @@ type node struct {
 	name    string
 	dropped bool
 	column  string
+	// gone marks a column that its table has lost, whose name another may have taken.
+	gone bool
 }
 
 func (n node) relation() node { return node{oid: n.oid, name: n.name, dropped: n.dropped} }
@@ -78,6 +80,8 @@ func (t *tracer) nodeOf(d *plan.Derivation, then *catalog.Relation, position int
 	if now := t.access.Catalog.Incarnation(then); now != nil {
 		if n.oid, n.name = now.OID, t.access.Catalog.FullName(now); number != wholeRow && now.Position(number) >= 0 {
 			n.column = now.Columns[now.Position(number)].Name
+		} else {
+			n.gone = number != wholeRow
 		}
 		return n, t.right(then).shows(then, number)
 	}
@@ -117,6 +121,8 @@ func (t *tracer) graph(root *catalog.Relation) (edges []edge) {
 	if root.Temporary() {
 		own, _ := t.sessionSteps(root)
 		steps = append(steps, mapped(own, func(d *plan.Derivation) meta.Step { return meta.Step{Derivation: d} })...)
+	} else if t.Txn.HasSteps(root.OID) {
+		check(uncommitted(root).WithHint("Commit first."))
 	}
 	for _, step := range kept(steps, func(step meta.Step) bool { return t.mayKnow(step.Derivation) }) {
 		var snapshot types.Value
@@ -198,14 +204,14 @@ func (c *call) search(start node, edges []edge) []reached {
 // leading returns an edge if it leads on from a node, once for each column of the target that it stands for.
 func (c *call) leading(e edge, from node, down bool, live map[string]bool) []edge {
 	if !down {
-		if e.target.oid != from.oid || from.oid == 0 || e.target.column != from.column && e.target.column != "" {
+		if e.target.oid != from.oid || from.oid == 0 || (e.target.column != from.column || e.target.gone != from.gone) && e.target.column != "" {
 			return nil
 		}
 		e.target.column = from.column
 		return []edge{e}
 	}
 	same := e.source.oid == from.oid || e.source.dropped && e.source.name == from.name
-	if !same || e.source.column != from.column || e.target.dropped && live[e.target.name] {
+	if !same || e.source.column != from.column || e.source.gone != from.gone || e.target.dropped && live[e.target.name] {
 		return nil
 	}
 	if target := c.access.Catalog.Relation(e.target.oid); e.target.column == "" && from.column != "" {

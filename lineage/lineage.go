@@ -256,7 +256,7 @@ func (t *tracer) streamed(row cells) (reason types.Value) {
 func (t *tracer) verdict(a *answer) (status string, reason types.Value) {
 	switch o := a.origin; {
 	case o.inPlace:
-		return a.status(), "an update left the cell alone, or computed it from its own value"
+		return a.status(), "an update left the cell alone, or computed it from its own value or, if it is generated, its row"
 	case o.claim == nil:
 		return "source", t.reason(o.loaded)
 	case o.claim.outside && len(o.claim.terms[0]) == 0:

@@ -42,7 +42,7 @@ func (c *call) readable(relation *catalog.Relation) *catalog.Relation {
 }
 
 func (c *call) root() (r root) {
-	if point := c.args["as_of"]; point != nil || c.Env.AsOf {
+	if point := c.args["as_of"]; point != nil || c.Env.AsOf && !c.namesTemporary() {
 		if r.snapshot = c.Env.Snapshot; point != nil {
 			r.snapshot = must(plan.SnapshotOf(c.ctx, c.Txn, point))
 		}
@@ -56,10 +56,19 @@ func (c *call) root() (r root) {
 			WithHint("Pass lineage_capture('SELECT * FROM ...') instead."))
 	}
 	if r.fleeting && !r.table.Temporary() {
-		check(pgerr.New(pgerr.ActiveSQLTransaction, `cannot trace table "%s" in the transaction that has changed it`, r.table.Name).
-			WithHint("Commit first, or pass as_of => lake_current_snapshot()."))
+		check(uncommitted(r.table).WithHint("Commit first, or pass as_of => lake_current_snapshot()."))
 	}
 	return r
+}
+
+func uncommitted(table *catalog.Relation) *pgerr.Error {
+	return pgerr.New(pgerr.ActiveSQLTransaction, `cannot trace table "%s" in the transaction that has changed it`, table.Name)
+}
+
+// namesTemporary reports that the request is about a temporary table, which is in no snapshot.
+func (c *call) namesTemporary() bool {
+	relation, _ := system.RelationSpelled(c.access, c.args["rel"].(string)) // another may have had the name
+	return relation != nil && relation.Temporary()
 }
 
 // relationAt prefers the table that had the name then, as that is how answers name it.

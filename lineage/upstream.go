@@ -210,6 +210,7 @@ func (h *hop) through(v *version, steps []*plan.Derivation, accompanied bool, id
 }
 
 // backTo leads the cells of updated rows to what they were before, unless they were given a value that owes nothing to that.
+// A generated cell is led to its inputs in the updated row.
 func (h *hop) backTo(v, before *version, ids table) {
 	if before == nil || ids.count == 0 || h.from.column != wholeRow && before.table.Position(h.from.column) < 0 {
 		return
@@ -218,16 +219,33 @@ func (h *hop) backTo(v, before *version, ids table) {
 	if !right.shows(before.table, h.from.column) {
 		return
 	}
-	earlier := h.ids(before, right.scope)
-	if column := h.from.column; column != wholeRow && v.loose == nil && !slices.Contains(must(h.Txn.Recomputed(h.ctx, v.snapshot, v.table.OID)), column) {
-		positions := []int{plan.RowID, before.table.Position(column)}
-		earlier = fmt.Sprintf("(SELECT rowid FROM %s AS old JOIN (FROM %s WHERE rowid IN (SELECT id FROM %s)) AS new USING (rowid) WHERE old.%s IS NOT DISTINCT FROM new.%[4]s)",
-			h.read(before, before.table, right.scope, positions, nil), h.read(v, before.table, everything, positions, nil), ids, plan.ColumnName(positions[1]))
+	earlier, at, columns := h.ids(before, right.scope), before, []int16{h.from.column}
+	if position := v.table.Position(h.from.column); position >= 0 && v.table.Columns[position].Generated {
+		at, columns = v, must(rewrite.GeneratedFrom(v.table, v.table.Columns[position]))
+	} else if position >= 0 && v.loose == nil {
+		earlier = h.carried(v, before, ids, right.scope)
 	}
 	existed := h.fill("SELECT id, w FROM %s WHERE id IN (SELECT id FROM %s) AND id IN %s", h.from.ids, ids, earlier)
-	h.derived = append(h.derived, "SELECT id FROM "+existed.name)
-	h.add(before, h.from.column, h.from.kind, "SELECT id, w FROM "+existed.name)
+	for _, column := range columns {
+		h.derived = append(h.derived, "SELECT id FROM "+existed.name)
+		h.add(at, column, h.from.kind, "SELECT id, w FROM "+existed.name)
+	}
 	h.origin.inPlace = h.origin.inPlace || h.first && existed.count > 0
+}
+
+// carried is a query for the rows of before, in a scope, whose cell an update left as it was or computed from itself.
+func (h *hop) carried(v, before *version, ids table, s scope) string {
+	recomputed, overwritten, err := h.Txn.Assignments(h.ctx, v.snapshot, v.table.OID, h.from.column, s.Scope)
+	if check(err); recomputed && !overwritten {
+		return h.ids(before, s)
+	}
+	positions := []int{plan.RowID, before.table.Position(h.from.column)}
+	compared := fmt.Sprintf("SELECT rowid FROM %s AS old JOIN (FROM %s WHERE rowid IN (SELECT id FROM %s)) AS new USING (rowid) WHERE (old.%s IS DISTINCT FROM new.%[4]s) = ",
+		h.read(before, before.table, s, positions, nil), h.read(v, before.table, everything, positions, nil), ids, plan.ColumnName(positions[1]))
+	if recomputed && len(h.rows(compared+"true LIMIT 1")) > 0 {
+		unsupported("a commit in which one update computed a column from itself and another set it to a constant")
+	}
+	return "(" + compared + "false)"
 }
 
 // add puts cells in the next level. Loose rows are only passed through, so leaving them is no step.

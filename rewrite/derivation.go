@@ -63,8 +63,8 @@ func (r *Rewriter) isStep(statement *bound.Statement, step bound.Step) bool {
 		column := write.Table.Columns[position]
 		for e := range flow.Output(step.Query, position) {
 			switch {
-			case e.Relation == nil || !e.Role.Direct():
-			case e.Column != position && !column.Generated:
+			case e.Relation == nil || !e.Role.Direct() || column.Generated:
+			case e.Column != position:
 				return true
 			case !slices.Contains(write.Recomputed, column.Number):
 				write.Recomputed = append(write.Recomputed, column.Number)
@@ -72,6 +72,20 @@ func (r *Rewriter) isStep(statement *bound.Statement, step bound.Step) bool {
 		}
 	}
 	return false
+}
+
+// GeneratedFrom lists the numbers of the columns that a generated one is computed from.
+func GeneratedFrom(table *catalog.Relation, column catalog.Column) (numbers []int16, err error) {
+	expression, err := parse.StoredExpression(column.Default)
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range parse.Nodes[*pg.ColumnRef](expression) {
+		if i := table.ColumnIndex(ref.Fields[len(ref.Fields)-1].GetString_().GetSval()); i >= 0 {
+			numbers = append(numbers, table.Columns[i].Number)
+		}
+	}
+	return numbers, nil
 }
 
 func (r *Rewriter) session() plan.Session {

@@ -66,6 +66,8 @@ type Derivation struct {
 	Committed int64 `json:"committed,omitempty"`
 	// Accompanied says that rows were also written to the target by statements that are no steps.
 	Accompanied bool `json:"accompanied,omitempty"`
+	// Thinned says that some of the step's rows may have been deleted before any snapshot had them.
+	Thinned bool `json:"thinned,omitempty"`
 }
 
 // Param is a parameter. Text is nil for NULL.

@@ -71,8 +71,9 @@ type Touch struct {
 	Name string `json:"name"`
 	// Tenants lists those whose rows were changed, if the transaction had no Tenant and they are known.
 	Tenants []string `json:"tenants,omitempty"`
-	// Recomputed has the numbers of the columns that were updated from their own values alone.
-	Recomputed []int16 `json:"recomputed,omitempty"`
+	// Recomputed has the numbers of the columns that were updated from their own values alone, and Overwritten those that were updated from no cell.
+	Recomputed  []int16 `json:"recomputed,omitempty"`
+	Overwritten []int16 `json:"overwritten,omitempty"`
 	// Defined says that the table was made or dropped, or that its name or columns were changed.
 	Defined bool `json:"defined,omitempty"`
 }

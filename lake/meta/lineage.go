@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/ducksql"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/internal/types"
@@ -151,19 +150,6 @@ func (db *DB) Writings(ctx context.Context, table *Table) (map[int64]Writing, er
 		writings[number(row[0])] = Writing{Outside: number(row[2]) == 0, Moves: number(row[3]) != 0 || !adds, Replaces: removes}
 	}
 	return writings, err
-}
-
-// Recomputed lists the columns of a table that any of a snapshot's transactions updated from their own values.
-func (db *DB) Recomputed(ctx context.Context, snapshot int64, table catalog.OID) (columns []int16, err error) {
-	transactions, err := db.TransactionsOf(ctx, snapshot)
-	for _, txn := range transactions {
-		for _, touch := range txn.Tables {
-			if touch.Table == table {
-				columns = append(columns, touch.Recomputed...)
-			}
-		}
-	}
-	return columns, err
 }
 
 // TransactionsOf lists the gateway's transactions in one snapshot, unless that has expired.
