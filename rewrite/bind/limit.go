@@ -27,7 +27,33 @@ func (b *Binder) limit(expression *pg.Node, construct string, code pgerr.Code) *
 		return nil
 	}
 	e := b.require(b.count(expression, construct), types.Int8, construct)
+	if n, known := smallInteger(e); known { // DuckDB sorts all the rows unless the count is a constant
+		e = constant(n, types.Int8)
+	}
 	return b.notNegative(e, pgerr.New(code, "%s must not be negative", construct))
+}
+
+// smallInteger computes the arithmetic that paging uses, as in ($1 - 1) * $2, where no step can overflow.
+func smallInteger(e *bound.Expr) (n int64, known bool) {
+	if !slices.Contains([]types.OID{types.Int2, types.Int4, types.Int8}, e.Type.OID) {
+		return 0, false
+	}
+	switch {
+	case e.Op == bound.Const:
+		n, known = e.Value.(int64)
+	case e.Op == bound.Cast:
+		n, known = smallInteger(e.Args[0])
+	case e.Op == bound.Call && len(e.Args) == 2:
+		left, leftKnown := smallInteger(e.Args[0])
+		right, rightKnown := smallInteger(e.Args[1])
+		n, known = map[string]int64{"+": left + right, "-": left - right, "*": left * right}[e.Match.Func.Name]
+		known = known && leftKnown && rightKnown
+	}
+	most := int64(math.MaxInt32)
+	if e.Type.OID == types.Int2 {
+		most = math.MaxInt16
+	}
+	return n, known && -most <= n && n <= most
 }
 
 // notNegative fails with err, when the statement runs, if e is negative.
