@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/lakegate/lakegate/internal/testenv"
 	"github.com/lakegate/lakegate/internal/testenv/duck"
 	"github.com/lakegate/lakegate/lake/store"
@@ -197,6 +199,22 @@ func TestErasureOfATenantInAnAdoptedLake(t *testing.T) {
 		must(t, g.Stop())
 		duckGives(t, duck.Attach(t, lake), "SELECT count(*), min(n) FROM t WHERE n < 1", "2|-1")
 	})
+}
+
+func TestErasureWarnsOfAnotherSpelling(t *testing.T) {
+	t.Parallel()
+	const id = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+	config, err := pgconn.ParseConfig(testenv.StartGateway(t, testenv.GatewayConfig{}).AdminURL())
+	must(t, err)
+	var notices string
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { notices += notice.Message }
+	conn, err := pgconn.ConnectConfig(t.Context(), config)
+	must(t, err)
+	admin := client{t, conn}
+	admin.exec("CREATE TABLE t (tenant_id uuid)")
+	admin.exec("CALL lake_erase_tenant('" + strings.ToUpper(id) + "')")
+	contains(t, notices, "call it with '"+id+"' too")
+	must(t, conn.Close(t.Context()))
 }
 
 func TestErasureKeepsMessagesThatOnlyResembleTheTenant(t *testing.T) {

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -56,6 +57,21 @@ func (s *Session) expire(ctx context.Context, args []types.Value) error {
 	return err
 }
 
+// otherSpelling is the id that some tenant column would take this one for, if that is another.
+func otherSpelling(c *catalog.Catalog, id string) string {
+	for _, table := range c.Relations() {
+		if at := table.TenantIndex(); at >= 0 {
+			t := table.Columns[at].Type
+			if value, err := types.Parse(types.Of(t.OID), id, nil); err == nil {
+				if canonical := string(types.AppendText(nil, t, value, nil)); canonical != id {
+					return canonical
+				}
+			}
+		}
+	}
+	return ""
+}
+
 // eraseTenant is lake_erase_tenant.
 func (s *Session) eraseTenant(ctx context.Context, args []types.Value) error {
 	id := args[0].(string)
@@ -89,6 +105,9 @@ func (s *Session) eraseTenant(ctx context.Context, args []types.Value) error {
 	if len(roles) > 0 {
 		s.notice(pgerr.New(pgerr.SuccessfulCompletion, "these roles still name the tenant: %s", strings.Join(roles, ", ")).
 			WithHint("To erase its name too, drop or alter them, and call lake_erase_tenant again."))
+	}
+	if canonical := otherSpelling(before, id); canonical != "" {
+		left = append(left, fmt.Sprintf("call it with '%s' too, which is how an integer or uuid column spells this tenant", canonical))
 	}
 	for _, task := range left {
 		s.warn(pgerr.New(pgerr.Warning, "to complete the erasure, %s", task))

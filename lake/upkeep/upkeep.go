@@ -89,7 +89,9 @@ func Start(ctx context.Context, l Lake, config Config, log *zap.Logger, metrics 
 	ctx, k.stop = context.WithCancel(context.Background())
 	if k.db.Remote() {
 		k.running.Go(func() { k.repeat(ctx, renewInterval, "could not renew the lease", k.renewLease) })
-		k.running.Go(func() { k.complain(ctx, "could not look for files that a crash left as spares", RecoverFiles(ctx, k.db)) })
+		k.running.Go(func() {
+			k.complain(ctx, "could not look for files that a crash left as spares", RecoverFiles(ctx, k.db))
+		})
 	}
 	if !config.Manual {
 		k.running.Go(func() { k.compactWritten(ctx) })
