@@ -53,7 +53,14 @@ func TestLineageEventsArePosted(t *testing.T) {
 	jobs := make(chan string, 10)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var event struct{ Job struct{ Name string } }
-		if requests.Add(1) == 1 || r.Header.Get("Authorization") != "Bearer key" || json.NewDecoder(r.Body).Decode(&event) != nil {
+		if r.Method == http.MethodGet {
+			return
+		}
+		if requests.Add(1) == 1 {
+			http.Redirect(w, r, "/login", http.StatusFound)
+			return
+		}
+		if requests.Load() == 2 || r.Header.Get("Authorization") != "Bearer key" || json.NewDecoder(r.Body).Decode(&event) != nil {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}

@@ -25,6 +25,9 @@ const (
 	postTimeout  = 30 * time.Second
 )
 
+// client follows no redirect: most would turn the POST into a GET, whose success would lose the event.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
 // Poster sends every event, as an admin sees it, at least once and in order. No commit waits for it.
 type Poster struct {
 	Lake *lake.Lake
@@ -98,7 +101,7 @@ func (p *Poster) post(ctx context.Context, e event) error {
 	if request.Header.Set("Content-Type", "application/json"); p.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+p.Key)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if withURL, has := errors.AsType[*url.Error](err); has { // which may hold a secret
 		return withURL.Err
 	} else if err != nil {
