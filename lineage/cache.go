@@ -9,14 +9,23 @@ import (
 	"github.com/lakegate/lakegate/catalog"
 )
 
-// Limits on the answers that are kept. The engine moves their tables to disk as need be.
-const (
-	// maxRows and maxAnswers hold for each tenant, so that none can push out another's.
-	maxRows    = 20_000_000
-	maxAnswers = 256
-	// lifetime is also how long another gateway's expiry or erasure may go unnoticed.
-	lifetime = 5 * time.Minute
+// load is an amount of kept answers. The engine moves their tables to disk as need be.
+type load struct{ rows, answers int64 }
+
+var (
+	// tenantLimit keeps one tenant from pushing out all the others' answers.
+	tenantLimit = load{20_000_000, 256}
+	totalLimit  = load{60_000_000, 2048}
 )
+
+// admit adds an entry, and reports whether the load is still within a limit.
+func (l *load) admit(e *entry, limit load) bool {
+	l.rows, l.answers = l.rows+e.rows, l.answers+1
+	return l.rows <= limit.rows && l.answers <= limit.answers
+}
+
+// lifetime is also how long an answer may outlast its expiry by another gateway.
+const lifetime = 5 * time.Minute
 
 // Cache keeps recent answers for all the sessions of one lake. The zero value is empty.
 type Cache struct {
@@ -110,15 +119,12 @@ func (c *Cache) enter(t *tracer, k key) *entry {
 
 // weigh makes room for an entry, and clears out those from before the last expiry or erasure.
 func (c *Cache) weigh(t *tracer, e *entry) {
-	var rows, count int64
+	c.mu.Lock()
+	e.rows = total(e.answer.parts)
+	c.mu.Unlock()
+	all, own := load{e.rows, 1}, load{e.rows, 1}
 	t.Lake.DropTables(c.evict(func(other *entry) bool {
-		if other == e {
-			e.rows = total(e.answer.parts)
-		}
-		if other.key.tenant == e.key.tenant {
-			rows, count = rows+other.rows, count+1
-		}
-		return other != e && (other.key.epoch < e.key.epoch || other.key.tenant == e.key.tenant && (rows > maxRows || count > maxAnswers))
+		return other != e && (other.key.epoch < e.key.epoch || other.key.tenant == e.key.tenant && !own.admit(other, tenantLimit) || !all.admit(other, totalLimit))
 	})...)
 }
 
