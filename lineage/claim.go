@@ -31,6 +31,7 @@ type claim struct {
 	// pairs has id, alike and the columns of the step's rewrite.Trace. alike counts the rows that it might have been confused with.
 	pairs table
 	terms [][]rewrite.Term
+	parts []rewrite.Term
 	// formula is the column's, and outside says that a file went into it.
 	formula string
 	outside bool
@@ -91,6 +92,7 @@ func (t *tracer) claim(v *version, d *plan.Derivation, q question, shared, alone
 	}
 	t.as(replay.Env, func() {
 		tracing := must(replay.Prepare(shared))
+		tracing.WithParts = t.readMore(d) || t.readPrivate(d)
 		pool := pool{v: v, form: d.Target, matched: tracing.Matched, scope: everything, condition: condition}
 		if d.Target.TenantColumn != "" && d.Session.Tenant != "" {
 			pool.scope = scopeIn(d.Target, catalog.Scope{Tenant: d.Session.Tenant})
@@ -108,7 +110,7 @@ func (t *tracer) claim(v *version, d *plan.Derivation, q question, shared, alone
 		} else {
 			made = "(SELECT * EXCLUDE (rowid) FROM " + t.unpacked(t.saved(d, plan.WitnessPart), trace.Witness).name + ")"
 		}
-		c.terms, c.pairs = trace.Terms, t.pair(pool, made, trace.Order, trace.Updates)
+		c.terms, c.parts, c.pairs = trace.Terms, trace.Parts, t.pair(pool, made, trace.Order, trace.Updates)
 	})
 	return c
 }

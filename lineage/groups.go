@@ -35,6 +35,9 @@ func (w *walk) inGroup(d *plan.Derivation, members string, link *rewrite.Link) (
 
 // visibleMembers keeps the rows of a link whose distinct value was computed from nothing that the reader cannot see.
 func (t *tracer) visibleMembers(d *plan.Derivation, members string, link *rewrite.Link) string {
+	if t.readPrivate(d) {
+		unsupported("the distinct values of another role's temporary table")
+	}
 	if !t.restricted {
 		return members
 	}

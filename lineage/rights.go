@@ -1,6 +1,8 @@
 package lineage
 
 import (
+	"slices"
+
 	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/pgerr"
 	"github.com/lakegate/lakegate/internal/plan"
@@ -92,6 +94,25 @@ func successorOf(access *tenant.Access, then *catalog.Relation) *catalog.Relatio
 func (t *tracer) mayQuote(d *plan.Derivation) bool {
 	writer := d.Session
 	return t.access.IsAdmin() || writer.Tenant == t.access.Acting() && (writer.Tenant != "" || writer.Role == t.access.Role.Name)
+}
+
+// mayOpen reports whether the reader may see the temporary rows that a step read. They may have come from any table of the writer's.
+func (t *tracer) mayOpen(d *plan.Derivation) bool {
+	return t.access.IsAdmin() || d.Session.Tenant == t.access.Acting() && d.Session.Role == t.access.Role.Name
+}
+
+// readPrivate reports whether a step read a temporary table that the reader may only pass through.
+func (t *tracer) readPrivate(d *plan.Derivation) bool {
+	return !t.mayOpen(d) && slices.ContainsFunc(d.Inputs, func(in plan.Input) bool { return catalog.IsTemporary(in.Table) })
+}
+
+// readMore reports whether a step could read more than the reader can.
+func (t *tracer) readMore(d *plan.Derivation) bool {
+	return slices.ContainsFunc(d.Inputs, func(in plan.Input) bool {
+		table := d.Relation(in.Table)
+		right := t.right(table)
+		return !right.readable || !right.scope.covers(scopeIn(table, in.Scope))
+	})
 }
 
 // mayKnow reports whether the reader may learn that a step was taken.

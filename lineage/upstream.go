@@ -69,9 +69,9 @@ func (w *walk) run(first cells) []cells {
 	return w.gather(kept(w.ends, w.mayReport))
 }
 
-// mayReport is false for the loose rows of another's temporary table.
+// mayReport is false for the loose rows of another role's temporary table.
 func (w *walk) mayReport(c cells) bool {
-	may := !c.at.table.Temporary() || w.mayQuote(c.at.reader)
+	may := !c.at.table.Temporary() || w.mayOpen(c.at.reader)
 	w.restricted = w.restricted || !may
 	return may
 }
@@ -268,6 +268,9 @@ func (h *hop) take(c *claim) {
 	if h.note(c); h.claimOnly {
 		return
 	}
+	if !h.first && h.from.at.table.Temporary() && len(c.parts) > 0 { // whose rows have no rights of their own
+		c.pairs = h.fill("FROM %s", h.whollyVisible(c.step, c.pairs.name, c.parts))
+	}
 	for i, terms := range c.terms {
 		kind := h.from.kind
 		if h.wants()[i] == rewrite.WantContext {
@@ -286,12 +289,7 @@ func (h *hop) take(c *claim) {
 
 // note records how far a claim's inputs can be trusted. Whether rows are hidden plays no part in it.
 func (t *tracer) note(c *claim) {
-	for _, recorded := range c.step.Inputs {
-		table := c.step.Relation(recorded.Table)
-		if right := t.right(table); !right.readable || !right.scope.covers(scopeIn(table, recorded.Scope)) {
-			t.restricted = true
-		}
-	}
+	t.restricted = t.readMore(c.step) || t.restricted
 	t.partial = t.partial || c.outside && len(c.terms) > 0 && len(c.terms[0]) > 0
 	t.equivalent = t.equivalent || t.rows("SELECT max(alike) > 1 FROM " + c.pairs.name)[0][0] == true
 }
@@ -325,7 +323,7 @@ func (h *hop) expand(d *plan.Derivation, from string, terms []rewrite.Term, kind
 // members is a FROM item for the rows of a term's link that some ids stand for, with their weight w.
 func (t *tracer) members(d *plan.Derivation, term rewrite.Term, ids string) string {
 	return t.fill("SELECT w, member.* EXCLUDE (c0) FROM %s AS member JOIN (SELECT id, %s FROM %s GROUP BY id) AS wanted ON %s",
-		t.embed(d, term.Link.Rows), totalWeight, ids, linkMatch(term.Link, "wanted.id", "member.c0")).name
+		t.linkRows(d, term.Link), totalWeight, ids, linkMatch(term.Link, "wanted.id", "member.c0")).name
 }
 
 func numberOf(term rewrite.Term) int16 {
@@ -374,7 +372,7 @@ func (t *tracer) reach(d *plan.Derivation, from, key string, terms []rewrite.Ter
 	for _, term := range terms {
 		ids := idsOf(term, from, key+" AS key")
 		if term.Link != nil {
-			if inner := t.reach(d, t.embed(d, term.Link.Rows), "c0", term.Link.Terms, wanted); inner != "" {
+			if inner := t.reach(d, t.linkRows(d, term.Link), "c0", term.Link.Terms, wanted); inner != "" {
 				queries = append(queries, fmt.Sprintf("SELECT own.key, w FROM %s AS own JOIN %s AS hit ON %s", ids, t.fill("FROM %s", inner), linkMatch(term.Link, "own.id", "hit.key")))
 			}
 		} else if rows := wanted(d, term); rows == anyRow {
@@ -422,7 +420,7 @@ func (in *input) unshadowed() string {
 	return " WHERE id NOT IN (SELECT row_id FROM " + in.shadowed + ")"
 }
 
-// reason says why tracing ends at a cell. A new kind of source that leaves a record with its commit belongs here.
+// reason says why tracing ends at a cell.
 func (t *tracer) reason(loaders []*plan.Derivation) string {
 	var sources []string
 	for _, d := range loaders {

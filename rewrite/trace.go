@@ -33,8 +33,9 @@ type Trace struct {
 	// Updates says that c1 may be set. Order lists the columns by which rows with one digest are ranked.
 	Updates bool
 	Order   []int
-	// Terms has those of each Want.
+	// Terms has those of each Want. Parts, if asked for, name the rows that each row is made of.
 	Terms [][]Term
+	Parts []Term
 }
 
 // Term is a column of rowids in Table, or of keys that a Link has. With List each value is a list of them.
@@ -59,6 +60,8 @@ type Link struct {
 	Framed   bool
 	Distinct *types.Type
 	Terms    []Term
+	// Parts are as a Trace's.
+	Parts []Term
 }
 
 // Tracing is a Replay that has been made ready for one call of Trace.
@@ -71,6 +74,10 @@ type Tracing struct {
 	valued bool
 	// Matched are the target's columns of which a row's Digest is taken.
 	Matched []Match
+	// WithParts asks for the Parts of the trace and of its links.
+	WithParts bool
+	// err is why a link has none.
+	err error
 }
 
 // Prepare uses the replay up. It fails with a provenance.Unsupported if the step cannot be traced.
@@ -114,6 +121,12 @@ func (t *Tracing) Trace(column int, wants []Want, known []types.Value) (*Trace, 
 	}
 	for _, term := range row {
 		trace.Order = append(trace.Order, columnFor(&outputs, term))
+	}
+	if t.WithParts {
+		trace.Parts = t.place(&outputs, row, nil)
+	}
+	if t.err != nil {
+		return nil, t.err
 	}
 	for link, planned := range t.links {
 		rows, err := t.print(link.From, link.Where, planned.outputs)
@@ -211,6 +224,7 @@ func columnFor(outputs *provenance.Terms, term provenance.Term) int {
 type linkPlan struct {
 	outputs provenance.Terms
 	rows    *plan.Query
+	parts   []Term
 }
 
 // place gives each term a column among the outputs of a link, or with nil of the step's own query.
@@ -230,10 +244,16 @@ func (t *Tracing) place(outputs *provenance.Terms, terms provenance.Terms, withi
 }
 
 func (t *Tracing) link(link *provenance.Link, inner provenance.Terms) *Link {
-	if t.links[link] == nil {
-		t.links[link] = &linkPlan{provenance.Terms{{IDs: link.Key}, {IDs: cmp.Or(link.Distinct, verbatim(types.Bool, "NULL"))}}, &plan.Query{}}
+	shared := t.links[link]
+	if shared == nil {
+		shared = &linkPlan{outputs: provenance.Terms{{IDs: link.Key}, {IDs: cmp.Or(link.Distinct, verbatim(types.Bool, "NULL"))}}, rows: &plan.Query{}}
+		if t.links[link] = shared; t.WithParts {
+			parts, err := t.subject.Parts(link)
+			shared.parts = t.place(&shared.outputs, parts, nil)
+			t.err = cmp.Or(t.err, err)
+		}
 	}
-	planned := &Link{Rows: t.links[link].rows, Framed: link.Framed, Terms: t.place(&t.links[link].outputs, inner, link)}
+	planned := &Link{Rows: shared.rows, Framed: link.Framed, Terms: t.place(&shared.outputs, inner, link), Parts: shared.parts}
 	if link.Distinct != nil {
 		planned.Distinct = &link.Distinct.Type
 	}

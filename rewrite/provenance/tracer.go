@@ -44,6 +44,12 @@ func (t *Tracer) Cell(position int, kind Kind) (terms Terms, err error) {
 	return terms, nil
 }
 
+// Parts returns the terms of the rows that each of a link's rows is made of.
+func (t *Tracer) Parts(link *Link) (_ Terms, err error) {
+	defer recovered(&err)
+	return t.row(link.From, Value), nil
+}
+
 // Merged returns the terms of several calls of Cell as one list.
 func Merged(lists ...Terms) (_ Terms, err error) {
 	defer recovered(&err)
