@@ -90,8 +90,8 @@ func (b *Binder) openQuery(statement *pg.SelectStmt) *bound.Select {
 	s.orderBy()
 	s.groupBy()
 	s.distinctOn()
+	offset := b.limit(statement.LimitOffset, "OFFSET", pgerr.InvalidRowCountInOffset) // first, as parameters get their types in that order
 	limit := b.limit(statement.LimitCount, "LIMIT", pgerr.InvalidRowCountInLimit)
-	offset := b.limit(statement.LimitOffset, "OFFSET", pgerr.InvalidRowCountInOffset)
 
 	query := s.limited(limit, offset)
 	query.With = with
