@@ -42,6 +42,24 @@ func TestWeightsCountNoHiddenRow(t *testing.T) {
 	acme.gives("SELECT group_key, row_count FROM lineage_groups('kinds', 0, 'v')", "1|2")
 }
 
+func TestHiddenRowsChooseNoSharedCell(t *testing.T) {
+	_, admin, acme := sharedPrices(t)
+	for i, from := range []string{
+		"prices WHERE item IN (SELECT item FROM orders)",
+		"prices p WHERE NOT EXISTS (SELECT FROM orders o WHERE o.item = p.item AND tenant_id = 'acme')",
+		"prices p WHERE (SELECT count(*) FROM orders o WHERE o.item = p.item) > 1",
+		"prices LEFT JOIN orders USING (item)",
+		"(SELECT price FROM orders JOIN prices USING (item) ORDER BY price DESC LIMIT 2) top",
+	} {
+		table := fmt.Sprint("t", i)
+		admin.exec(fmt.Sprintf("CREATE TABLE %s WITH (shared = true) AS SELECT sum(price) v FROM %s; GRANT SELECT ON %[1]s TO acme_app", table, from))
+		contains(t, admin.exec(cellsOf(table, "true", "v", "")), "prices.price")
+		acme.refuses(cellsOf(table, "true", "v", ""), "0A000")
+	}
+	admin.exec("CREATE TABLE own WITH (shared = true) AS SELECT sum(price) v FROM orders LEFT JOIN prices USING (item); GRANT SELECT ON own TO acme_app")
+	acme.gives(cellsOf("own", "true", "v", ""), "prices.price=1*2")
+}
+
 func TestTemporaryRowsStayTheirWriters(t *testing.T) {
 	g, admin, acme := sharedPrices(t)
 	admin.exec("CREATE TEMP TABLE items AS SELECT item FROM orders")

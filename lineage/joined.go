@@ -4,12 +4,30 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/lakegate/lakegate/catalog"
 	"github.com/lakegate/lakegate/internal/plan"
 	"github.com/lakegate/lakegate/rewrite"
 )
 
 // A cell that the reader can see may have been joined to a row that they cannot. Were it listed
 // for that, the weights of a shared table's cells would count other tenants' rows.
+
+// requireUnsifted refuses a step in which other tenants' rows may have decided which cells of a shared table took part.
+// It looks only at the statement, so the refusal tells nothing of those rows.
+func (t *tracer) requireUnsifted(d *plan.Derivation, replay *rewrite.Replay) {
+	hidden, readsShared := map[catalog.OID]bool{}, false
+	for _, in := range d.Inputs {
+		table := d.Relation(in.Table)
+		if right := t.right(table); table.TenantColumn != "" {
+			hidden[table.OID] = hidden[table.OID] || !right.readable || !right.scope.covers(scopeIn(table, in.Scope))
+		} else {
+			readsShared = readsShared || right.readable && !table.Temporary()
+		}
+	}
+	if readsShared && replay.Sifts(func(table *catalog.Relation) bool { return hidden[table.OID] }) {
+		unsupported("a step in which other tenants' rows choose among a shared table's")
+	}
+}
 
 // linkRows is a FROM item for the rows that an operator merged, less those that are made of a hidden row.
 func (t *tracer) linkRows(d *plan.Derivation, link *rewrite.Link) string {

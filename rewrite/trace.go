@@ -80,6 +80,11 @@ type Tracing struct {
 	err error
 }
 
+// Sifts is provenance.Sifts for the step. It must come before Prepare.
+func (r *Replay) Sifts(hidden func(*catalog.Relation) bool) bool {
+	return provenance.Sifts(r.step.Query, func(table *bound.Table) bool { return hidden(table.Relation) })
+}
+
 // Prepare uses the replay up. It fails with a provenance.Unsupported if the step cannot be traced.
 // shared says that other statements wrote to the target too.
 func (r *Replay) Prepare(shared bool) (*Tracing, error) {

@@ -151,9 +151,11 @@ func (r *binaryReader) take(size int) ([]byte, bool) {
 func (r *binaryReader) fill(size int) bool {
 	r.buffer = append(r.buffer[:0], r.pending...)
 	var err error
-	for n := 0; len(r.buffer) < size && err == nil; r.buffer = r.buffer[:len(r.buffer)+n] {
+	for len(r.buffer) < size && err == nil {
+		var n int
 		r.buffer = slices.Grow(r.buffer, blockSize)
 		n, err = r.source.Read(r.buffer[len(r.buffer):cap(r.buffer)])
+		r.buffer = r.buffer[:len(r.buffer)+n]
 	}
 	if r.pending = r.buffer; err != nil && !errors.Is(err, io.EOF) {
 		r.failure = err

@@ -110,9 +110,10 @@ func (*FileRead) read()   {}
 
 // ColumnName names a column of a source or of a query's result.
 func ColumnName(position int) string {
-	if position == RowID {
+	switch position {
+	case RowID:
 		return "rowid"
-	} else if position == Born {
+	case Born:
 		return "born"
 	}
 	return "c" + strconv.Itoa(position)
