@@ -37,6 +37,9 @@ func (p *printer) narrowExpr(e *bound.Expr) funcs.Arg {
 	})
 }
 
+// totals are the usual aggregates of a whole result, to which the order of rows means nothing.
+var totals = []string{"count", "sum", "avg", "min", "max"}
+
 // callOf prints a call's arguments and clauses.
 func (p *printer) callOf(e *bound.Expr, argument func(*bound.Expr) funcs.Arg) *funcs.Call {
 	call := &funcs.Call{Result: e.Type, Env: p.env, Distinct: e.Distinct}
@@ -49,7 +52,10 @@ func (p *printer) callOf(e *bound.Expr, argument func(*bound.Expr) funcs.Arg) *f
 			case bound.Filter:
 				call.Filter = p.filter(arg.Args[0])
 			case bound.Over:
-				call.Over = p.over(arg.Args)
+				if call.Over = p.over(arg.Args); len(arg.Args) == 0 && !p.sorted && slices.Contains(totals, e.Match.Func.Name) {
+					// In DuckDB 1.5.5, OVER () can end the whole instance when a thread has no rows. This form cannot, but loses their order.
+					call.Over = "(PARTITION BY 1)"
+				}
 			}
 		}
 		if len(order) > 0 {

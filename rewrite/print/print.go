@@ -44,6 +44,8 @@ type printer struct {
 	aliases      int
 	repeated     int // bytes
 
+	// sorted says that the layer being printed reads a sorted subquery, whose order it must keep.
+	sorted bool
 	// narrow allows 64-bit arithmetic in sums, and narrowed says that some was printed.
 	narrow, narrowed bool
 	// onceOnly marks a query that may fail after its first row, or that has effects, and so cannot be run again.

@@ -56,6 +56,8 @@ func (p *printer) define(cte *bound.CTE) string {
 func (p *printer) selectBody(s *bound.Select) string {
 	defer p.mayStopEarly(s.Limit != nil)()
 	p.noteFilters(s.From, s.Where)
+	defer func(outer bool) { p.sorted = outer }(p.sorted)
+	p.sorted = isSorted(s.From)
 	p.reorders = p.reorders || s.Sets != nil || len(s.Order)+len(s.DistinctOn) > 0
 	p.filtered = p.filtered || s.Where != nil || s.Limit != nil
 	sql := "SELECT " + p.distinct(s) + p.outputs(s)
@@ -65,6 +67,16 @@ func (p *printer) selectBody(s *bound.Select) string {
 		sql += " ORDER BY " + order
 	}
 	return sql + p.count(" LIMIT ", s.Limit) + p.count(" OFFSET ", s.Offset)
+}
+
+func isSorted(relation bound.Relation) bool {
+	switch r := unmarked(relation).(type) {
+	case *bound.Select:
+		return len(r.Order) > 0 || isSorted(r.From)
+	case *bound.CTERef:
+		return !r.CTE.Recursive && isSorted(r.CTE.Query)
+	}
+	return false
 }
 
 // rows prints FROM and WHERE. Volatile conditions come last, behind a fence: DuckDB would move
